@@ -1,0 +1,4 @@
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+
+sliceproof_library(model)
+target_link_libraries(model PUBLIC m PRIVATE PkgConfig::YAML)

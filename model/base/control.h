@@ -1,0 +1,19 @@
+// What a caller allows a piece of long work, and how it hears of progress.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// All zeroes is one thread, with no deadline.
+typedef struct Control {
+    double deadline; // on the clock of clock_seconds(); 0 for none
+    const atomic_bool *cancelled;
+    unsigned jobs; // threads or processes to use at most; results never depend on it
+    void (*progress)(void *listener, const char *stage, uint64_t done, uint64_t total);
+    void *listener;
+} Control;
+
+double clock_seconds(void);
+bool control_should_stop(const Control *control);
+void control_progress(const Control *control, const char *stage, uint64_t done, uint64_t total);

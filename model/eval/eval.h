@@ -1,0 +1,59 @@
+// The meaning of the IR, one value at a time. Every faster or symbolic reading is held to this one.
+#pragma once
+
+#include "model/base/control.h"
+#include "model/findings/report.h"
+
+typedef struct Value {
+    uint64_t bits; // as in Expr.bits; a pointer's byte offset
+    Wide ideal;    // integers and pointers
+    bool is_lost;  // the ideal value is not known, so it counts as wrapped from here on
+    bool is_undefined;
+    BufferId buffer; // pointers
+    int64_t rank;
+} Value;
+
+Value value_from_integer(Type type, Wide number); // cut to the type, with `number` as its ideal
+Value value_from_double(Type type, double number);
+Wide value_integer(Type type, Value value); // the C value
+double value_double(Type type, Value value);
+bool value_is_wrapped(Type type, Value value);
+const char *value_string(Arena *arena, Type type, Value value);
+
+// Applies one operation on numbers. Returns why it faults, or NULL.
+const char *op_apply(const Expr *expr, const Value operands[], Value *result);
+
+// Evaluates an expression that reads no variable, index or buffer. False if it does, or faults.
+bool expr_constant(const Expr *expr, Value *result);
+
+// The text of a failed rule's message, and of its help if it has one, given its values.
+void require_describe(Arena *arena, const Require *require, const Wide values[],
+                      const char **message, const char **help);
+
+typedef enum PointOutcome {
+    POINT_LAUNCHES,
+    POINT_SKIPS,   // the host returned early
+    POINT_REFUSED, // a rule that guards the launch failed; all values are still set
+    POINT_FAULTED, // the host's own arithmetic or a size went wrong, or it never ended
+} PointOutcome;
+
+// A spec at one case, after its host code has run.
+typedef struct Point {
+    const Spec *spec;
+    const Case *at;
+    PointOutcome outcome;
+    Value *variables; // by VariableId
+    int64_t launch[LAUNCH_FIELD_COUNT];
+    const uint32_t *bases; // the case's, or those chosen for it
+} Point;
+
+// Runs the host code, and adds what it violates to the report. The point lives in `arena`.
+Point *point_resolve(Arena *arena, const Spec *spec, const Case *at, Report *report);
+int64_t point_integer(const Point *point, VariableId variable);
+
+bool param_allows(const Param *param, int64_t value);
+// The first assumption that these params do not meet, or NULL.
+const Code *spec_unmet_assumption(const Spec *spec, const int64_t *params);
+// At most `limit` small cases at the edges of the params' ranges and of the sizes that the code
+// mentions. All meet the assumptions; there may be none.
+CaseList spec_boundary_cases(Arena *arena, const Spec *spec, size_t limit);

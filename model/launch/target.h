@@ -1,0 +1,50 @@
+// What each architecture and device allows a launch.
+#pragma once
+
+#include <stdint.h>
+
+#include "model/base/arena.h"
+
+typedef struct Target {
+    const char *name;
+    const char *evidence; // which of its figures are measured, and which documented
+    int architecture;     // 90 for sm_90; 0 for limits that belong to no hardware
+    int sm_count;         // 0 unless it is a device
+    int threads_per_sm, blocks_per_sm;
+    int shared_per_sm, shared_opt_in, shared_reserved, shared_unit; // bytes
+    int cluster, non_portable_cluster;                              // blocks; 0 for no clusters
+    int64_t grid_total;                                             // blocks; 0 for no limit
+} Target;
+
+size_t target_count(void);
+const Target *target_at(size_t index);
+const Target *target_find(const char *name); // or NULL
+
+// The numbers that make up a launch. A field of three is x, y and z.
+typedef enum LaunchField {
+    LAUNCH_GRID,
+    LAUNCH_BLOCK = LAUNCH_GRID + 3,
+    LAUNCH_COMPUTE = LAUNCH_BLOCK + 3,
+    LAUNCH_CLUSTER = LAUNCH_COMPUTE + 3,
+    LAUNCH_PREFERRED_CLUSTER = LAUNCH_CLUSTER + 3,
+    LAUNCH_REQUIRED_BLOCK = LAUNCH_PREFERRED_CLUSTER + 3,
+    LAUNCH_SHARED_BYTES = LAUNCH_REQUIRED_BLOCK + 3,
+    LAUNCH_STATIC_SHARED_BYTES, // the kernel's __shared__ arrays included
+    LAUNCH_REGISTERS,
+    LAUNCH_HAS_CLUSTER, // from here on, each is 0 or 1
+    LAUNCH_HAS_PREFERRED_CLUSTER,
+    LAUNCH_HAS_REQUIRED_BLOCK,
+    LAUNCH_HAS_REGISTERS,
+    LAUNCH_SHARED_OPT_IN,
+    LAUNCH_NON_PORTABLE_CLUSTER,
+    LAUNCH_COOPERATIVE,
+    LAUNCH_DEPENDENT,
+    LAUNCH_FIELD_COUNT
+} LaunchField;
+
+// These two evaluate the same conditions that the `limits` check is made of.
+// Why the target refuses a launch, or NULL if it takes it.
+const char *target_refusal(Arena *arena, const Target *target,
+                           const int64_t launch[LAUNCH_FIELD_COUNT]);
+// How many blocks of a launch that the target takes fit on one SM.
+int64_t target_occupancy(const Target *target, const int64_t launch[LAUNCH_FIELD_COUNT]);

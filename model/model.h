@@ -1,0 +1,9 @@
+// Reads specs, CUDA files and plans into the IR. Other folders include this header alone.
+#pragma once
+
+#include "model/base/control.h"
+#include "model/base/text.h"
+#include "model/eval/eval.h"
+#include "model/findings/report.h"
+#include "model/ir/spec.h"
+#include "model/load.h"

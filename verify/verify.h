@@ -1,0 +1,17 @@
+// Proves a spec's checks for all params, or finds the smallest params that break them.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct VerifyOptions {
+    Control control;
+    const char *dump_folder; // every query is written there as SMT-LIB; or NULL
+} VerifyOptions;
+
+// Gives every claim of the spec a finding in the report, which must start empty. Those that only a
+// run can check are skipped. If no params meet the assumptions, it sets the report's error.
+void verify_spec(const Spec *spec, const VerifyOptions *options, Report *report);
+
+// Small params that meet the assumptions, in the report's arena. If there are none, or none were
+// found in time, it sets the report's error and returns NULL.
+const Case *verify_find_case(const Spec *spec, const VerifyOptions *options, Report *report);
