@@ -1,0 +1,68 @@
+// Proves that the accesses to a buffer touch each of its bytes at least once, or at most once.
+#pragma once
+
+#include "verify/logic/solver.h"
+
+// A loop counter, or a block or thread coordinate. It takes each value from 0 up that lies in the
+// range of its variable, is below `count`, and meets the guard of the space that it is in.
+typedef struct Index {
+    const Term *variable;
+    const Term *count; // may mention earlier indices; NULL if only the guard ends the loop
+} Index;
+
+// The instances of a statement. Every variable that is not an index has one value for all of them,
+// so a value that each instance loads for itself must be a table lookup.
+//
+// For `for (i = lo; i < hi; i += step)`, put i = lo + j * step, leave j's count NULL unless the
+// step is 1, and make `i < hi` a conjunct of the guard. Statements in the same loop, block or
+// thread should use the same variable for it.
+typedef struct Space {
+    const Index *indices; // outermost first
+    size_t index_count;
+    const Formula *guard;
+} Space;
+
+// Each instance touches the bytes from `offset` up to `offset + size`; none if size <= 0.
+typedef struct Access {
+    Space space;
+    const Term *offset, *size;
+} Access;
+
+typedef struct CoverProblem {
+    const char *label; // names its queries in a dump
+    const Access *accesses;
+    size_t access_count;
+    const Term *element;     // a variable for the index of an element, with the range ANY_NATURAL
+    const Term *elements;    // how many the buffer has
+    Wide element_bytes;      // the size of each
+    const Formula *required; // of `element` and the params: it must be touched
+    const Formula *counted;  // likewise: it may not be touched twice
+    const Terms *extents;    // of the buffer, outermost first, if it has several; a hint, or NULL
+} CoverProblem;
+
+typedef struct CoverResult {
+    Answer answer; // never ANSWER_REFUTED: a step can fail although the property holds
+    // The steps that were not proved. Where one fails, the params and `element` often break the
+    // property; the caller must confirm that. Some come with a point.
+    ARRAY(Query) open;
+    size_t access; // the one that the first open step is about
+} CoverResult;
+
+// Neither needs the accesses to be in bounds, and both speak only of bytes inside the buffer.
+CoverResult cover_at_least_once(Solver *solver, const CoverProblem *problem);
+CoverResult cover_at_most_once(Solver *solver, const CoverProblem *problem);
+
+// That the instance lies in the space.
+const Formula *space_contains(Logic *logic, const Space *space);
+// A formula that is valid exactly if `claim` holds for every instance, over indices that have been
+// fused and split so that fewer products and divisions remain. It may lack the given indices.
+const Formula *space_reindexed_claim(Solver *solver, const Space *space, const Formula *claim);
+
+// For counterexamples. A claim that fails exactly where two instances of these accesses, which may
+// be one access, touch the same counted `element`. The first instance keeps its variables; the
+// second's are put in `second_indices`.
+const Formula *cover_disjoint_claim(Logic *logic, const CoverProblem *problem, size_t first,
+                                    size_t second, Terms *second_indices);
+// A claim that fails exactly where an instance of some access touches that byte. With the params
+// and the byte fixed, a proof of it confirms a gap that is too far out to be run.
+const Formula *cover_untouched_claim(Logic *logic, const CoverProblem *problem, const Term *byte);
