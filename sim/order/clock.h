@@ -1,0 +1,72 @@
+// Happens-before. A clock says, for each agent, up to what time its actions are known to be over.
+#pragma once
+
+#include "model/model.h"
+
+// An agent is a thread, or something else that touches memory: the copies that an mbarrier counts,
+// a queue, the host. The threads of a block have consecutive numbers, in every launch.
+typedef uint32_t Agent;
+#define NO_AGENT UINT32_MAX
+
+// One counter serves all agents, and ticks for each statement that accesses or synchronizes.
+// Time 0 is before the run, and so before everything.
+typedef uint32_t Time;
+
+// Agents [first, end) are known up to and including `time`, or `relaxed_time` if relaxed signals
+// count. A team that acts as one takes a single segment.
+typedef struct Segment {
+    Agent first, end;
+    Time time, relaxed_time;
+} Segment;
+
+// Immutable, and counted by reference within one host thread. NULL is the clock that knows nothing.
+typedef struct Clock {
+    uint32_t references, count;
+    Segment segments[]; // disjoint, in rising order
+} Clock;
+
+typedef enum Order { ORDER_NONE, ORDER_RELAXED, ORDER_FIRM } Order;
+
+Clock *clock_keep(Clock *clock);
+void clock_drop(Clock *clock);
+
+// These replace *clock, which the caller owns, and borrow their other arguments.
+void clock_join(Clock **clock, Clock *other);
+void clock_meet(Clock **clock, const Clock *other);
+void clock_learn(Clock **clock, Segment segment);
+void clock_relax(Clock **clock); // all that it knows now rests on a relaxed signal
+
+// How much a clock knows of the least known of agents [first, end).
+Segment clock_floor(const Clock *clock, Agent first, Agent end);
+// Whether what all of agents [first, end) did at `time` is over. A thread's own clock need not
+// know the thread itself: program order is the caller's to add.
+Order clock_order(const Clock *clock, Agent first, Agent end, Time time);
+// The first agent but `self` of which `other` knows more than `clock`, or NO_AGENT. Relaxed
+// signals count.
+Agent clock_first_gap(const Clock *clock, const Clock *other, Agent self);
+bool clock_equal(const Clock *a, const Clock *b);
+
+// Lanes [first, end), which have one clock.
+typedef struct Cohort {
+    uint32_t first, end;
+    Clock *clock;
+} Cohort;
+
+// Who makes an access: a whole team, or a single agent as a team of one. Piece p of a transfer
+// belongs to lane p % size, and lane l is agent first + l.
+typedef struct Crew {
+    Agent first;
+    uint32_t size;
+    Time time;
+    const Stmt *stmt;      // NULL for the host
+    const Cohort *cohorts; // in rising order, covering [0, size); most often there is one
+    size_t cohort_count;
+} Crew;
+
+// How an action of one agent is ordered before what one lane does now, program order included.
+Order crew_order(const Crew *crew, uint32_t lane, Agent agent, Time time);
+// The weakest order between what agents [first, end) did at `time` and any lane, without program
+// order. ORDER_FIRM settles the matter; otherwise ask lane by lane.
+Order crew_order_all(const Crew *crew, Agent first, Agent end, Time time);
+// A new reference to a clock that knows all that the crew knows, and its actions until now.
+Clock *crew_release(const Crew *crew);

@@ -1,0 +1,58 @@
+// What the parts of the simulator share: one run of one case, and its global memory.
+#pragma once
+
+#include "sim/order/clock.h"
+#include "sim/sim.h"
+
+// One global buffer on one rank.
+typedef struct Memory {
+    const Buffer *buffer;
+    BufferId id;
+    uint32_t rank;
+    int64_t count, size; // in elements, and in bytes
+    // data_open() sets these two. They stay NULL for queues and for SimRun.byteless. A semaphore's
+    // first count is read from `bytes`, as an integer of type_size().
+    uint8_t *bytes;
+    const uint8_t *initial; // what the loads of a Code see; `bytes` itself if nothing writes them
+} Memory;
+
+typedef struct Data Data;     // sim/data
+typedef struct Ranges Ranges; // sim/ranges
+typedef struct Engine Engine; // the executor
+
+// To explain a finding or to try another schedule, the simulator makes further runs of the same
+// case, each with a SimRun and a report of its own.
+struct SimRun {
+    Arena *arena; // lives as long as the run
+    const Spec *spec;
+    const Case *at;
+    SimOptions options;
+    Report *report; // valid only within sim_run()
+    Point *point;
+    uint32_t ranks;
+
+    BufferSet read, written; // what the kernel's code may do; an atomic does both
+    BufferSet ranged;        // global buffers that sim/ranges watches
+    BufferSet byteless;      // those of `ranged` that have origins instead of bytes
+    uint64_t shadow_bytes;   // what the executor will need, beside the buffers
+    Memory *memories;        // by rank, then buffer; only global buffers are filled in
+
+    Data *data;
+    Ranges *ranges;
+    Engine *engine;
+};
+
+static inline bool buffer_set_has(BufferSet set, BufferId buffer) {
+    return set >> buffer & 1;
+}
+
+static inline Memory *run_memory(const SimRun *run, BufferId buffer, uint32_t rank) {
+    return &run->memories[rank * run->spec->buffers.count + buffer];
+}
+
+// As sim_touches(), for the rank's current launch, and cut to a window of bytes.
+TouchList run_touches(const SimRun *run, Arena *arena, const Memory *memory, bool writes,
+                      Range bytes);
+
+// Calls `work` on `workers` threads, this one among them, and waits for them all.
+void run_parallel(unsigned workers, void (*work)(void *context, unsigned worker), void *context);
