@@ -13,7 +13,8 @@ typedef struct Target {
     int threads_per_sm, blocks_per_sm;
     int shared_per_sm, shared_opt_in, shared_reserved, shared_unit; // bytes
     int cluster, non_portable_cluster;                              // blocks; 0 for no clusters
-    int64_t grid_total;                                             // blocks; 0 for no limit
+    int cluster_sm_count; // the SMs that clusters of more than two can count on
+    int64_t grid_total;   // blocks; 0 for no limit
 } Target;
 
 size_t target_count(void);
