@@ -35,6 +35,16 @@ function(sliceproof_library name)
                          $<$<BOOL:${SLICEPROOF_WERROR}>:-Werror>)
 endfunction()
 
+# Compiles a text file of the calling folder into a library, as `const char SYMBOL[]`.
+function(sliceproof_embed name symbol file)
+  file(READ ${file} digits HEX)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${digits}")
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  file(CONFIGURE OUTPUT ${generated} CONTENT "const char ${symbol}[] = {${characters}0};\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  target_sources(${name} PRIVATE ${generated})
+endfunction()
+
 add_subdirectory(model)
 
 include(CTest)
