@@ -47,6 +47,8 @@ endfunction()
 
 add_subdirectory(model)
 
+add_subdirectory(cli)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,9 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+sliceproof_library(cli)
+target_compile_definitions(cli PRIVATE SLICEPROOF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cli PUBLIC $<TARGET_NAME_IF_EXISTS:gpu> $<TARGET_NAME_IF_EXISTS:verify>
+                      $<TARGET_NAME_IF_EXISTS:sim> model PkgConfig::JANSSON Threads::Threads)
+
+add_executable(sliceproof main.c)
+target_link_libraries(sliceproof PRIVATE cli)

@@ -1,0 +1,33 @@
+#include "cli/cli.h"
+
+#include "cli/report/text.h"
+#include "cli/tools/tools.h"
+#include "cli/work/batch.h"
+
+static ExitStatus run_command(Arena *arena, const Options *options, const atomic_bool *interrupted,
+                              Error *error) {
+    if (options->command <= COMMAND_GPU && !options->shows_help && !options->shows_version &&
+        !options->emits_cuda)
+        return batch_run(arena, options, interrupted, error);
+    return tool_run(arena, options, error) ? EXIT_OK : EXIT_BAD_INPUT;
+}
+
+ExitStatus cli_run(int count, char **arguments, const atomic_bool *interrupted) {
+    Arena *arena = arena_new();
+    Options options;
+    Error error = {0};
+    ExitStatus status = EXIT_BAD_INPUT;
+    if (options_parse(arena, count, arguments, &options, &error))
+        status = run_command(arena, &options, interrupted, &error);
+
+    if (status != EXIT_INTERRUPTED && (fflush(stdout) != 0 || ferror(stdout)))
+        error_set(&error, arena, (Span){0}, "cannot write to standard output");
+    if (error.message) {
+        Screen screen = screen_open(arena, stderr, options.colour);
+        text_error(&screen, &error);
+        screen_flush(&screen);
+        status = EXIT_BAD_INPUT;
+    }
+    arena_free(arena);
+    return status;
+}

@@ -1,0 +1,82 @@
+// What the command line asks for. One table drives the parser and the help.
+#pragma once
+
+#include "sim/sim.h"
+
+typedef enum Command {
+    COMMAND_CHECK,
+    COMMAND_VERIFY,
+    COMMAND_SIM,
+    COMMAND_GPU,
+    COMMAND_INIT,
+    COMMAND_IMPORT,
+    COMMAND_TARGETS,
+    COMMAND_EXPLAIN,
+    COMMAND_IR,
+    COMMAND_NONE,
+} Command;
+
+typedef enum Colour { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
+
+typedef ARRAY(Setting) SettingList;
+typedef ARRAY(const char *) Words;
+
+typedef struct Shard {
+    uint64_t index, count; // the index counts from 1
+} Shard;
+
+typedef struct Options {
+    Command command;
+    Words operands;
+    bool shows_help, shows_version;
+
+    SettingList settings;
+    PlanOptions plan;
+    double timeout; // seconds for each spec; 0 for none
+    uint64_t jobs;
+    Shard shard;
+
+    uint64_t case_number; // from 1; 0 for all cases
+    SettingList bases, tables, loads, compares;
+    const char *schedule, *save_folder, *smt_folder;
+    uint64_t seed, step_limit;
+
+    bool uses_gpu, requires_gpu, emits_cuda, compiles_only;
+
+    bool prints_json, is_quiet;
+    Colour colour;
+    const char *html_path, *trace_path, *junit_path, *sarif_path;
+} Options;
+
+typedef struct CommandRow {
+    const char *name, *operands, *summary;
+    size_t fewest_operands, most_operands;
+    const char *examples; // one on each line
+} CommandRow;
+
+// Stores an option's value in its field. Returns what was expected instead, or NULL.
+typedef const char *OptionReader(Arena *arena, const char *value, void *field);
+
+typedef struct OptionRow {
+    const char *name;
+    char letter;       // or 0
+    const char *value; // what the help calls it; NULL for a flag
+    unsigned commands; // a bit for each command that takes it
+    OptionReader *read;
+    size_t field; // its offset in Options
+    const char *help;
+} OptionRow;
+
+extern const CommandRow command_rows[COMMAND_NONE];
+extern const OptionRow option_rows[]; // ends with a row that has no name
+
+static inline bool option_applies(const OptionRow *row, Command command) {
+    return row->commands >> command & 1;
+}
+
+// The options are usable even after an error, for reporting it.
+bool options_parse(Arena *arena, int count, char **arguments, Options *options, Error *error);
+LoadOptions options_for_loading(Arena *arena, const Options *options);
+
+// Reads a whole number in decimal, or in hexadecimal after 0x, and moves `text` past it.
+bool scan_integer(const char **text, int64_t *number);

@@ -1,0 +1,179 @@
+// A spec's whole report, which ends by keeping apart what was proved, run and left undecided.
+#include <string.h>
+
+#include "cli/report/text.h"
+
+static Style verdict_style(Verdict verdict) {
+    return verdict == VERDICT_OK                                     ? STYLE_GOOD
+           : verdict == VERDICT_VIOLATED || verdict == VERDICT_ERROR ? STYLE_BAD
+                                                                     : STYLE_DOUBT;
+}
+
+static Style status_style(Status status) {
+    return status == STATUS_VIOLATED  ? STYLE_BAD
+           : status == STATUS_UNKNOWN ? STYLE_DOUBT
+           : status == STATUS_SKIPPED ? STYLE_FAINT
+                                      : STYLE_GOOD;
+}
+
+// What a line of the summary says of its checks. Answers that agree in it share the line.
+static const char *qualifier(Arena *arena, const Outcome *outcome, const Answer *answer) {
+    const Finding *finding = answer->finding;
+    switch (finding->status) {
+    case STATUS_PROVED:
+        array_each (param, &outcome->spec->params)
+            if (param->min != param->max)
+                return "for all params";
+        return "for the given values";
+    case STATUS_PASSED:
+        return arena_format(arena, "at %zu point%s", answer->passes, plural(answer->passes));
+    case STATUS_SKIPPED:
+        if (outcome->command == COMMAND_VERIFY && !check_is_provable(finding->check))
+            return "only a run checks these: use `sliceproof check`";
+        return finding->message ? finding->message : "";
+    default: return "";
+    }
+}
+
+static bool is_on_line(Arena *arena, const Outcome *outcome, const Answer *answer,
+                       const Answer *head) {
+    return answer->finding->status == head->finding->status &&
+           strcmp(qualifier(arena, outcome, answer), qualifier(arena, outcome, head)) == 0;
+}
+
+static bool has_word(const Words *words, const char *word) {
+    array_each (other, words)
+        if (strcmp(*other, word) == 0)
+            return true;
+    return false;
+}
+
+// Adds "bounds", or "bounds (x, y)" where the check went wrong or has answers on other lines too.
+static void add_check(Text *line, const Outcome *outcome, const Answer *head, Check check) {
+    Status status = head->finding->status;
+    bool is_present = false, names_subjects = status == STATUS_VIOLATED || status == STATUS_UNKNOWN;
+    Words subjects = {0};
+    array_each (answer, &outcome->answers) {
+        const char *subject = answer->finding->subject;
+        if (answer->finding->check != check)
+            continue;
+        bool is_here = is_on_line(line->arena, outcome, answer, head);
+        is_present |= is_here;
+        names_subjects |= !is_here;
+        if (is_here && subject && !has_word(&subjects, subject))
+            array_push(line->arena, &subjects, subject);
+    }
+    if (!is_present)
+        return;
+    text_add(line, "%s%s", line->length ? ", " : "", check_name(check));
+    for (size_t at = 0; names_subjects && at < subjects.count; at++)
+        text_add(line, "%s%s%s", at ? ", " : " (", subjects.items[at],
+                 at + 1 == subjects.count ? ")" : "");
+}
+
+static void add_status_lines(Screen *screen, const Outcome *outcome, Status status) {
+    Arena *arena = screen->text.arena;
+    Words done = {0};
+    array_each (head, &outcome->answers) {
+        const char *said = qualifier(arena, outcome, head);
+        if (head->finding->status != status || has_word(&done, said))
+            continue;
+        array_push(arena, &done, said);
+        Text line = {.arena = arena};
+        for (Check check = 0; check < CHECK_COUNT; check++)
+            add_check(&line, outcome, head, check);
+        screen_add(screen, status_style(status), "  %-9s", status_name(status));
+        if (status == STATUS_SKIPPED)
+            screen_line(screen, STYLE_PLAIN, "%s%s%s", text_string(&line), *said ? "; " : "", said);
+        else
+            screen_line(screen, STYLE_PLAIN, "%s%s%s", said, *said ? ": " : "", text_string(&line));
+    }
+}
+
+static void add_verdict(Screen *screen, const Outcome *outcome) {
+    Verdict verdict = report_verdict(&outcome->report);
+    screen_add(screen, STYLE_BOLD, "%s:", outcome->path);
+    screen_add(screen, verdict_style(verdict), " %s", verdict_name(verdict));
+}
+
+static void add_brief_summary(Screen *screen, const Outcome *outcome) {
+    size_t counts[STATUS_SKIPPED + 1] = {0};
+    array_each (answer, &outcome->answers)
+        counts[answer->finding->status]++;
+    add_verdict(screen, outcome);
+    const char *separator = "; ";
+    for (Status status = 0; status <= STATUS_SKIPPED; status++) {
+        if (!counts[status])
+            continue;
+        screen_add(screen, STYLE_FAINT, "%s%zu %s", separator, counts[status], status_name(status));
+        if (status == STATUS_PASSED)
+            screen_add(screen, STYLE_FAINT, " at %zu point%s", outcome->point_count,
+                       plural(outcome->point_count));
+        separator = ", ";
+    }
+    screen_end_line(screen);
+}
+
+// A run that gives up leaves many checks unknown for one reason, which is worth reading once.
+static bool repeats_unknown(const Outcome *outcome, const Answer *answer) {
+    const Finding *finding = answer->finding;
+    for (const Answer *earlier = outcome->answers.items; earlier < answer; earlier++) {
+        const Finding *other = earlier->finding;
+        if (other->status == STATUS_UNKNOWN && other->span.offset == finding->span.offset &&
+            other->message && finding->message && strcmp(other->message, finding->message) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_notes(Screen *screen, const Outcome *outcome) {
+    array_each (note, &outcome->report.notes) {
+        screen_add(screen, STYLE_MARGIN, "  %-9s", "note");
+        screen_line(screen, STYLE_PLAIN, "%s", *note);
+    }
+}
+
+void text_outcome(Screen *screen, const Outcome *outcome, bool is_one_of_many) {
+    if (is_one_of_many && report_verdict(&outcome->report) == VERDICT_OK) {
+        add_brief_summary(screen, outcome);
+        add_notes(screen, outcome);
+        return;
+    }
+    array_each (answer, &outcome->answers) {
+        Status status = answer->finding->status;
+        if (status == STATUS_VIOLATED ||
+            (status == STATUS_UNKNOWN && !repeats_unknown(outcome, answer))) {
+            text_answer(screen, outcome, answer);
+            screen_end_line(screen);
+        }
+    }
+    add_verdict(screen, outcome);
+    screen_end_line(screen);
+    static const Status order[] = {STATUS_VIOLATED, STATUS_UNKNOWN, STATUS_PROVED, STATUS_PASSED,
+                                   STATUS_SKIPPED};
+    for (size_t at = 0; at < COUNT_OF(order); at++)
+        add_status_lines(screen, outcome, order[at]);
+    if (outcome->report.skipped &&
+        !report_find(&outcome->report, CHECK_HARDWARE, NULL, STATUS_SKIPPED))
+        screen_line(screen, STYLE_PLAIN, "  %s", outcome->report.skipped);
+    add_notes(screen, outcome);
+    if (is_one_of_many)
+        screen_end_line(screen);
+}
+
+void text_totals(Screen *screen, const size_t counts[VERDICT_ERROR + 1]) {
+    size_t total = 0;
+    for (Verdict verdict = 0; verdict <= VERDICT_ERROR; verdict++)
+        total += counts[verdict];
+    screen_add(screen, STYLE_BOLD, "%zu spec%s", total, plural(total));
+    const char *separator = ": ";
+    for (Verdict verdict = 0; verdict <= VERDICT_ERROR; verdict++) {
+        if (!counts[verdict])
+            continue;
+        screen_add(screen, STYLE_PLAIN, "%s", separator);
+        screen_add(screen, verdict_style(verdict), "%zu %s%s", counts[verdict],
+                   verdict_name(verdict), verdict == VERDICT_ERROR ? plural(counts[verdict]) : "");
+        separator = ", ";
+    }
+    screen_end_line(screen);
+}

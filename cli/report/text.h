@@ -1,0 +1,22 @@
+// Reports for people.
+#pragma once
+
+#include "cli/report/screen.h"
+#include "cli/work/outcome.h"
+
+void text_error(Screen *screen, const Error *error);
+// A violation or an unknown, with its source lines and all that explains it.
+void text_answer(Screen *screen, const Outcome *outcome, const Answer *answer);
+// The violations, the unknowns, the notes and a summary. One of many that holds gets one line.
+void text_outcome(Screen *screen, const Outcome *outcome, bool is_one_of_many);
+// `counts` has one count of specs for each verdict.
+void text_totals(Screen *screen, const size_t counts[VERDICT_ERROR + 1]);
+
+// The part of a line that is worth showing, split round what a location covers.
+typedef struct Excerpt {
+    const char *before, *marked, *after;
+} Excerpt;
+
+Excerpt location_excerpt(Arena *arena, const Location *location);
+// Where a finding is, or where its spec starts if it has no place of its own.
+Location finding_location(const Outcome *outcome, const Finding *finding);

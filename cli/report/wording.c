@@ -1,0 +1,185 @@
+#include "cli/report/wording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/report/screen.h"
+
+enum { MOST_RANGES_SHOWN = 4, MOST_ENTRIES_SHOWN = 16 };
+
+const char *claim_text(Arena *arena, const Finding *finding) {
+    if (!finding->subject)
+        return check_name(finding->check);
+    return arena_format(arena, "%s %s %s", check_name(finding->check),
+                        finding->check == CHECK_LIMITS ? "on" : "of", finding->subject);
+}
+
+static void add_triple(Text *text, const char *name, const uint32_t index[3]) {
+    if (index[1] || index[2])
+        text_add(text, "%s (%u, %u, %u)", name, index[0], index[1], index[2]);
+    else
+        text_add(text, "%s %u", name, index[0]);
+}
+
+static const char *thread_text(Arena *arena, const ThreadPlace *place) {
+    Text text = {.arena = arena};
+    if (!place->is_known)
+        return "";
+    if (place->launch)
+        text_add(&text, "launch %u, ", place->launch);
+    if (place->rank)
+        text_add(&text, "rank %u, ", place->rank);
+    add_triple(&text, "block", place->block);
+    add_triple(&text, ", thread", place->thread);
+    if (place->role)
+        text_add(&text, ", in role %s", place->role);
+    return text_string(&text);
+}
+
+static const char *facts_text(Arena *arena, const Finding *finding) {
+    Text text = {.arena = arena};
+    array_each (fact, &finding->facts)
+        text_add(&text, "%s%s = %s", text.length ? ", " : "", fact->name, fact->value);
+    return text_string(&text);
+}
+
+static const char *tables_text(Arena *arena, const Spec *spec, const Case *at) {
+    Text text = {.arena = arena};
+    for (size_t shown = 0; shown < at->entries.count && shown < MOST_ENTRIES_SHOWN; shown++) {
+        const TableEntry *entry = &at->entries.items[shown];
+        text_add(&text, "%s%s[%" PRId64 "] = %" PRId64, shown ? ", " : "",
+                 spec->buffers.items[entry->buffer].name, entry->index, entry->value);
+    }
+    if (at->entries.count > MOST_ENTRIES_SHOWN)
+        text_add(&text, ", ...");
+    return text_string(&text);
+}
+
+// The distance between neighbours on an axis, or 0 if the buffer has no such coordinates.
+static int64_t stride(const Finding *finding, size_t axis) {
+    int64_t product = 1;
+    for (size_t inner = axis + 1; inner < finding->extents.count; inner++)
+        if (finding->extents.items[inner] <= 0 ||
+            __builtin_mul_overflow(product, finding->extents.items[inner], &product))
+            return 0;
+    return product;
+}
+
+static void add_span(Text *text, int64_t first, int64_t end) {
+    if (end - first == 1)
+        text_add(text, "[%" PRId64 "]", first);
+    else
+        text_add(text, "[%" PRId64 "..%" PRId64 ")", first, end);
+}
+
+// Adds the coordinates of an element on the axes before `axis_end`, and returns what is left of it.
+static int64_t add_coordinates(Text *text, const Finding *finding, int64_t element,
+                               size_t axis_end) {
+    for (size_t axis = 0; axis < axis_end; axis++) {
+        text_add(text, "[%" PRId64 "]", element / stride(finding, axis));
+        element %= stride(finding, axis);
+    }
+    return element;
+}
+
+// y[3][96..100) within a row, y[3..5) for whole rows, and y[3][96] to y[4][7] for the rest.
+static void add_range(Text *text, const Finding *finding, Range range) {
+    const char *name = finding->subject ? finding->subject : "";
+    size_t rank = finding->extents.count;
+    text_add(text, "%s", name);
+    if (rank < 2 || range.first < 0 || !stride(finding, 0)) {
+        add_span(text, range.first, range.end);
+        return;
+    }
+    for (size_t axis = rank; axis-- > 0;) {
+        int64_t step = stride(finding, axis), outer = axis ? stride(finding, axis - 1) : INT64_MAX;
+        if (range.first % step || range.end % step ||
+            range.first / outer != (range.end - 1) / outer)
+            continue;
+        int64_t first = add_coordinates(text, finding, range.first, axis) / step;
+        add_span(text, first, first + (range.end - range.first) / step);
+        for (size_t inner = axis + 1; inner < rank; inner++)
+            text_add(text, "[*]");
+        return;
+    }
+    add_coordinates(text, finding, range.first, rank);
+    text_add(text, " to %s", name);
+    add_coordinates(text, finding, range.end - 1, rank);
+}
+
+static const char *elements_text(Arena *arena, const Finding *finding) {
+    Text text = {.arena = arena};
+    int64_t listed = 0;
+    for (size_t at = 0; at < finding->elements.count && at < MOST_RANGES_SHOWN; at++) {
+        Range range = finding->elements.items[at];
+        text_add(&text, "%s", at ? ", " : "");
+        add_range(&text, finding, range);
+        listed += range.end - range.first;
+    }
+    if (!listed)
+        return "";
+    if (listed < finding->element_count)
+        text_add(&text, ", ...");
+    text_add(&text, " (%" PRId64,
+             listed < finding->element_count ? finding->element_count : listed);
+    array_each (extent, &finding->extents)
+        text_add(&text, " %s %" PRId64, extent == finding->extents.items ? "of" : "x", *extent);
+    text_add(&text, ")");
+    return text_string(&text);
+}
+
+static const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe) {
+    if (!safe->param)
+        return "";
+    if (spec->is_plan)
+        return arena_format(arena, "safe up to %" PRId64 " bytes; set max_message_size to %" PRId64,
+                            safe->max, safe->max);
+    return arena_format(arena, "safe for %" PRId64 " <= %s <= %" PRId64 "%s%s", safe->min,
+                        safe->param, safe->max, safe->guard ? "; guard the launch with: " : "",
+                        safe->guard ? safe->guard : "");
+}
+
+static const char *frequency_text(Arena *arena, const Outcome *outcome, const Answer *answer) {
+    const Finding *finding = answer->finding;
+    Text text = {.arena = arena};
+    if (finding->status != STATUS_VIOLATED)
+        return answer->passes ? arena_format(arena, "it passed at %zu point%s", answer->passes,
+                                             plural(answer->passes))
+                              : "";
+    if (finding->count > 1)
+        text_add(&text, "%" PRIu64 " times at these params", finding->count);
+    if (answer->points && outcome->point_count > 1)
+        text_add(&text, "%sat %zu of the %zu points run", text.length ? "; " : "", answer->points,
+                 outcome->point_count);
+    return text_string(&text);
+}
+
+static void explain(Arena *arena, Explanation *lines, const char *label, const char *text) {
+    if (text && *text)
+        array_push(arena, lines, {label, text});
+}
+
+Explanation answer_explanation(Arena *arena, const Outcome *outcome, const Answer *answer) {
+    const Finding *finding = answer->finding;
+    const Spec *spec = outcome->spec;
+    Explanation lines = {0};
+    if (finding->at) {
+        explain(arena, &lines, "params", params_text(arena, spec, finding->at));
+        explain(arena, &lines, "table", tables_text(arena, spec, finding->at));
+    }
+    explain(arena, &lines, "thread", thread_text(arena, &finding->thread));
+    explain(arena, &lines, "values", facts_text(arena, finding));
+    explain(arena, &lines, "elements", elements_text(arena, finding));
+    array_each (detail, &finding->details)
+        explain(arena, &lines, "note", *detail);
+    explain(arena, &lines, finding->status == STATUS_VIOLATED ? "seen" : "runs",
+            frequency_text(arena, outcome, answer));
+    if (answer->also)
+        explain(arena, &lines, "also",
+                arena_format(arena, "at %s: %s", params_text(arena, spec, answer->also->at),
+                             answer->also->message));
+    explain(arena, &lines, "proved", safe_text(arena, spec, &finding->safe));
+    explain(arena, &lines, "help", finding->help);
+    explain(arena, &lines, "replay", answer->replay);
+    return lines;
+}

@@ -1,0 +1,156 @@
+#include "cli/work/outcome.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+Outcome *outcome_new(Command command, const char *path) {
+    Arena *arena = arena_new();
+    Outcome *outcome = arena_make(arena, Outcome);
+    *outcome = (Outcome){.arena = arena, .command = command, .path = path, .report.arena = arena};
+    return outcome;
+}
+
+void outcome_free(Outcome *outcome) {
+    if (!outcome)
+        return;
+    json_decref(outcome->picture);
+    arena_free(outcome->arena);
+}
+
+const char *params_text(Arena *arena, const Spec *spec, const Case *at) {
+    Text text = {.arena = arena};
+    for (size_t param = 0; param < spec->params.count; param++)
+        text_add(&text, "%s%s = %" PRId64, param ? ", " : "", spec->params.items[param].name,
+                 at->params[param]);
+    return text_string(&text);
+}
+
+static bool same_params(const Spec *spec, const Case *a, const Case *b) {
+    return !spec->params.count ||
+           memcmp(a->params, b->params, spec->params.count * sizeof *a->params) == 0;
+}
+
+bool case_equals(const Spec *spec, const Case *a, const Case *b) {
+    if (!same_params(spec, a, b) || !a->bases != !b->bases || a->entries.count != b->entries.count)
+        return false;
+    for (size_t at = 0; at < a->entries.count; at++) {
+        const TableEntry *left = &a->entries.items[at], *right = &b->entries.items[at];
+        if (left->buffer != right->buffer || left->index != right->index ||
+            left->value != right->value)
+            return false;
+    }
+    return !a->bases || memcmp(a->bases, b->bases, spec->buffers.count * sizeof *a->bases) == 0;
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static bool same_claim(const Finding *a, const Finding *b) {
+    return a->check == b->check && same_text(a->subject, b->subject);
+}
+
+// A violation's cause is its place in the source. An unknown has one for each place too.
+static bool same_answer(const Finding *a, const Finding *b) {
+    if (!same_claim(a, b) || a->status != b->status)
+        return false;
+    if (a->status != STATUS_VIOLATED && a->status != STATUS_UNKNOWN)
+        return true;
+    return a->span.source == b->span.source && a->span.offset == b->span.offset &&
+           a->span.length == b->span.length;
+}
+
+// The first violation stays the example, since a proof's is the smallest. A run at the same params
+// knows more about it, and a run at others shows how it looks at a size that the user chose.
+static void add_witness(Outcome *outcome, Answer *answer, const Finding *finding) {
+    Finding *first = answer->finding;
+    if (!same_params(outcome->spec, first->at, finding->at)) {
+        if (!answer->also)
+            answer->also = finding_copy(outcome->arena, outcome->spec, finding);
+    } else if (answer->engine == COMMAND_VERIFY && !first->elements.count &&
+               !first->thread.is_known && case_equals(outcome->spec, first->at, finding->at)) {
+        answer->finding = finding_copy(outcome->arena, outcome->spec, finding);
+        answer->finding->safe = first->safe;
+        answer->finding->help = first->help ? first->help : answer->finding->help;
+    }
+}
+
+static Answer *find_answer(const Outcome *outcome, const Finding *finding) {
+    array_each (answer, &outcome->answers)
+        if (same_answer(answer->finding, finding))
+            return answer;
+    return NULL;
+}
+
+void outcome_merge(Outcome *outcome, const Report *report, Command engine, const SimRun *run) {
+    Arena *arena = outcome->arena;
+    array_each (item, &report->findings) {
+        const Finding *finding = *item;
+        bool is_violation = finding->status == STATUS_VIOLATED;
+        Answer *answer = find_answer(outcome, finding);
+        if (!answer) {
+            array_push(arena, &outcome->answers,
+                       {finding_copy(arena, outcome->spec, finding), engine,
+                        .map = is_violation ? finding_map(arena, finding, run) : NULL});
+            answer = &outcome->answers.items[outcome->answers.count - 1];
+        } else if (is_violation) {
+            add_witness(outcome, answer, finding);
+        } else if (answer->engine == COMMAND_VERIFY && finding->status == STATUS_SKIPPED) {
+            // That proofs do not cover it is no news once a run has said why it could not either.
+            *answer = (Answer){.finding = finding_copy(arena, outcome->spec, finding), engine};
+        }
+        answer->points += engine != COMMAND_VERIFY;
+    }
+    array_each (note, &report->notes)
+        report_note(&outcome->report, "%s", *note);
+}
+
+static int strength(Status status) {
+    static const int strengths[] = {[STATUS_SKIPPED] = 0,
+                                    [STATUS_PASSED] = 1,
+                                    [STATUS_PROVED] = 2,
+                                    [STATUS_UNKNOWN] = 3,
+                                    [STATUS_VIOLATED] = 4};
+    return strengths[status];
+}
+
+static bool outranks(const Answer *a, const Answer *b) {
+    Status status = a->finding->status, other = b->finding->status;
+    // A proof speaks for a run that gave up.
+    if (status == STATUS_PROVED && other == STATUS_UNKNOWN)
+        return b->engine != COMMAND_VERIFY;
+    if (status == STATUS_UNKNOWN && other == STATUS_PROVED)
+        return a->engine == COMMAND_VERIFY;
+    return strength(status) > strength(other);
+}
+
+// Learns what the other answers say of the same claim. Returns whether this one is worth keeping.
+static bool weigh(Outcome *outcome, Answer *answer) {
+    const Finding *finding = answer->finding;
+    const Answer *stronger = NULL;
+    array_each (other, &outcome->answers) {
+        if (!same_claim(other->finding, finding))
+            continue;
+        if (other->finding->status == STATUS_PASSED)
+            answer->passes = other->points;
+        if (outranks(other, answer))
+            stronger = other;
+    }
+    if (stronger && finding->check == CHECK_HARDWARE && finding->status == STATUS_SKIPPED &&
+        answer->points && finding->message)
+        report_note(&outcome->report, "hardware was skipped at %zu of %zu points: %s",
+                    answer->points, outcome->point_count, finding->message);
+    return !stronger;
+}
+
+// By check, and within one in the order found.
+void outcome_settle(Outcome *outcome) {
+    __typeof__(outcome->answers) kept = {0};
+    for (Check check = 0; check < CHECK_COUNT; check++)
+        array_each (answer, &outcome->answers)
+            if (answer->finding->check == check && weigh(outcome, answer)) {
+                array_push(outcome->arena, &kept, *answer);
+                array_push(outcome->arena, &outcome->report.findings, answer->finding);
+            }
+    outcome->answers = kept;
+}

@@ -1,0 +1,43 @@
+// All that was learnt about one spec: the engines' reports, merged so that each cause shows once.
+#pragma once
+
+#include <jansson.h>
+
+#include "cli/options/options.h"
+#include "cli/report/buffer_map.h"
+
+// One line of the merged report.
+typedef struct Answer {
+    Finding *finding;
+    Command engine;      // verify, sim or gpu: the first that said so
+    size_t points;       // runs that gave this answer
+    size_t passes;       // runs at which the same check passed for the same subject
+    const Finding *also; // violations: the same cause at another point
+    const char *replay;  // violations: a shell command
+    const BufferMap *map;
+} Answer;
+
+typedef struct Outcome {
+    Arena *arena; // holds the outcome itself, and all below but `picture`
+    Command command;
+    const char *path;
+    const Spec *spec; // NULL if it did not load
+    Report report;    // notes, error and skip; its findings are the answers', once settled
+    ARRAY(Answer) answers;
+    size_t point_count; // runs made
+    double seconds;
+    json_t *picture; // of one run, for --html and --trace; or NULL
+} Outcome;
+
+Outcome *outcome_new(Command command, const char *path);
+void outcome_free(Outcome *outcome);
+
+// Takes in the findings and notes of one engine's report. `run` is where they come from, or NULL.
+void outcome_merge(Outcome *outcome, const Report *report, Command engine, const SimRun *run);
+// Drops each answer that a stronger one for the same claim makes idle, and sorts the rest.
+void outcome_settle(Outcome *outcome);
+
+// "total = 1, unit = 16"; empty if the spec has no params.
+const char *params_text(Arena *arena, const Spec *spec, const Case *at);
+// Whether both give the same params, bases and table entries.
+bool case_equals(const Spec *spec, const Case *a, const Case *b);
