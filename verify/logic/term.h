@@ -59,7 +59,8 @@ typedef struct Atom {
     const Term *left, *right;
     const Formula *condition;
     const Table *table;
-    const Term *term; // this atom alone
+    const Term *term;      // this atom alone
+    const Term *remainder; // of a division whose divisor is always positive; else NULL
     Interval range;
     VariableSet variables;
 } Atom;
@@ -141,6 +142,13 @@ bool term_mentions(const Term *term, const Term *variable);
 bool term_linear_in(Logic *logic, const Term *term, const Term *variable, const Term **slope,
                     const Term **rest);
 
+// Writes the term as quotient * divisor + remainder, where no summand of the remainder is a
+// multiple of the divisor's leading summand.
+const Term *term_quotient(Logic *logic, const Term *term, const Term *divisor,
+                          const Term **remainder);
+// The summand alone.
+const Term *term_summand(Logic *logic, Summand summand);
+
 // ---- Formulas
 
 const Formula *formula_bool(Logic *logic, bool value);
@@ -176,6 +184,16 @@ const Formula *formula_substitute(Substitution *substitution, const Formula *for
 const Term *term_replace(Logic *logic, const Term *term, const Term *atom, const Term *value);
 const Formula *formula_replace(Logic *logic, const Formula *formula, const Term *atom,
                                const Term *value);
+
+// ---- Walking
+
+typedef ARRAY(const Atom *) Atoms;
+
+// Every atom in it, at any depth, once each and by rising id.
+Atoms term_atoms(Logic *logic, const Term *term);
+Atoms formula_atoms(Logic *logic, const Formula *formula);
+// The parts of a conjunction; any other formula is its own only conjunct.
+Formulas formula_conjuncts(Logic *logic, const Formula *formula);
 
 // ---- Text, for messages and debugging
 
