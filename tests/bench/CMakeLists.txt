@@ -1,0 +1,11 @@
+# Each C file here is a program that a benchmark runs. `./dev bench` builds them.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+add_custom_target(benchmarks DEPENDS sliceproof)
+file(GLOB programs CONFIGURE_DEPENDS *.c)
+foreach(program IN LISTS programs)
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${program})
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(bench_${name} PRIVATE cli)
+  add_dependencies(benchmarks bench_${name})
+endforeach()
