@@ -4,11 +4,11 @@
 #include "verify/logic/solver.h"
 
 // A loop counter, or a block or thread coordinate. It takes each value from 0 up that lies in the
-// range of its variable, is below `count`, and meets the guard of the space that it is in.
-typedef struct Index {
+// range of its variable, is below `count`, and meets the guard of the domain that it is in.
+typedef struct Counter {
     const Term *variable;
     const Term *count; // may mention earlier indices; NULL if only the guard ends the loop
-} Index;
+} Counter;
 
 // The instances of a statement. Every variable that is not an index has one value for all of them,
 // so a value that each instance loads for itself must be a table lookup.
@@ -16,22 +16,22 @@ typedef struct Index {
 // For `for (i = lo; i < hi; i += step)`, put i = lo + j * step, leave j's count NULL unless the
 // step is 1, and make `i < hi` a conjunct of the guard. Statements in the same loop, block or
 // thread should use the same variable for it.
-typedef struct Space {
-    const Index *indices; // outermost first
-    size_t index_count;
+typedef struct Domain {
+    const Counter *counters; // outermost first
+    size_t counter_count;
     const Formula *guard;
-} Space;
+} Domain;
 
 // Each instance touches the bytes from `offset` up to `offset + size`; none if size <= 0.
-typedef struct Access {
-    Space space;
+typedef struct Footprint {
+    Domain domain;
     const Term *offset, *size;
-} Access;
+} Footprint;
 
 typedef struct CoverProblem {
     const char *label; // names its queries in a dump
-    const Access *accesses;
-    size_t access_count;
+    const Footprint *footprints;
+    size_t footprint_count;
     const Term *element;     // a variable for the index of an element, with the range ANY_NATURAL
     const Term *elements;    // how many the buffer has
     Wide element_bytes;      // the size of each
@@ -45,24 +45,24 @@ typedef struct CoverResult {
     // The steps that were not proved. Where one fails, the params and `element` often break the
     // property; the caller must confirm that. Some come with a point.
     ARRAY(Query) open;
-    size_t access; // the one that the first open step is about
+    size_t footprint; // the one that the first open step is about
 } CoverResult;
 
 // Neither needs the accesses to be in bounds, and both speak only of bytes inside the buffer.
 CoverResult cover_at_least_once(Solver *solver, const CoverProblem *problem);
 CoverResult cover_at_most_once(Solver *solver, const CoverProblem *problem);
 
-// That the instance lies in the space.
-const Formula *space_contains(Logic *logic, const Space *space);
+// That the instance lies in the domain.
+const Formula *domain_contains(Logic *logic, const Domain *domain);
 // A formula that is valid exactly if `claim` holds for every instance, over indices that have been
 // fused and split so that fewer products and divisions remain. It may lack the given indices.
-const Formula *space_reindexed_claim(Solver *solver, const Space *space, const Formula *claim);
+const Formula *domain_reindexed_claim(Solver *solver, const Domain *domain, const Formula *claim);
 
 // For counterexamples. A claim that fails exactly where two instances of these accesses, which may
 // be one access, touch the same counted `element`. The first instance keeps its variables; the
-// second's are put in `second_indices`.
+// second's are put in `second_counters`.
 const Formula *cover_disjoint_claim(Logic *logic, const CoverProblem *problem, size_t first,
-                                    size_t second, Terms *second_indices);
+                                    size_t second, Terms *second_counters);
 // A claim that fails exactly where an instance of some access touches that byte. With the params
 // and the byte fixed, a proof of it confirms a gap that is too far out to be run.
 const Formula *cover_untouched_claim(Logic *logic, const CoverProblem *problem, const Term *byte);

@@ -192,9 +192,9 @@ static const Term *divide_summands(Logic *logic, const Term *term, Summand divis
     Wide constant = 0;
     for (uint32_t i = 0; i <= term->count; i++) {
         Summand part = summand_or_constant(term, i);
-        if (divisor.monomial && (!part.monomial || !monomial_divide(logic, part.monomial,
-                                                                    divisor.monomial,
-                                                                    &part.monomial)))
+        if (divisor.monomial &&
+            (!part.monomial ||
+             !monomial_divide(logic, part.monomial, divisor.monomial, &part.monomial)))
             continue;
         if (divisor.coefficient != 1) {
             if (part.coefficient % divisor.coefficient)

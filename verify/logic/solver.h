@@ -3,7 +3,7 @@
 // than ANSWER_STOPPED is the same on every run and for any number of jobs.
 #pragma once
 
-#include "verify/logic/point.h"
+#include "verify/logic/valuation.h"
 
 typedef struct Solver Solver;
 
@@ -29,8 +29,8 @@ typedef struct Query {
     size_t minimize_count;
 
     Answer answer;
-    Point *point; // of ANSWER_REFUTED, in the logic's arena
-    bool minimal; // no smaller point exists; otherwise the budget ended the search
+    Valuation *valuation; // of ANSWER_REFUTED, in the logic's arena
+    bool minimal;         // no smaller point exists; otherwise the budget ended the search
 } Query;
 
 // `control` must outlive the solver. `dump_folder` exists already, or is NULL.

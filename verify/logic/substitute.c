@@ -57,8 +57,8 @@ static const Term *atom_substitute(Substitution *substitution, const Atom *atom)
         shape.right = term_substitute(substitution, atom->right);
     if (atom->condition)
         shape.condition = formula_substitute(substitution, atom->condition);
-    bool same =
-        shape.left == atom->left && shape.right == atom->right && shape.condition == atom->condition;
+    bool same = shape.left == atom->left && shape.right == atom->right &&
+                shape.condition == atom->condition;
     result = same ? atom->term : term_operation(substitution->logic, &shape);
     map_put(&substitution->results, atom->id, result);
     return result;
@@ -110,8 +110,8 @@ const Formula *formula_substitute(Substitution *substitution, const Formula *for
         const Formula **parts = arena_array(logic->arena, const Formula *, formula->count);
         for (uint32_t i = 0; i < formula->count; i++)
             parts[i] = formula_substitute(substitution, formula->parts[i]);
-        result =
-            (formula->kind == FORMULA_AND ? formula_all : formula_any)(logic, parts, formula->count);
+        result = (formula->kind == FORMULA_AND ? formula_all : formula_any)(logic, parts,
+                                                                            formula->count);
     }
     map_put(&substitution->results, formula->id, result);
     return result;
