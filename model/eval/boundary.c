@@ -1,0 +1,260 @@
+// Picks small cases where a kernel's behaviour is likely to change: at the ends of the ranges, and
+// just under, at and just over the sizes that its code and its launch mention.
+#include <stdlib.h>
+
+#include "model/eval/eval.h"
+
+enum {
+    LARGEST_SIZE = 4096, // a larger constant is not taken for a tile or block size
+    EASY_COST = 1 << 17, // threads and elements that take a few milliseconds
+    LARGEST_COST = 1 << 26,
+    DRAWS_PER_CASE = 24,
+};
+
+typedef ARRAY(int64_t) Numbers;
+
+typedef struct Candidate {
+    int64_t *params;
+    double cost;
+} Candidate;
+
+typedef struct Search {
+    Arena *arena;
+    const Spec *spec;
+    Numbers sizes;  // that the spec mentions
+    Numbers *edges; // for each param, in rising order
+    ARRAY(Candidate) candidates;
+    double least_cost;
+    uint64_t draws;
+} Search;
+
+static void numbers_add(Arena *arena, Numbers *numbers, int64_t number) {
+    array_each (known, numbers)
+        if (*known == number)
+            return;
+    array_push(arena, numbers, number);
+}
+
+static void note_size(Search *search, int64_t size) {
+    if (size > 2 && size <= LARGEST_SIZE)
+        numbers_add(search->arena, &search->sizes, size);
+}
+
+static void note_constants(Search *search, const Expr *expr) {
+    if (expr->op == OP_CONSTANT && type_is_integer(expr->type) && !expr->trusted)
+        note_size(search, (int64_t)expr->bits);
+    for (unsigned i = 0; i < op_operand_count(expr->op); i++)
+        note_constants(search, expr->operands[i]);
+}
+
+static void note_address(Address *address, void *search) {
+    note_constants(search, address->pointer);
+}
+
+static void note_statement(Stmt *stmt, void *search) {
+    stmt_each_address(stmt, note_address, search);
+    if (stmt->kind == STMT_ASSIGN)
+        note_constants(search, stmt->assign.value);
+    else if (stmt->kind == STMT_IF)
+        note_constants(search, stmt->branch.condition);
+    else if (stmt->kind == STMT_LOOP)
+        note_constants(search, stmt->loop.condition);
+    else if (stmt->kind == STMT_TEAM)
+        note_size(search, stmt->team.piece_bytes / type_size(stmt->team.type));
+}
+
+// The least value from `wanted` up that the param can take, or its largest.
+static int64_t allowed_from(const Param *param, Wide wanted) {
+    array_each (choice, &param->choices)
+        if (*choice >= wanted && param_allows(param, *choice))
+            return *choice;
+    if (wanted <= param->min)
+        return param->min;
+    Wide rest = wanted % param->multiple_of;
+    wanted += rest > 0 ? param->multiple_of - rest : -rest;
+    return wanted < param->max ? (int64_t)wanted : param->max;
+}
+
+// Adds the values at `centre` and on either side of it.
+static void add_around(Arena *arena, Numbers *numbers, const Param *param, Wide centre) {
+    numbers_add(arena, numbers, allowed_from(param, centre));
+    numbers_add(arena, numbers, allowed_from(param, centre + 1));
+    numbers_add(arena, numbers, allowed_from(param, centre - param->multiple_of));
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static Numbers find_edges(const Search *search, const Param *param) {
+    Numbers edges = {0};
+    int64_t nearest_zero = allowed_from(param, 0);
+    for (int step = 0; step <= 4; step += 2)
+        add_around(search->arena, &edges, param, nearest_zero + (Wide)step * param->multiple_of);
+    array_each (size, &search->sizes) {
+        add_around(search->arena, &edges, param, *size);
+        if (*size * 2 < LARGEST_SIZE)
+            numbers_add(search->arena, &edges, allowed_from(param, *size * 2 + 1));
+    }
+    array_each (choice, &param->choices)
+        numbers_add(search->arena, &edges, allowed_from(param, *choice));
+    // A far end may be a count of loop turns, which no size would show to be costly.
+    bool runs_code = search->spec->roles.count > 0;
+    if (!runs_code || param->min >= -LARGEST_SIZE)
+        numbers_add(search->arena, &edges, param->min);
+    if (!runs_code || param->max <= LARGEST_SIZE)
+        numbers_add(search->arena, &edges, param->max);
+    qsort(edges.items, edges.count, sizeof *edges.items, compare_numbers);
+    return edges;
+}
+
+static uint64_t draw(Search *search, uint64_t bound) {
+    return random_bits(0, search->draws++) % bound;
+}
+
+// Values that tend to meet assumptions such as `n % tile == 0`, `n <= stride` and `a * b == c`.
+static Numbers repairs_for(Search *search, const int64_t *params, size_t index) {
+    const Spec *spec = search->spec;
+    const Param *param = &spec->params.items[index];
+    Numbers repairs = {0}, units = {0};
+    for (size_t i = 0; i < spec->params.count; i++)
+        for (size_t j = i; j < spec->params.count && i != index; j++) {
+            int64_t product;
+            numbers_add(search->arena, &units, params[i]);
+            if (j != index && !__builtin_mul_overflow(params[i], params[j], &product))
+                numbers_add(search->arena, &units, product);
+        }
+    array_each (size, &search->sizes)
+        numbers_add(search->arena, &units, *size);
+    array_each (unit, &units)
+        if (*unit > 0)
+            add_around(search->arena, &repairs, param, ((Wide)params[index] / *unit + 1) * *unit);
+    array_each (unit, &units)
+        add_around(search->arena, &repairs, param, *unit);
+    array_each (edge, &search->edges[index])
+        numbers_add(search->arena, &repairs, *edge);
+    for (int bits = 1; bits < 63; bits++)
+        numbers_add(search->arena, &repairs, allowed_from(param, (Wide)1 << bits));
+    return repairs;
+}
+
+// Changes one param so that `unmet` and the assumptions before it hold.
+static bool repair_one(Search *search, int64_t *params, const Code *unmet) {
+    size_t count = search->spec->params.count, first = draw(search, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (first + i) % count;
+        int64_t original = params[index];
+        Numbers repairs = repairs_for(search, params, index);
+        array_each (repair, &repairs) {
+            params[index] = *repair;
+            const Code *next = spec_unmet_assumption(search->spec, params);
+            if (!next || next > unmet)
+                return true;
+        }
+        params[index] = original;
+    }
+    return false;
+}
+
+static bool meet_assumptions(Search *search, int64_t *params) {
+    for (const Code *unmet; (unmet = spec_unmet_assumption(search->spec, params));)
+        if (search->spec->params.count == 0 || !repair_one(search, params, unmet))
+            return false;
+    return true;
+}
+
+static double launch_cost(Search *search, const Point *point) {
+    const Spec *spec = point->spec;
+    if (spec->roles.count == 0 || point->outcome == POINT_REFUSED ||
+        point->outcome == POINT_FAULTED)
+        return 0;
+    double threads = 1, elements = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        note_size(search, point->launch[LAUNCH_BLOCK + axis]);
+        threads *= (double)point->launch[LAUNCH_GRID + axis];
+        threads *= (double)point->launch[LAUNCH_BLOCK + axis];
+    }
+    array_each (buffer, &spec->buffers)
+        if (buffer->space == SPACE_GLOBAL)
+            elements += (double)point_integer(point, buffer->count);
+    return (threads + elements) * (double)point_integer(point, spec->ranks);
+}
+
+// Returns false if the host code is too slow to try again.
+static bool offer(Search *search, int64_t *params) {
+    const Spec *spec = search->spec;
+    if (!meet_assumptions(search, params))
+        return true;
+    array_each (known, &search->candidates)
+        if (memcmp(known->params, params, spec->params.count * sizeof *params) == 0)
+            return true;
+    Report report = {.arena = arena_new()};
+    Case at = {.params = params};
+    double cost = launch_cost(search, point_resolve(report.arena, spec, &at, &report));
+    bool is_slow = report_find(&report, CHECK_DEADLOCK, NULL, STATUS_UNKNOWN);
+    arena_free(report.arena);
+    array_push(search->arena, &search->candidates, (Candidate){params, cost});
+    if (cost > 0)
+        search->least_cost = fmin(search->least_cost, cost);
+    return !is_slow;
+}
+
+static bool is_cheap(const Search *search, const Candidate *candidate) {
+    return candidate->cost <= fmin(fmax(EASY_COST, 4 * search->least_cost), LARGEST_COST);
+}
+
+static size_t count_cheap(const Search *search) {
+    size_t count = 0;
+    array_each (candidate, &search->candidates)
+        count += is_cheap(search, candidate);
+    return count;
+}
+
+// Round 0 takes every param at its least, and round 1 at its most. The rest draw at random, and
+// favour low values more and more, so that a spec with many extents still gets cheap cases.
+static int64_t *draw_params(Search *search, size_t round) {
+    int64_t *params = arena_array(search->arena, int64_t, search->spec->params.count);
+    for (size_t i = 0; i < search->spec->params.count; i++) {
+        const Numbers *edges = &search->edges[i];
+        size_t place = round == 1 ? edges->count - 1 : 0;
+        if (round > 1)
+            place = draw(search, edges->count);
+        for (size_t again = 0; again < round / DRAWS_PER_CASE % 3; again++)
+            place = draw(search, place + 1);
+        params[i] = edges->items[place];
+    }
+    return params;
+}
+
+static void find_all_edges(Search *search) {
+    for (size_t i = 0; i < search->spec->params.count; i++)
+        search->edges[i] = find_edges(search, &search->spec->params.items[i]);
+}
+
+CaseList spec_boundary_cases(Arena *arena, const Spec *spec, size_t limit) {
+    Search search = {.arena = arena_new(), .spec = spec, .least_cost = INFINITY};
+    search.edges = arena_array(search.arena, Numbers, spec->params.count);
+    note_size(&search, 32);
+    array_each (role, &spec->roles)
+        block_walk(&role->code, note_statement, &search);
+    array_each (assumption, &spec->assumptions)
+        note_constants(&search, assumption->value);
+
+    for (size_t round = 0; round < limit * DRAWS_PER_CASE && count_cheap(&search) < limit;
+         round++) {
+        if (round <= 1) // the first launch shows the block's size
+            find_all_edges(&search);
+        if (!offer(&search, draw_params(&search, round)))
+            break;
+    }
+
+    CaseList cases = {0};
+    array_each (candidate, &search.candidates)
+        if (cases.count < limit && is_cheap(&search, candidate))
+            array_push(arena, &cases,
+                       (Case){.params = arena_copy(arena, candidate->params, spec->params.count,
+                                                   sizeof(int64_t))});
+    arena_free(search.arena);
+    return cases;
+}
