@@ -4,27 +4,26 @@
 #include "sim/run.h"
 
 // It serves one host thread, and only reads the run. Its loads see Memory.initial.
-typedef struct Evaluator Evaluator;
+typedef struct Sweep Sweep;
 
 // `extra` is an int64_t that the code assigns, such as Tolerance.terms, or NO_VARIABLE.
-Evaluator *evaluator_new(const SimRun *run, const Code *code, VariableId extra, uint32_t rank,
-                         uint32_t launch);
-void evaluator_free(Evaluator *evaluator);
+Sweep *sweep_new(const SimRun *run, const Code *code, VariableId extra, uint32_t rank,
+                 uint32_t launch);
+void sweep_free(Sweep *sweep);
 
 // Packs the values for elements [first, first + count) into `values`, in the code's type. `extras`
 // may be NULL. An element whose evaluation faults gets the value that a run goes on with.
-void evaluator_run(Evaluator *evaluator, int64_t first, int64_t count, void *values,
-                   int64_t *extras);
+void sweep_run(Sweep *sweep, int64_t first, int64_t count, void *values, int64_t *extras);
 // Where a bool holds among these elements. A condition that is linear in `i` takes no time for
 // each element, so the range may be huge.
-RangeList evaluator_where(Evaluator *evaluator, Arena *arena, Range elements);
+RangeList sweep_where(Sweep *sweep, Arena *arena, Range elements);
 
 typedef struct CodeFault {
     Check check; // overflow, bounds, alignment, assert, uninitialized, or deadlock if it never ends
     Span span;
-    const char *message; // lives as long as the evaluator
+    const char *message; // lives as long as the sweep
     int64_t element;
 } CodeFault;
 
-// The first thing that went wrong in this evaluator, or NULL.
-const CodeFault *evaluator_fault(const Evaluator *evaluator);
+// The first thing that went wrong in this sweep, or NULL.
+const CodeFault *sweep_fault(const Sweep *sweep);
