@@ -47,11 +47,6 @@ Excerpt location_excerpt(Arena *arena, const Location *location) {
                      end < location->line_length ? "..." : "")};
 }
 
-Location finding_location(const Outcome *outcome, const Finding *finding) {
-    return finding->span.source ? span_locate(finding->span)
-                                : (Location){.path = outcome->path, .line = 1, .column = 1};
-}
-
 typedef struct Diagnostic {
     Screen *screen;
     int margin;    // the width of the line numbers
@@ -164,7 +159,7 @@ void text_answer(Screen *screen, const Outcome *outcome, const Answer *answer) {
     add_headline(screen, style,
                  arena_format(arena, "%s[%s]", is_violation ? "error" : "unknown",
                               check_name(finding->check)),
-                 finding->message ? finding->message : claim_text(arena, finding));
+                 headline_text(arena, finding));
 
     Diagnostic diagnostic = {.screen = screen};
     widen_margin(&diagnostic, finding->span);

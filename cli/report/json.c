@@ -24,10 +24,15 @@ static int collect(const char *bytes, size_t length, void *text) {
     return 0;
 }
 
+void json_add_item(Text *list, json_t *item) {
+    text_add(list, "%s", list->length ? ",\n" : "");
+    json_dump_callback(item, collect, list, JSON_ENSURE_ASCII);
+    json_decref(item);
+}
+
 const char *json_flatten(Arena *arena, json_t *value) {
     Text text = {.arena = arena};
-    json_dump_callback(value, collect, &text, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
-    json_decref(value);
+    json_add_item(&text, value);
     return text_string(&text);
 }
 

@@ -1,6 +1,8 @@
 // The JSON report, and the pieces that other JSON formats share with it.
 #pragma once
 
+#include <jansson.h>
+
 #include "cli/work/outcome.h"
 
 enum { JSON_REPORT_VERSION = 1 };
@@ -14,3 +16,5 @@ json_t *json_text(const char *text);
 
 // On one line, without a line break. Takes the reference.
 const char *json_flatten(Arena *arena, json_t *value);
+// Adds an item to the text of a list, on a line of its own. Takes the reference.
+void json_add_item(Text *list, json_t *item);

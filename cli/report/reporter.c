@@ -1,18 +1,42 @@
 #include "cli/report/reporter.h"
 
+#include <string.h>
+
+#include "cli/formats/format.h"
 #include "cli/report/json.h"
 #include "cli/report/text.h"
+#include "model/base/file.h"
+
+static const Format *const formats[] = {&html_format, &junit_format, &sarif_format, &trace_format};
 
 struct Reporter {
     Arena *arena;
     const Options *options;
     bool has_many;
     size_t counts[VERDICT_ERROR + 1];
+    Document documents[COUNT_OF(formats)];
 };
 
-Reporter *reporter_open(Arena *arena, const Options *options, size_t spec_count) {
+// NULL unless the format was asked for.
+static const char *path_of(const Reporter *reporter, size_t format) {
+    return *(const char *const *)((const char *)reporter->options + formats[format]->path_field);
+}
+
+// A report's folder is made first, so that a bad path is known before the long work.
+static bool make_parent(Arena *arena, const char *path, Error *error) {
+    const char *slash = strrchr(path, '/');
+    return !slash || slash == path ||
+           folder_make(arena, arena_string(arena, path, (size_t)(slash - path)), error);
+}
+
+Reporter *reporter_open(Arena *arena, const Options *options, size_t spec_count, Error *error) {
     Reporter *reporter = arena_make(arena, Reporter);
     *reporter = (Reporter){arena, options, .has_many = spec_count != 1};
+    for (size_t at = 0; at < COUNT_OF(formats); at++) {
+        reporter->documents[at] = (Document){.body.arena = arena, .index.arena = arena};
+        if (path_of(reporter, at) && !make_parent(arena, path_of(reporter, at), error))
+            return NULL;
+    }
     return reporter;
 }
 
@@ -40,10 +64,19 @@ void reporter_add(Reporter *reporter, const Outcome *outcome) {
     } else {
         print_text(reporter, outcome);
     }
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        if (path_of(reporter, at))
+            formats[at]->add(&reporter->documents[at], outcome);
 }
 
 ExitStatus reporter_finish(Reporter *reporter, Error *error) {
-    (void)error;
+    for (size_t at = 0; at < COUNT_OF(formats); at++) {
+        if (!path_of(reporter, at))
+            continue;
+        Text file = {.arena = reporter->arena};
+        formats[at]->finish(&reporter->documents[at], &file);
+        file_write(reporter->arena, path_of(reporter, at), file.bytes, file.length, error);
+    }
     const Options *options = reporter->options;
     const size_t *counts = reporter->counts;
     if (reporter->has_many && !options->prints_json) {
@@ -56,8 +89,4 @@ ExitStatus reporter_finish(Reporter *reporter, Error *error) {
            : counts[VERDICT_UNKNOWN]  ? EXIT_UNDECIDED
            : counts[VERDICT_SKIPPED]  ? EXIT_NO_GPU
                                       : EXIT_OK;
-}
-
-void reporter_close(Reporter *reporter) {
-    (void)reporter;
 }

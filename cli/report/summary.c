@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/report/text.h"
+#include "cli/report/wording.h"
 
 static Style verdict_style(Verdict verdict) {
     return verdict == VERDICT_OK                                     ? STYLE_GOOD
@@ -16,29 +17,12 @@ static Style status_style(Status status) {
                                       : STYLE_GOOD;
 }
 
-// What a line of the summary says of its checks. Answers that agree in it share the line.
-static const char *qualifier(Arena *arena, const Outcome *outcome, const Answer *answer) {
-    const Finding *finding = answer->finding;
-    switch (finding->status) {
-    case STATUS_PROVED:
-        array_each (param, &outcome->spec->params)
-            if (param->min != param->max)
-                return "for all params";
-        return "for the given values";
-    case STATUS_PASSED:
-        return arena_format(arena, "at %zu point%s", answer->passes, plural(answer->passes));
-    case STATUS_SKIPPED:
-        if (outcome->command == COMMAND_VERIFY && !check_is_provable(finding->check))
-            return "only a run checks these: use `sliceproof check`";
-        return finding->message ? finding->message : "";
-    default: return "";
-    }
-}
-
+// Answers of one status and qualifier share a line of the summary.
 static bool is_on_line(Arena *arena, const Outcome *outcome, const Answer *answer,
                        const Answer *head) {
     return answer->finding->status == head->finding->status &&
-           strcmp(qualifier(arena, outcome, answer), qualifier(arena, outcome, head)) == 0;
+           strcmp(qualifier_text(arena, outcome, answer), qualifier_text(arena, outcome, head)) ==
+               0;
 }
 
 static bool has_word(const Words *words, const char *word) {
@@ -50,8 +34,7 @@ static bool has_word(const Words *words, const char *word) {
 
 // Adds "bounds", or "bounds (x, y)" where the check went wrong or has answers on other lines too.
 static void add_check(Text *line, const Outcome *outcome, const Answer *head, Check check) {
-    Status status = head->finding->status;
-    bool is_present = false, names_subjects = status == STATUS_VIOLATED || status == STATUS_UNKNOWN;
+    bool is_present = false, names_subjects = is_complaint(head->finding);
     Words subjects = {0};
     array_each (answer, &outcome->answers) {
         const char *subject = answer->finding->subject;
@@ -75,7 +58,7 @@ static void add_status_lines(Screen *screen, const Outcome *outcome, Status stat
     Arena *arena = screen->text.arena;
     Words done = {0};
     array_each (head, &outcome->answers) {
-        const char *said = qualifier(arena, outcome, head);
+        const char *said = qualifier_text(arena, outcome, head);
         if (head->finding->status != status || has_word(&done, said))
             continue;
         array_push(arena, &done, said);

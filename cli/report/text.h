@@ -18,5 +18,3 @@ typedef struct Excerpt {
 } Excerpt;
 
 Excerpt location_excerpt(Arena *arena, const Location *location);
-// Where a finding is, or where its spec starts if it has no place of its own.
-Location finding_location(const Outcome *outcome, const Finding *finding);

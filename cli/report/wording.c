@@ -14,6 +14,49 @@ const char *claim_text(Arena *arena, const Finding *finding) {
                         finding->check == CHECK_LIMITS ? "on" : "of", finding->subject);
 }
 
+const char *headline_text(Arena *arena, const Finding *finding) {
+    return finding->message ? finding->message : claim_text(arena, finding);
+}
+
+const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *answer) {
+    const Finding *finding = answer->finding;
+    switch (finding->status) {
+    case STATUS_PROVED:
+        array_each (param, &outcome->spec->params)
+            if (param->min != param->max)
+                return "for all params";
+        return "for the given values";
+    case STATUS_PASSED:
+        return arena_format(arena, "at %zu point%s", answer->passes, plural(answer->passes));
+    case STATUS_SKIPPED:
+        if (outcome->command == COMMAND_VERIFY && !check_is_provable(finding->check))
+            return "only a run checks these: use `sliceproof check`";
+        return finding->message ? finding->message : "";
+    default: return "";
+    }
+}
+
+const char *standing_text(Arena *arena, const Outcome *outcome, const Answer *answer) {
+    Status status = answer->finding->status;
+    const char *qualifier = qualifier_text(arena, outcome, answer);
+    const char *joint = !*qualifier ? "" : status == STATUS_SKIPPED ? ": " : " ";
+    return arena_format(arena, "%s%s%s", status_name(status), joint, qualifier);
+}
+
+const char *event_kind_name(EventKind kind) {
+    static const char *const names[] = {[EVENT_RUN] = "run",
+                                        [EVENT_WAIT] = "wait",
+                                        [EVENT_SIGNAL] = "signal",
+                                        [EVENT_COPY] = "copy",
+                                        [EVENT_FAULT] = "fault"};
+    return names[kind];
+}
+
+const char *event_block_text(Arena *arena, const Event *event) {
+    return event->rank ? arena_format(arena, "rank %u, block %" PRIu64, event->rank, event->block)
+                       : arena_format(arena, "block %" PRIu64, event->block);
+}
+
 static void add_triple(Text *text, const char *name, const uint32_t index[3]) {
     if (index[1] || index[2])
         text_add(text, "%s (%u, %u, %u)", name, index[0], index[1], index[2]);
@@ -21,15 +64,21 @@ static void add_triple(Text *text, const char *name, const uint32_t index[3]) {
         text_add(text, "%s %u", name, index[0]);
 }
 
-static const char *thread_text(Arena *arena, const ThreadPlace *place) {
+const char *block_text(Arena *arena, const ThreadPlace *place) {
     Text text = {.arena = arena};
-    if (!place->is_known)
-        return "";
     if (place->launch)
         text_add(&text, "launch %u, ", place->launch);
     if (place->rank)
         text_add(&text, "rank %u, ", place->rank);
     add_triple(&text, "block", place->block);
+    return text_string(&text);
+}
+
+static const char *thread_text(Arena *arena, const ThreadPlace *place) {
+    if (!place->is_known)
+        return "";
+    Text text = {.arena = arena};
+    text_add(&text, "%s", block_text(arena, place));
     add_triple(&text, ", thread", place->thread);
     if (place->role)
         text_add(&text, ", in role %s", place->role);

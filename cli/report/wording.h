@@ -6,6 +6,18 @@
 // "coverage of dst", "limits on sm_90" or "overflow"
 const char *claim_text(Arena *arena, const Finding *finding);
 
+// Its message, or else its claim.
+const char *headline_text(Arena *arena, const Finding *finding);
+// How far a status reaches: "for all params", "at 3 points", why it was skipped, or nothing.
+const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *answer);
+// The status and its qualifier: "proved for all params".
+const char *standing_text(Arena *arena, const Outcome *outcome, const Answer *answer);
+
+// "rank 1, block (2, 3, 0)"
+const char *block_text(Arena *arena, const ThreadPlace *place);
+const char *event_block_text(Arena *arena, const Event *event);
+const char *event_kind_name(EventKind kind);
+
 // What stands under a finding's source line: "params", "thread", "help", "replay" and the like.
 typedef ARRAY(Fact) Explanation;
 

@@ -1,91 +1,9 @@
 #include <string.h>
 
+#include "cli/report/lessons.h"
 #include "cli/tools/tools.h"
 
 enum { LINE_WIDTH = 76 };
-
-static const struct {
-    const char *rule, *causes, *cure;
-} lessons[CHECK_COUNT] = {
-    [CHECK_LIMITS] =
-        {"A target would refuse the launch for its block, grid, shared memory, registers or "
-         "cluster; or blocks that wait for each other cannot all be resident.",
-         "Rows on grid.y, which ends at 65535. More than 48 KiB of shared memory without the "
-         "opt-in. An empty input that gives an empty grid.",
-         "Put the large extent on grid.x, or loop over it. Return early from the launcher when "
-         "there is no work. `sliceproof targets` lists the limits."},
-    [CHECK_PADDING] = {"`block` is not `compute` plus `pad`, or the padding is no whole number of "
-                       "rows.",
-                       "The launcher and the kernel each work out the padded block, and disagree.",
-                       "Pad by a multiple of the product of the other two axes."},
-    [CHECK_ROLES] = {"Two roles claim one thread or share a warp, or a block group lies outside "
-                     "the grid.",
-                     "Padding on x with several rows, which puts both kinds of thread in one warp.",
-                     "Pad the outermost axis, and make the compute threads whole warps."},
-    [CHECK_REGISTERS] =
-        {"A role's count is not a multiple of 8 from 24 to 256, its team is not whole warp groups, "
-         "or the roles need more registers than the block was launched with.",
-         "A split worked out from the 65536 registers of an SM, not from what the block has.",
-         "Use the split that the report names. On a GPU this fault is a hang."},
-    [CHECK_OVERFLOW] =
-        {"Signed arithmetic overflows, a divisor is zero or a shift is out of range; or a value "
-         "that wrapped is used in an address, a size or a launch value.",
-         "A product such as row * stride in 32 bits, widened only afterwards. A loop counter that "
-         "steps past its type's end. (n + d - 1) / d near the largest n.",
-         "Widen an operand before the operation, or guard the launch with the range that the "
-         "report proves safe. Mark a wrap that is meant with wrapping(e)."},
-    [CHECK_BOUNDS] = {"An access leaves its buffer, array or `region`, has a negative size, or "
-                      "writes to a buffer with `write: never`.",
-                      "An edge tile without a mask, or with the wrong extent in it. A share that "
-                      "starts past the end.",
-                      "Mask every axis, and clamp both ends of a share."},
-    [CHECK_ALIGNMENT] = {"An access is not aligned to its type, or a bulk copy's addresses or size "
-                         "to 16 bytes.",
-                         "A vector access to a row whose stride is no multiple of the vector, or "
-                         "to a base that is only aligned to one element.",
-                         "Peel a scalar head and tail, or state with `align` and `assume` what the "
-                         "launcher guarantees."},
-    [CHECK_COVERAGE] = {"A byte is never written, or never read, though its buffer's `write` or "
-                        "`read` says that all are.",
-                        "A division that rounds down, so that the tail belongs to nobody. A tile "
-                        "order that is no permutation when the last group is short.",
-                        "Round the count up and mask, or give the remainder to one member."},
-    [CHECK_OVERLAP] = {"A byte is written, or read, twice against `once` or `at_most_once`.",
-                       "Neighbouring shares that round their common edge differently. A tail that "
-                       "every block handles.",
-                       "Work out both ends of a share with one function: start(i) and "
-                       "start(i + 1)."},
-    [CHECK_ASSERT] = {"An assert() in the code or a line of `prove` is false.",
-                      "The claim is wrong at the edge of a range, or the params range over more "
-                      "than the caller ever passes.",
-                      "Fix the arithmetic, or narrow the params with `assume`."},
-    [CHECK_RACE] = {"Two accesses to one byte, one of them a write and not both atomic, are not "
-                    "ordered by any synchronization; or a wait could pass on an earlier phase.",
-                    "No barrier between reading a tile and refilling it. A stage released before "
-                    "its last read. Consumers that share a ring and skip phases.",
-                    "Add the ordering that the report says is missing. `sim --trace` and `--html` "
-                    "show the timeline."},
-    [CHECK_DEADLOCK] = {"Threads wait for ever, or could under some schedule; or a barrier or a "
-                        "shuffle is misused.",
-                        "__syncthreads() under a divergent branch. An arrival count that includes "
-                        "threads which never arrive. A wait for an item that is never produced.",
-                        "Give producers and consumers the same trip count and the same guards."},
-    [CHECK_UNINITIALIZED] = {"A value that nothing wrote reaches a global store, an address, a "
-                             "branch or an assert.",
-                             "A masked load that leaves part of a shared tile unfilled. A shuffle "
-                             "from a lane that takes no part. An input without `init`.",
-                             "Fill masked elements with zero, or select the value away before it "
-                             "is used."},
-    [CHECK_RESULT] = {"An element differs from `expect`, or from the file given with --compare.",
-                      "Missing or stale data, which another check then also reports; or rounding "
-                      "in a narrow accumulator.",
-                      "Fix other findings first. For rounding, widen the accumulator or give a "
-                      "`tolerance`."},
-    [CHECK_HARDWARE] = {"The GPU and the simulator disagree on the output's bits, on what is "
-                        "written how often, or on whether the launch is accepted.",
-                        "A fault in sliceproof's model of the device, or in the compiler.",
-                        "Keep the replay command and the output of `gpu --emit`, and report it."},
-};
 
 static void add_paragraph(Screen *screen, const char *heading, const char *text) {
     screen_end_line(screen);

@@ -4,6 +4,7 @@
 
 #include <fts.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -74,9 +75,13 @@ static bool list_tasks(Arena *arena, Batch *batch, Error *error) {
         else if (!add_folder(arena, *operand, &paths, error))
             return false;
     }
-    if (paths.count > 1 && (options->save_folder || options->trace_path))
-        return error_set(error, arena, (Span){0}, "%s takes one spec, but %zu were given",
-                         options->save_folder ? "--save" : "--trace", paths.count);
+    const char *flag = options->save_folder  ? "--save"
+                       : options->trace_path ? "--trace"
+                       : options->smt_folder ? "--dump-smt"
+                                             : NULL;
+    if (paths.count > 1 && flag)
+        return error_set(error, arena, (Span){0}, "%s takes one spec, but %zu were given", flag,
+                         paths.count);
     for (size_t at = 0; at < paths.count; at++)
         if (at % options->shard.count == options->shard.index - 1)
             array_push(arena, &batch->tasks, {.batch = batch, .path = paths.items[at]});
@@ -167,17 +172,17 @@ ExitStatus batch_run(Arena *arena, const Options *options, const atomic_bool *in
     if (!list_tasks(arena, &batch, error))
         return EXIT_BAD_INPUT;
 
-    Reporter *reporter = reporter_open(arena, options, batch.tasks.count);
+    Reporter *reporter = reporter_open(arena, options, batch.tasks.count, error);
+    if (!reporter)
+        return EXIT_BAD_INPUT;
     batch.gpu = options->uses_gpu ? gpu_open() : NULL;
     size_t reported = run_tasks(arena, &batch, reporter, error);
     if (batch.gpu)
         gpu_close(batch.gpu);
 
-    ExitStatus status = EXIT_INTERRUPTED;
     if (reported == batch.tasks.count)
-        status = reporter_finish(reporter, error);
-    else if (!error->message)
+        return reporter_finish(reporter, error);
+    if (!error->message)
         fprintf(stderr, "interrupted after %zu of %zu specs\n", reported, batch.tasks.count);
-    reporter_close(reporter);
-    return status;
+    return EXIT_INTERRUPTED;
 }

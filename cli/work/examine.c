@@ -1,6 +1,7 @@
 #include "cli/work/examine.h"
 
 #include "cli/work/cases.h"
+#include "cli/work/showcase.h"
 #include "verify/verify.h"
 
 // In `check`, the proof leaves this much of the time to the runs.
@@ -19,11 +20,6 @@ typedef struct Examiner {
     const Case *first_run;
 } Examiner;
 
-static void keep_error(Outcome *outcome, const Error *error) {
-    if (error->message)
-        error_set(&outcome->report.error, outcome->arena, error->span, "%s", error->message);
-}
-
 static void prove(Examiner *examiner) {
     Outcome *outcome = examiner->outcome;
     const Options *options = examiner->options;
@@ -32,7 +28,7 @@ static void prove(Examiner *examiner) {
         verifying.control.deadline -= RUNS_SHARE * options->timeout;
     Report report = {.arena = outcome->arena};
     verify_spec(examiner->spec, &verifying, &report);
-    keep_error(outcome, &report.error);
+    outcome_fail(outcome, &report.error);
     if (!report.error.message)
         outcome_merge(outcome, &report, COMMAND_VERIFY, NULL);
 }
@@ -128,12 +124,12 @@ static void run_cases(Examiner *examiner, const CaseList *cases) {
         } else if (options->command == COMMAND_CHECK && !case_is_small(examiner->spec, at)) {
             give_up_on_case(examiner, at, &error);
         } else {
-            keep_error(outcome, &error);
+            outcome_fail(outcome, &error);
             return;
         }
     }
     if (!outcome->point_count)
-        keep_error(outcome, &misfit);
+        outcome_fail(outcome, &misfit);
 }
 
 static void run_extra_point(Examiner *examiner, const Case *at) {
@@ -170,7 +166,7 @@ static void compile_cases(Examiner *examiner, const CaseList *cases) {
         Report report = {.arena = outcome->arena};
         gpu_compile(examiner->spec, at, &report);
         outcome_merge(outcome, &report, COMMAND_GPU, NULL);
-        keep_error(outcome, &report.error);
+        outcome_fail(outcome, &report.error);
         outcome->report.skipped = report.skipped;
     }
     if (!outcome->report.error.message && !outcome->report.skipped)
@@ -229,5 +225,7 @@ void examine(Outcome *outcome, const Options *options, Gpu *gpu, Control control
     array_each (answer, &outcome->answers)
         if (answer->finding->status == STATUS_VIOLATED)
             answer->replay = replay_command(outcome, options, answer);
+    if (!outcome->report.error.message)
+        showcase(outcome, options, examiner.first_run, sim_options(&examiner));
     outcome->seconds = clock_seconds() - started;
 }

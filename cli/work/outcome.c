@@ -11,10 +11,18 @@ Outcome *outcome_new(Command command, const char *path) {
 }
 
 void outcome_free(Outcome *outcome) {
-    if (!outcome)
-        return;
-    json_decref(outcome->picture);
-    arena_free(outcome->arena);
+    if (outcome)
+        arena_free(outcome->arena);
+}
+
+void outcome_fail(Outcome *outcome, const Error *error) {
+    if (error->message)
+        error_set(&outcome->report.error, outcome->arena, error->span, "%s", error->message);
+}
+
+Location outcome_locate(const Outcome *outcome, Span span) {
+    Location location = span_locate(span);
+    return location.path ? location : (Location){.path = outcome->path, .line = 1, .column = 1};
 }
 
 const char *params_text(Arena *arena, const Spec *spec, const Case *at) {
@@ -54,7 +62,7 @@ static bool same_claim(const Finding *a, const Finding *b) {
 static bool same_answer(const Finding *a, const Finding *b) {
     if (!same_claim(a, b) || a->status != b->status)
         return false;
-    if (a->status != STATUS_VIOLATED && a->status != STATUS_UNKNOWN)
+    if (!is_complaint(a))
         return true;
     return a->span.source == b->span.source && a->span.offset == b->span.offset &&
            a->span.length == b->span.length;

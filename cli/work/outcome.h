@@ -1,10 +1,8 @@
 // All that was learnt about one spec: the engines' reports, merged so that each cause shows once.
 #pragma once
 
-#include <jansson.h>
-
 #include "cli/options/options.h"
-#include "cli/report/buffer_map.h"
+#include "cli/work/picture.h"
 
 // One line of the merged report.
 typedef struct Answer {
@@ -18,7 +16,7 @@ typedef struct Answer {
 } Answer;
 
 typedef struct Outcome {
-    Arena *arena; // holds the outcome itself, and all below but `picture`
+    Arena *arena; // holds the outcome itself, and all below
     Command command;
     const char *path;
     const Spec *spec; // NULL if it did not load
@@ -26,7 +24,7 @@ typedef struct Outcome {
     ARRAY(Answer) answers;
     size_t point_count; // runs made
     double seconds;
-    json_t *picture; // of one run, for --html and --trace; or NULL
+    const Picture *picture; // of one run, for --html and --trace; or NULL
 } Outcome;
 
 Outcome *outcome_new(Command command, const char *path);
@@ -36,6 +34,16 @@ void outcome_free(Outcome *outcome);
 void outcome_merge(Outcome *outcome, const Report *report, Command engine, const SimRun *run);
 // Drops each answer that a stronger one for the same claim makes idle, and sorts the rest.
 void outcome_settle(Outcome *outcome);
+
+// Keeps the error, if there is one and it is the first.
+void outcome_fail(Outcome *outcome, const Error *error);
+// Where a span is, or where the spec starts if it is no place.
+Location outcome_locate(const Outcome *outcome, Span span);
+
+// Whether the user has to look at it.
+static inline bool is_complaint(const Finding *finding) {
+    return finding->status == STATUS_VIOLATED || finding->status == STATUS_UNKNOWN;
+}
 
 // "total = 1, unit = 16"; empty if the spec has no params.
 const char *params_text(Arena *arena, const Spec *spec, const Case *at);
