@@ -176,7 +176,9 @@ static double launch_cost(Search *search, const Point *point) {
         threads *= (double)point->launch[LAUNCH_BLOCK + axis];
     }
     array_each (buffer, &spec->buffers)
-        if (buffer->space == SPACE_GLOBAL)
+        if (!point_table_exists(point, buffer))
+            return INFINITY;
+        else if (buffer->space == SPACE_GLOBAL)
             elements += (double)point_integer(point, buffer->count);
     return (threads + elements) * (double)point_integer(point, spec->ranks);
 }

@@ -58,6 +58,15 @@ int64_t point_integer(const Point *point, VariableId variable);
 // Where a buffer starts, as OP_ADDRESS sees it.
 uint64_t point_address(const Point *point, BufferId buffer);
 
+// The integers that a buffer's `values` allows and its type holds.
+typedef struct ValueRange {
+    Wide least, most;
+} ValueRange;
+
+ValueRange point_value_range(const Point *point, const Buffer *buffer);
+// False if no contents meet the buffer's `values`, as when too few are there to be distinct.
+bool point_table_exists(const Point *point, const Buffer *buffer);
+
 typedef enum Halt {
     HALT_NONE,
     HALT_EXITED,  // by STMT_EXIT

@@ -167,6 +167,20 @@ uint64_t point_address(const Point *point, BufferId buffer) {
     return ((uint64_t)buffer + 1) << 40 | point->bases[buffer];
 }
 
+ValueRange point_value_range(const Point *point, const Buffer *buffer) {
+    Wide least = point_integer(point, buffer->values.min), lowest = type_min(buffer->type);
+    Wide most = point_integer(point, buffer->values.max), highest = type_max(buffer->type);
+    return (ValueRange){least > lowest ? least : lowest, most < highest ? most : highest};
+}
+
+bool point_table_exists(const Point *point, const Buffer *buffer) {
+    int64_t count = point_integer(point, buffer->count);
+    if (!buffer->values.are_known || count <= 0)
+        return true;
+    ValueRange range = point_value_range(point, buffer);
+    return range.most - range.least + 1 >= (buffer->values.distinct ? count : 1);
+}
+
 bool param_allows(const Param *param, int64_t value) {
     if (value < param->min || value > param->max || value % param->multiple_of != 0)
         return false;

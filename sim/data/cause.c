@@ -1,0 +1,288 @@
+// Tells from the wrong values themselves whether data is missing, stale or only rounded.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/data/comparison.h"
+
+enum {
+    SEARCH_RADIUS = 1 << 17, // elements on each side in which a misplaced value is looked for
+    TELLING_BITS = 48,       // fewer equal bits than this, in all, could be chance
+};
+
+typedef struct Inquiry {
+    const Comparison *comparison;
+    const Mismatch *mismatch;
+    Finding *finding;
+    Arena *arena;
+    int64_t written_count; // wrong elements that the kernel wrote
+} Inquiry;
+
+// Each of the functions that return a sentence gives NULL if its cause does not fit.
+
+static const char *name_of(const Inquiry *inquiry, int64_t element) {
+    const Comparison *comparison = inquiry->comparison;
+    return element_name(comparison->run, inquiry->arena, comparison->memory->buffer, element);
+}
+
+static const Finding *found(const Inquiry *inquiry, Check check) {
+    return report_find(inquiry->comparison->run->report, check, NULL, STATUS_VIOLATED);
+}
+
+typedef struct NarrowSum {
+    Type type; // the least precise in which the kernel adds, or TYPE_F64
+    Span span;
+} NarrowSum;
+
+static void note_sum(NarrowSum *sum, Type type, Span span) {
+    if (type_is_float(type) && float_epsilon(type) > float_epsilon(sum->type))
+        *sum = (NarrowSum){type, span};
+}
+
+static bool adds(const Expr *expr) {
+    if (expr->op == OP_CONVERT)
+        return adds(expr->operands[0]);
+    return expr->op == OP_ADD || expr->op == OP_SUBTRACT || expr->op == OP_FMA;
+}
+
+static void find_narrow_sum(Stmt *stmt, void *sum) {
+    if (stmt->kind == STMT_ASSIGN && adds(stmt->assign.value))
+        note_sum(sum, stmt->assign.value->type, stmt->span);
+    else if (stmt->kind == STMT_ATOMIC && stmt->atomic.op == OP_ADD)
+        note_sum(sum, stmt->atomic.value->type, stmt->span);
+    else if (stmt->kind == STMT_TEAM && stmt->team.sources.count > 2)
+        note_sum(sum, stmt->team.type, stmt->span);
+    else if (stmt->kind == STMT_STORE && stmt->access.values[0]->op == OP_ADD)
+        note_sum(sum, stmt->access.type, stmt->span);
+}
+
+// The errors are judged beside the largest expected value, since a sum that cancels keeps the
+// error of its terms.
+static bool errors_are_within(const Inquiry *inquiry, double share) {
+    const Mismatch *mismatch = inquiry->mismatch;
+    return type_is_float(inquiry->comparison->type) &&
+           mismatch->worst_absolute.error <= share * mismatch->largest_expected;
+}
+
+static const char *plain_rounding(const Inquiry *inquiry) {
+    const Comparison *comparison = inquiry->comparison;
+    if (!type_is_float(comparison->type))
+        return NULL;
+    const double slack = 32;
+    Type wide = comparison->type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+    double share = slack * tolerance_auto(wide, inquiry->mismatch->most_terms).relative;
+    if (type_size(comparison->type) > 1)
+        share += 2 * float_epsilon(comparison->type);
+    if (!errors_are_within(inquiry, share) &&
+        (inquiry->mismatch->worst_ulps.error > 1 || isinf(inquiry->mismatch->worst_absolute.error)))
+        return NULL;
+    inquiry->finding->help = comparison->memory->buffer->tolerance.kind == TOLERANCE_NONE
+                                 ? "if that is good enough, give the buffer `tolerance: auto`"
+                                 : "if that is good enough, widen the buffer's `tolerance`";
+    return arena_format(inquiry->arena, "rounding: errors this small come from %s",
+                        comparison->path
+                            ? "fused multiply-adds, fast math or another order of addition"
+                            : "another order of operations, or from rounding along the way");
+}
+
+static const char *narrow_rounding(const Inquiry *inquiry) {
+    const SimRun *run = inquiry->comparison->run;
+    NarrowSum sum = {.type = TYPE_F64};
+    array_each (role, &run->spec->roles)
+        block_walk(&role->code, find_narrow_sum, &sum);
+    // A float sum stalls only when it is very long; before that its errors mostly cancel.
+    double terms = fmax((double)inquiry->mismatch->most_terms, 8);
+    double share = float_epsilon(sum.type) * terms;
+    if (type_size(sum.type) >= 4 && type_size(inquiry->comparison->type) <= type_size(sum.type))
+        share = share / 4;
+    if (sum.type == TYPE_F64 || !errors_are_within(inquiry, share))
+        return NULL;
+    Report *report = run->report;
+    const char *type = type_name(sum.type);
+    array_push(report->arena, &inquiry->finding->remarks,
+               (Remark){sum.span, arena_format(report->arena, "this sum is rounded to %s", type)});
+    inquiry->finding->help = sum.type == TYPE_F32 ? "add in double, or in a tree of partial sums"
+                                                  : "add in float, and round once at the end";
+    return arena_format(inquiry->arena, "rounding: the kernel adds in %s, which has %d digits",
+                        type, (int)-log10(float_epsilon(sum.type) / 2));
+}
+
+// Where the values of the first wrong elements were expected instead.
+typedef struct Homes {
+    const Inquiry *inquiry;
+    uint8_t *window; // the expected values
+    Range bounds;
+} Homes;
+
+static void keep_chunk(void *context, Range chunk, const uint8_t *expected) {
+    Homes *homes = context;
+    int64_t size = type_size(homes->inquiry->comparison->type);
+    memcpy(homes->window + (chunk.first - homes->bounds.first) * size, expected,
+           (size_t)((chunk.end - chunk.first) * size));
+}
+
+static bool was_expected_at(const Homes *homes, const Specimen *probe, int64_t element) {
+    return element >= homes->bounds.first && element < homes->bounds.end &&
+           number_load(homes->inquiry->comparison->type, homes->window,
+                       element - homes->bounds.first) == probe->actual;
+}
+
+static bool all_came_from(const Homes *homes, int64_t distance) {
+    const Mismatch *mismatch = homes->inquiry->mismatch;
+    for (size_t i = 0; i < mismatch->probe_count; i++)
+        if (!was_expected_at(homes, &mismatch->probes[i], mismatch->probes[i].element + distance))
+            return false;
+    return true;
+}
+
+// The least distance at which all the probes were expected, or 0.
+static int64_t common_distance(const Homes *homes) {
+    const Mismatch *mismatch = homes->inquiry->mismatch;
+    size_t bits = 0;
+    for (size_t i = 0; i < mismatch->probe_count; i++)
+        if (i == 0 || mismatch->probes[i].actual != mismatch->probes[i - 1].actual)
+            bits += (size_t)8 * type_size(homes->inquiry->comparison->type);
+    int64_t width = homes->bounds.end - homes->bounds.first;
+    if (bits < TELLING_BITS && (double)width > ldexp(1, (int)bits / 2 - 2))
+        return 0;
+    for (int64_t distance = 1; distance < width; distance++)
+        for (int sign = -1; sign <= 1; sign += 2)
+            if (all_came_from(homes, sign * distance))
+                return sign * distance;
+    return 0;
+}
+
+// The one place where a probe's value was expected, or -1 if there are none or several.
+static int64_t sole_home(const Homes *homes, const Specimen *probe) {
+    int64_t home = -1;
+    for (int64_t element = homes->bounds.first; element < homes->bounds.end; element++)
+        if (was_expected_at(homes, probe, element)) {
+            if (home >= 0)
+                return -1;
+            home = element;
+        }
+    return home;
+}
+
+static const char *scattered_homes(const Homes *homes) {
+    const Inquiry *inquiry = homes->inquiry;
+    const Mismatch *mismatch = inquiry->mismatch;
+    const char *example = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < mismatch->probe_count; i++) {
+        int64_t home = sole_home(homes, &mismatch->probes[i]);
+        if (home >= 0 && count++ == 0)
+            example =
+                arena_format(inquiry->arena, "%s holds what belongs in %s",
+                             name_of(inquiry, mismatch->probes[i].element), name_of(inquiry, home));
+    }
+    if (count < 2 || 4 * count < 3 * mismatch->probe_count)
+        return NULL;
+    return arena_format(inquiry->arena,
+                        "%s data: %s, and %zu of the first %zu wrong values belong elsewhere",
+                        found(inquiry, CHECK_RACE) ? "stale" : "misplaced or stale", example, count,
+                        mismatch->probe_count);
+}
+
+static const char *misplaced_data(const Inquiry *inquiry) {
+    const Comparison *comparison = inquiry->comparison;
+    int64_t first = inquiry->mismatch->probes[0].element, count = comparison->memory->count;
+    Homes homes = {inquiry,
+                   .bounds = {first > SEARCH_RADIUS ? first - SEARCH_RADIUS : 0,
+                              count - first > SEARCH_RADIUS ? first + SEARCH_RADIUS : count}};
+    homes.window = arena_alloc(inquiry->arena, (size_t)(homes.bounds.end - homes.bounds.first),
+                               type_size(comparison->type));
+    comparison_visit(comparison, homes.bounds, keep_chunk, &homes);
+    int64_t distance = common_distance(&homes);
+    if (!distance)
+        return scattered_homes(&homes);
+    return arena_format(
+        inquiry->arena, "%s data: %s holds what belongs in %s, %" PRId64 " %s%s",
+        found(inquiry, CHECK_RACE) ? "stale" : "misplaced or stale", name_of(inquiry, first),
+        name_of(inquiry, first + distance), imaxabs(distance), distance < 0 ? "earlier" : "later",
+        inquiry->mismatch->probe_count > 1 ? ", and so do the next wrong ones" : "");
+}
+
+static const char *initial_data(const Inquiry *inquiry) {
+    const Comparison *comparison = inquiry->comparison;
+    const Memory *memory = comparison->memory;
+    const Mismatch *mismatch = inquiry->mismatch;
+    if (!memory->is_filled || memory->initial == memory->bytes)
+        return NULL;
+    for (size_t i = 0; i < mismatch->probe_count; i++)
+        if (mismatch->probes[i].actual !=
+            number_load(comparison->type, memory->initial, mismatch->probes[i].element))
+            return NULL;
+    return "stale data: the first wrong elements hold what they held before the launch";
+}
+
+static const char *zeros(const Inquiry *inquiry) {
+    if (inquiry->mismatch->zero_count < inquiry->written_count)
+        return NULL;
+    return inquiry->comparison->path ? "missing data: the file has 0 in every element that differs"
+                                     : "missing data: every wrong value that was written is 0";
+}
+
+static const char *missing_input(const Inquiry *inquiry) {
+    if (inquiry->comparison->path)
+        return NULL;
+    if (found(inquiry, CHECK_UNINITIALIZED))
+        return "missing data: the kernel uses values that nothing wrote";
+    if (found(inquiry, CHECK_BOUNDS))
+        return "probably missing data: the kernel goes out of bounds";
+    return NULL;
+}
+
+static const char *not_finite(const Inquiry *inquiry) {
+    int64_t count = inquiry->mismatch->not_finite_count;
+    if (count == 0)
+        return NULL;
+    return arena_format(inquiry->arena,
+                        "overflow or an invalid operation: %" PRId64 " %s infinite or NaN", count,
+                        count == 1 ? "value is" : "values are");
+}
+
+static const char *common_factor(const Inquiry *inquiry) {
+    const Mismatch *mismatch = inquiry->mismatch;
+    const double spread = 1e-4;
+    double ratio = mismatch->most_ratio;
+    if (inquiry->written_count < 3 || !isfinite(ratio) || fabs(ratio - 1) < 10 * spread ||
+        ratio - mismatch->least_ratio > spread * fabs(ratio))
+        return NULL;
+    return arena_format(inquiry->arena, "a factor: each wrong value is %.4g times the right one",
+                        ratio);
+}
+
+static const char *last_resort(const Inquiry *inquiry) {
+    if (!inquiry->comparison->path && found(inquiry, CHECK_RACE))
+        return "probably stale data, read in the race: the errors are too large for rounding";
+    if (inquiry->mismatch->most_terms > 1)
+        return "probably missing data: the errors are too large for rounding, as when a sum lacks "
+               "terms or has some twice";
+    return "neither rounding nor data that belongs elsewhere: other values are computed";
+}
+
+void mismatch_explain_cause(const Comparison *comparison, const Mismatch *mismatch,
+                            Finding *finding) {
+    static const char *(*const causes[])(const Inquiry *) = {
+        zeros,      missing_input,   plain_rounding, initial_data, misplaced_data,
+        not_finite, narrow_rounding, common_factor,  last_resort};
+    Report *report = comparison->run->report;
+    Inquiry inquiry = {comparison, mismatch, finding, arena_new(),
+                       mismatch->count - mismatch->unwritten_count};
+    if (mismatch->unwritten_count && comparison->path)
+        finding_add_detail(report, finding,
+                           "the spec's kernel never writes %" PRId64 " of these elements",
+                           mismatch->unwritten_count);
+    else if (mismatch->unwritten_count)
+        finding_add_detail(
+            report, finding,
+            "the cause is missing data: %" PRId64 " of them %s never written in full",
+            mismatch->unwritten_count, mismatch->unwritten_count == 1 ? "is" : "are");
+    const char *cause = NULL;
+    for (size_t i = 0; !cause && inquiry.written_count; i++)
+        cause = causes[i](&inquiry);
+    if (cause)
+        finding_add_detail(report, finding, "%s cause is %s",
+                           mismatch->unwritten_count ? "for the rest, the" : "the", cause);
+    arena_free(inquiry.arena);
+}

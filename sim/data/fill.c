@@ -1,0 +1,155 @@
+// Gives the buffers their initial contents.
+#include <inttypes.h>
+
+#include "sim/data/data.h"
+#include "sim/sweep.h"
+
+enum { CHUNK_ELEMENTS = 1 << 16, WORD_BYTES = sizeof(RandomWord) };
+
+// One buffer on one rank, which threads fill chunk by chunk.
+typedef struct Filling {
+    SimRun *run;
+    const Memory *memory;
+    uint32_t launch;
+    uint8_t *bytes;
+    RandomWord key;
+    _Atomic int64_t next;
+    Sweep **sweeps; // by worker, for init code
+} Filling;
+
+// With a constant kind, the compiler makes each case a vector loop.
+static inline __attribute__((always_inline)) void
+store_words(RandomKind kind, RandomWord key, int64_t first, int64_t end, uint8_t *bytes) {
+    for (int64_t index = first; index < end; index++) {
+        RandomWord word = random_word(kind, key, (RandomWord)index);
+        memcpy(bytes + index * WORD_BYTES, &word, WORD_BYTES);
+    }
+}
+
+static void store_random(RandomKind kind, RandomWord key, Range span, uint8_t *bytes) {
+    int64_t first = span.first / WORD_BYTES, end = span.end / WORD_BYTES;
+    switch (kind) {
+    case RANDOM_BITS: store_words(RANDOM_BITS, key, first, end, bytes); break;
+    case RANDOM_F32: store_words(RANDOM_F32, key, first, end, bytes); break;
+    case RANDOM_F16: store_words(RANDOM_F16, key, first, end, bytes); break;
+    case RANDOM_BF16: store_words(RANDOM_BF16, key, first, end, bytes); break;
+    default: store_words(kind, key, first, end, bytes);
+    }
+    RandomWord last = random_word(kind, key, (RandomWord)end);
+    memcpy(bytes + end * WORD_BYTES, &last, (size_t)(span.end % WORD_BYTES));
+}
+
+static void fill_chunks(void *context, unsigned worker) {
+    Filling *filling = context;
+    const Memory *memory = filling->memory;
+    int64_t size = type_size(memory->buffer->type), first;
+    while ((first = atomic_fetch_add(&filling->next, CHUNK_ELEMENTS)) < memory->count &&
+           !control_should_stop(&filling->run->options.control)) {
+        int64_t end =
+            memory->count - first > CHUNK_ELEMENTS ? first + CHUNK_ELEMENTS : memory->count;
+        if (filling->sweeps)
+            sweep_run(filling->sweeps[worker], first, end - first, filling->bytes + first * size,
+                      NULL);
+        else
+            store_random(random_kind(memory->buffer->type), filling->key,
+                         (Range){first * size, end * size}, filling->bytes);
+    }
+}
+
+static void fill_by_code(Filling *filling, unsigned workers) {
+    SimRun *run = filling->run;
+    const Buffer *buffer = filling->memory->buffer;
+    filling->sweeps = arena_array(run->arena, Sweep *, workers);
+    for (unsigned i = 0; i < workers; i++)
+        filling->sweeps[i] =
+            sweep_new(run, &buffer->init_code, NO_VARIABLE, filling->memory->rank, filling->launch);
+    run_parallel(workers, fill_chunks, filling);
+
+    const CodeFault *first = NULL;
+    for (unsigned i = 0; i < workers; i++) {
+        const CodeFault *fault = sweep_fault(filling->sweeps[i]);
+        if (fault && (!first || fault->element < first->element))
+            first = fault;
+    }
+    if (first && !run->options.provable_only)
+        report_violation(run->report, run->spec, run->at, first->check, NULL, first->span,
+                         "the `init` of %s goes wrong at i = %" PRId64 ": %s", buffer->name,
+                         first->element, first->message);
+    for (unsigned i = 0; i < workers; i++)
+        sweep_free(filling->sweeps[i]);
+}
+
+static bool has_entries(const Case *at, BufferId buffer) {
+    array_each (entry, &at->entries)
+        if (entry->buffer == buffer)
+            return true;
+    return false;
+}
+
+static void note_breach(SimRun *run, const Memory *memory, const uint8_t *bytes) {
+    const char *breach = table_first_breach(run, memory, bytes);
+    if (breach)
+        report_note(run->report, "proofs do not cover this run, whose %s breaks its `values`: %s",
+                    memory->buffer->name, breach);
+}
+
+// Entries come from a proof, which does not rely on `init`, so they take its place.
+static void generate(SimRun *run, const Memory *memory, uint32_t launch, uint8_t *bytes) {
+    const Buffer *buffer = memory->buffer;
+    const Tensor *loaded = &run->data->stores[memory->id].loaded;
+    Filling filling = {run, memory, launch, bytes,
+                       .key = random_key(run->at->seed, memory->id, memory->rank, launch)};
+    unsigned workers = data_workers(run, memory->count / CHUNK_ELEMENTS);
+    bool is_fixed = has_entries(run->at, memory->id);
+    if (loaded->path)
+        memcpy(bytes, loaded->bytes + memory->rank * loaded->rank_stride, (size_t)memory->size);
+    else if (buffer->init == INIT_CODE && !is_fixed)
+        fill_by_code(&filling, workers);
+    else if (buffer->values.are_known)
+        table_fill(run, memory, filling.key, bytes);
+    else if (buffer->init == INIT_RANDOM)
+        run_parallel(workers, fill_chunks, &filling);
+    else if (launch > 0)
+        memset(bytes, 0, (size_t)memory->size);
+    if (buffer->values.are_known && (loaded->path || buffer->init == INIT_CODE || is_fixed))
+        note_breach(run, memory, bytes);
+}
+
+// What a buffer's init code loads is made first.
+static void fill_image(SimRun *run, BufferId id, uint32_t launch, BufferSet *begun) {
+    const Store *store = &run->data->stores[id];
+    if (buffer_set_has(*begun, id) || launch >= store->image_count)
+        return;
+    *begun |= (BufferSet)1 << id;
+    BufferSet sources = code_loads(&run->spec->buffers.items[id].init_code);
+    for (; sources; sources &= sources - 1)
+        fill_image(run, (BufferId)__builtin_ctzll(sources), launch, begun);
+    for (uint32_t rank = 0; rank < run->ranks; rank++) {
+        const Memory *memory = run_memory(run, id, rank);
+        generate(run, memory, launch, store->images[rank] + launch * memory->size);
+    }
+}
+
+// Ranks do not wait for each other between launches, so one rank's `expect` may ask for contents
+// that another has left behind, or has not come to. All images are therefore made at the start.
+void images_fill(SimRun *run) {
+    for (uint32_t launch = 0; launch < run->spec->launch_count; launch++) {
+        BufferSet begun = 0;
+        data_select_launch(run, launch);
+        for (BufferId id = 0; id < run->spec->buffers.count; id++)
+            fill_image(run, id, launch, &begun);
+    }
+}
+
+void data_fill(SimRun *run, uint32_t rank, uint32_t launch) {
+    data_select_launch(run, launch);
+    for (BufferId id = 0; id < run->spec->buffers.count; id++) {
+        const Memory *memory = run_memory(run, id, rank);
+        if (!buffer_set_has(run->data->held, id) || (launch > 0 && memory->buffer->is_persistent))
+            continue;
+        if (!run->data->stores[id].images)
+            generate(run, memory, launch, memory->bytes);
+        else if (memory->initial != memory->bytes && (memory->is_filled || launch > 0))
+            memcpy(memory->bytes, memory->initial, (size_t)memory->size);
+    }
+}

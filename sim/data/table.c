@@ -1,0 +1,196 @@
+// Index tables: random contents that meet a buffer's `values`.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/data/data.h"
+
+__extension__ typedef unsigned __int128 UnsignedWide;
+
+enum { FEISTEL_ROUNDS = 4, GAP_BITS = 10 };
+
+typedef struct Table {
+    Type type;
+    uint8_t *bytes;
+    int64_t count;
+    ValueRange range;
+    RandomWord key;
+    ARRAY(TableEntry) fixed;
+} Table;
+
+static void store(const Table *table, int64_t index, Wide value) {
+    number_store(table->type, table->bytes, index, (uint64_t)value);
+}
+
+static UnsignedWide choices(ValueRange range) {
+    return (UnsignedWide)(range.most - range.least + 1);
+}
+
+static int by_index(const void *a, const void *b) {
+    int64_t left = ((const TableEntry *)a)->index, right = ((const TableEntry *)b)->index;
+    return (left > right) - (left < right);
+}
+
+static int by_value(const void *a, const void *b) {
+    int64_t left = ((const TableEntry *)a)->value, right = ((const TableEntry *)b)->value;
+    return (left > right) - (left < right);
+}
+
+static void fill_freely(const Table *table) {
+    for (int64_t i = 0; i < table->count; i++)
+        store(table, i,
+              table->range.least +
+                  (Wide)(random_bits(table->key, (RandomWord)i) * choices(table->range) >> 64));
+}
+
+// A random order of [0, last] that takes no memory: a Feistel network, applied until it lands
+// there.
+static uint64_t permute(RandomWord key, uint64_t number, uint64_t last) {
+    int half = (65 - __builtin_clzll(last | 1)) / 2;
+    uint64_t mask = (UINT64_C(1) << half) - 1;
+    do {
+        for (unsigned round = 0; round < FEISTEL_ROUNDS; round++) {
+            uint64_t low = number & mask;
+            number = low << half | ((number >> half ^ random_bits(key + round, low)) & mask);
+        }
+    } while (number > last);
+    return number;
+}
+
+static void fill_distinct(Table *table) {
+    uint64_t last = (uint64_t)(choices(table->range) - 1), drawn = 0;
+    TableEntry *taken = table->fixed.items;
+    size_t taken_count = table->fixed.count;
+    Arena *arena = arena_new();
+    taken = arena_copy(arena, taken, taken_count, sizeof *taken);
+    qsort(taken, taken_count, sizeof *taken, by_value);
+    for (int64_t i = 0; i < table->count; i++) {
+        TableEntry entry = {.index = i};
+        if (bsearch(&entry, table->fixed.items, table->fixed.count, sizeof entry, by_index))
+            continue;
+        do
+            entry.value = (int64_t)(table->range.least + permute(table->key, drawn++, last));
+        while (bsearch(&entry, taken, taken_count, sizeof entry, by_value));
+        store(table, i, entry.value);
+    }
+    arena_free(arena);
+}
+
+// Squaring makes many gaps small, so that a table of offsets has empty and short parts.
+static uint64_t gap_before(const Table *table, int64_t index) {
+    uint64_t root = random_bits(table->key, (RandomWord)index) >> (64 - GAP_BITS);
+    return root * root;
+}
+
+// Fills these places with rising values in the range, each at least `step` above the one before.
+static void fill_rising(const Table *table, Range places, ValueRange range, int step) {
+    range.most -= (Wide)step * (places.end - places.first - 1);
+    if (range.most < range.least) // only entries that break `values` leave no room
+        range.most = range.least;
+    uint64_t total = 1, sum = 0;
+    for (int64_t i = places.first; i <= places.end; i++)
+        total += gap_before(table, i);
+    for (int64_t i = places.first; i < places.end; i++) {
+        sum += gap_before(table, i);
+        store(table, i, range.least + (Wide)(choices(range) * sum / total));
+        range.least += step;
+        range.most += step;
+    }
+}
+
+static void fill_sorted(const Table *table, int step) {
+    int64_t first = 0;
+    Wide least = table->range.least;
+    array_each (entry, &table->fixed) {
+        fill_rising(table, (Range){first, entry->index},
+                    (ValueRange){least, (Wide)entry->value - step}, step);
+        first = entry->index + 1;
+        least = (Wide)entry->value + step;
+    }
+    fill_rising(table, (Range){first, table->count}, (ValueRange){least, table->range.most}, step);
+}
+
+void table_fill(const SimRun *run, const Memory *memory, RandomWord key, uint8_t *bytes) {
+    const Buffer *buffer = memory->buffer;
+    Table table = {buffer->type, bytes, memory->count, point_value_range(run->point, buffer),
+                   .key = key};
+    table.fixed.items = arena_array(run->arena, TableEntry, run->at->entries.count);
+    array_each (entry, &run->at->entries)
+        if (entry->buffer == memory->id)
+            table.fixed.items[table.fixed.count++] = *entry;
+    qsort(table.fixed.items, table.fixed.count, sizeof(TableEntry), by_index);
+
+    if (buffer->values.sorted)
+        fill_sorted(&table, buffer->values.distinct);
+    else if (buffer->values.distinct)
+        fill_distinct(&table);
+    else
+        fill_freely(&table);
+    array_each (entry, &table.fixed)
+        store(&table, entry->index, entry->value);
+}
+
+static const char *range_text(Arena *arena, ValueRange range) {
+    return arena_format(arena, "from %s to %s", wide_string(arena, range.least),
+                        wide_string(arena, range.most));
+}
+
+bool table_is_valid(SimRun *run, const Memory *memory) {
+    const Buffer *buffer = memory->buffer;
+    Report *report = run->report;
+    ValueRange range = point_value_range(run->point, buffer);
+    if (!point_table_exists(run->point, buffer))
+        return error_set(&report->error, report->arena, buffer->span,
+                         "no contents of %s meet its `values` in this case: it needs %" PRId64
+                         " %svalues %s; rule the case out with `assume`",
+                         buffer->name, memory->count, buffer->values.distinct ? "distinct " : "",
+                         range_text(run->arena, range));
+    array_each (entry, &run->at->entries) {
+        if (entry->buffer != memory->id)
+            continue;
+        if (!buffer->values.are_known || entry->index < 0 || entry->index >= memory->count ||
+            entry->value < range.least || entry->value > range.most)
+            return error_set(
+                &report->error, report->arena, buffer->span,
+                "%s[%" PRId64 "] cannot be set to %" PRId64 ": %s", buffer->name, entry->index,
+                entry->value,
+                buffer->values.are_known
+                    ? arena_format(run->arena, "the table has %" PRId64 " elements, with values %s",
+                                   memory->count, range_text(run->arena, range))
+                    : "the buffer has no `values`");
+    }
+    return true;
+}
+
+static const char *first_repeat(Arena *arena, const Memory *memory, const uint8_t *bytes) {
+    size_t count = (size_t)memory->count;
+    TableEntry *entries = data_allocate(count * sizeof *entries);
+    if (!entries)
+        return NULL;
+    for (int64_t i = 0; i < memory->count; i++)
+        entries[i].value = (int64_t)number_load(memory->buffer->type, bytes, i);
+    qsort(entries, count, sizeof *entries, by_value);
+    const char *repeat = NULL;
+    for (size_t i = 1; i < count && !repeat; i++)
+        if (entries[i].value == entries[i - 1].value)
+            repeat = arena_format(arena, "it holds %" PRId64 " twice", entries[i].value);
+    free(entries);
+    return repeat;
+}
+
+const char *table_first_breach(const SimRun *run, const Memory *memory, const uint8_t *bytes) {
+    const Buffer *buffer = memory->buffer;
+    Arena *arena = run->arena;
+    ValueRange range = point_value_range(run->point, buffer);
+    Wide before = range.least;
+    for (int64_t i = 0; i < memory->count; i++) {
+        Wide value = integer_decode(buffer->type, number_load(buffer->type, bytes, i));
+        bool is_outside = value < range.least || value > range.most;
+        if (is_outside || (buffer->values.sorted && value < before))
+            return arena_format(arena, "%s is %s, which is %s %s",
+                                element_name(run, arena, buffer, i), wide_string(arena, value),
+                                is_outside ? "not" : "less than",
+                                is_outside ? range_text(arena, range) : "the element before it");
+        before = value;
+    }
+    return buffer->values.distinct ? first_repeat(arena, memory, bytes) : NULL;
+}
