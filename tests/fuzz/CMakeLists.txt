@@ -1,0 +1,13 @@
+# Each C file here is a libFuzzer target. Without SLICEPROOF_FUZZ they are compiled, but not linked.
+add_custom_target(fuzzers)
+file(GLOB targets CONFIGURE_DEPENDS *.c)
+foreach(target IN LISTS targets)
+  get_filename_component(name ${target} NAME_WE)
+  if(SLICEPROOF_FUZZ)
+    add_executable(fuzz_${name} ${target})
+    target_link_libraries(fuzz_${name} PRIVATE sim -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${target})
+  endif()
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
