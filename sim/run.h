@@ -32,6 +32,7 @@ struct SimRun {
     uint32_t ranks;
 
     BufferSet read, written; // what the kernel's code may do; an atomic does both
+    BufferSet filled;        // global buffers that start with contents, from `init` or --load
     BufferSet ranged;        // global buffers that sim/ranges watches
     BufferSet byteless;      // those of `ranged` that have origins instead of bytes
     uint64_t shadow_bytes;   // what the executor will need, beside the buffers

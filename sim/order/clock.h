@@ -38,6 +38,8 @@ void clock_relax(Clock **clock); // all that it knows now rests on a relaxed sig
 
 // How much a clock knows of the least known of agents [first, end).
 Segment clock_floor(const Clock *clock, Agent first, Agent end);
+// The stretch of agents around `agent` of which a clock knows the same.
+Segment clock_segment(const Clock *clock, Agent agent);
 // Whether what all of agents [first, end) did at `time` is over. A thread's own clock need not
 // know the thread itself: program order is the caller's to add.
 Order clock_order(const Clock *clock, Agent first, Agent end, Time time);
@@ -63,6 +65,7 @@ typedef struct Crew {
     size_t cohort_count;
 } Crew;
 
+const Cohort *crew_cohort(const Crew *crew, uint32_t lane);
 // How an action of one agent is ordered before what one lane does now, program order included.
 Order crew_order(const Crew *crew, uint32_t lane, Agent agent, Time time);
 // The weakest order between what agents [first, end) did at `time` and any lane, without program

@@ -1,0 +1,170 @@
+#include "sim/flow/program.h"
+
+typedef struct OpenScope {
+    uint32_t label;
+    ARRAY(uint32_t) leaves;
+    struct OpenScope *outer;
+} OpenScope;
+
+typedef struct Compiler {
+    Arena *arena;
+    const Spec *spec;
+    Program *program;
+    const Nest *nest;
+    OpenScope *scope;
+    ARRAY(uint32_t) block_ends; // by instruction: the last one of the block that holds it
+    uint32_t at;
+    VariableId lowest, highest;
+} Compiler;
+
+static uint32_t here(const Compiler *compiler) {
+    return (uint32_t)compiler->program->code.count;
+}
+
+static uint32_t emit(Compiler *compiler, Action action, const Stmt *stmt, const Expr *condition) {
+    array_push(compiler->arena, &compiler->program->code,
+               {action, 0, stmt, condition, compiler->nest});
+    array_push(compiler->arena, &compiler->block_ends, 0);
+    return here(compiler) - 1;
+}
+
+static void aim(const Compiler *compiler, uint32_t jump, uint32_t target) {
+    compiler->program->code.items[jump].target = target;
+}
+
+static void compile_block(Compiler *compiler, const Block *block);
+
+static void compile_if(Compiler *compiler, const Stmt *stmt) {
+    uint32_t skip = emit(compiler, ACTION_BRANCH, stmt, stmt->branch.condition);
+    compile_block(compiler, &stmt->branch.then);
+    if (stmt->branch.otherwise.count) {
+        uint32_t over = emit(compiler, ACTION_JUMP, stmt, NULL);
+        aim(compiler, skip, here(compiler));
+        compile_block(compiler, &stmt->branch.otherwise);
+        skip = over;
+    }
+    aim(compiler, skip, here(compiler));
+}
+
+static void compile_loop(Compiler *compiler, const Stmt *stmt) {
+    Nest nest = {stmt, compiler->nest};
+    compiler->nest = arena_copy(compiler->arena, &nest, 1, sizeof nest);
+    uint32_t head = here(compiler);
+    compile_block(compiler, &stmt->loop.head);
+    uint32_t test = emit(compiler, ACTION_BRANCH, stmt, stmt->loop.condition);
+    compile_block(compiler, &stmt->loop.body);
+    compile_block(compiler, &stmt->loop.step);
+    aim(compiler, emit(compiler, ACTION_TURN, stmt, NULL), head);
+    aim(compiler, test, here(compiler));
+    compiler->nest = nest.outer;
+}
+
+static void compile_scope(Compiler *compiler, const Stmt *stmt) {
+    OpenScope scope = {stmt->scope.label, .outer = compiler->scope};
+    compiler->scope = &scope;
+    compile_block(compiler, &stmt->scope.body);
+    compiler->scope = scope.outer;
+    array_each (leave, &scope.leaves)
+        aim(compiler, *leave, here(compiler));
+}
+
+static void compile_leave(Compiler *compiler, const Stmt *stmt) {
+    for (OpenScope *scope = compiler->scope; scope; scope = scope->outer)
+        if (scope->label == stmt->scope.label) {
+            array_push(compiler->arena, &scope->leaves, emit(compiler, ACTION_JUMP, stmt, NULL));
+            return;
+        }
+}
+
+static void compile_block(Compiler *compiler, const Block *block) {
+    uint32_t first = here(compiler);
+    array_each (item, block) {
+        const Stmt *stmt = *item;
+        switch (stmt->kind) {
+        case STMT_ASSIGN: emit(compiler, ACTION_ASSIGN, stmt, NULL); break;
+        case STMT_IF: compile_if(compiler, stmt); break;
+        case STMT_LOOP: compile_loop(compiler, stmt); break;
+        case STMT_SCOPE: compile_scope(compiler, stmt); break;
+        case STMT_LEAVE: compile_leave(compiler, stmt); break;
+        case STMT_EXIT: emit(compiler, ACTION_EXIT, stmt, NULL); break;
+        default: emit(compiler, ACTION_EFFECT, stmt, NULL);
+        }
+        if (stmt->kind == STMT_SHUFFLE)
+            emit(compiler, ACTION_RECEIVE, stmt, NULL);
+    }
+    for (uint32_t at = first; at < here(compiler); at++)
+        if (!compiler->block_ends.items[at])
+            compiler->block_ends.items[at] = here(compiler) - 1;
+}
+
+static bool is_host(const Compiler *compiler, VariableId variable) {
+    return compiler->spec->variables.items[variable].storage == STORAGE_HOST;
+}
+
+static void widen_slots(VariableId variable, void *context) {
+    Compiler *compiler = context;
+    if (is_host(compiler, variable))
+        return;
+    compiler->lowest = variable < compiler->lowest ? variable : compiler->lowest;
+    compiler->highest = variable > compiler->highest ? variable : compiler->highest;
+}
+
+// A named variable lives to the end of its block, so that a report can show it.
+static void note_mention(VariableId variable, void *context) {
+    const Compiler *compiler = context;
+    if (is_host(compiler, variable))
+        return;
+    Slot *slot = &compiler->program->slots[variable - compiler->lowest];
+    if (!slot->is_used) {
+        *slot = (Slot){.is_used = true, .first = compiler->at};
+        if (compiler->spec->variables.items[variable].name)
+            slot->last = compiler->block_ends.items[compiler->at];
+    }
+    slot->last = compiler->at > slot->last ? compiler->at : slot->last;
+}
+
+static void note_reads(const Expr *expr, void *context) {
+    expr_each_variable(expr, note_mention, context);
+}
+
+// What is assigned before a loop and read in it is needed until the loop's last instruction.
+static void stretch_over_loops(const Program *program) {
+    for (uint32_t at = 0; at < program->code.count; at++) {
+        const Instruction *turn = &program->code.items[at];
+        for (size_t i = 0; turn->action == ACTION_TURN && i < program->slot_count; i++) {
+            Slot *slot = &program->slots[i];
+            if (slot->first < turn->target && slot->last >= turn->target && slot->last < at)
+                slot->last = at;
+        }
+    }
+}
+
+static void lay_out_slots(Compiler *compiler, VariableId input) {
+    Program *program = compiler->program;
+    if (input != NO_VARIABLE)
+        widen_slots(input, compiler);
+    array_each (instruction, &program->code)
+        instruction_each_output(instruction, widen_slots, compiler);
+    if (compiler->lowest == NO_VARIABLE)
+        return;
+    program->first_variable = compiler->lowest;
+    program->slot_count = compiler->highest - compiler->lowest + 1;
+    program->slots = arena_array(compiler->arena, Slot, program->slot_count);
+    if (input != NO_VARIABLE)
+        program->slots[input - compiler->lowest] = (Slot){.is_used = true, .last = here(compiler)};
+    for (; compiler->at < here(compiler); compiler->at++) {
+        instruction_each_input(&program->code.items[compiler->at], note_reads, compiler);
+        instruction_each_output(&program->code.items[compiler->at], note_mention, compiler);
+    }
+    stretch_over_loops(program);
+}
+
+Program *program_compile(Arena *arena, const Spec *spec, const Block *block, const Expr *result,
+                         VariableId input) {
+    Compiler compiler = {arena, spec, arena_make(arena, Program), .lowest = NO_VARIABLE};
+    compile_block(&compiler, block);
+    emit(&compiler, ACTION_EXIT, NULL, result);
+    lay_out_slots(&compiler, input);
+    program_trace_influence(compiler.program);
+    return compiler.program;
+}

@@ -1,0 +1,67 @@
+// A block of statements laid out as a list with jumps, so that lanes can stop anywhere in it.
+#pragma once
+
+#include "model/model.h"
+
+typedef enum Action {
+    ACTION_ASSIGN,
+    ACTION_BRANCH,  // to `target` where `condition` does not hold
+    ACTION_JUMP,    // forward
+    ACTION_TURN,    // back to the head of a loop
+    ACTION_EXIT,    // `stmt` is NULL at the program's end
+    ACTION_EFFECT,  // any other statement
+    ACTION_RECEIVE, // follows a shuffle: the lane takes what it was sent
+} Action;
+
+typedef struct Nest {
+    const Stmt *loop;
+    const struct Nest *outer;
+} Nest;
+
+typedef struct Instruction {
+    Action action;
+    uint32_t target;
+    const Stmt *stmt;
+    const Expr *condition;
+    const Nest *nest; // the innermost loop around it, or NULL
+} Instruction;
+
+// What is known of one variable.
+typedef struct Slot {
+    bool is_used;
+    bool steers;      // it has a say in which way a branch goes
+    bool needs_ideal; // something depends on whether it is wrapped
+    uint32_t first, last; // a lane needs its value only at these instructions and between them
+} Slot;
+
+typedef struct Program {
+    ARRAY(Instruction) code;
+    VariableId first_variable;
+    size_t slot_count;
+    Slot *slots;
+    BufferSet steering; // buffers whose contents have a say in a branch
+    bool shuffles_steer;
+} Program;
+
+// If there is a `result`, it is evaluated last, by the ACTION_EXIT that ends the program.
+// `input` is a variable that the caller sets, or NO_VARIABLE.
+Program *program_compile(Arena *arena, const Spec *spec, const Block *block, const Expr *result,
+                         VariableId input);
+
+// NULL for a host variable.
+static inline Slot *program_slot(const Program *program, VariableId variable) {
+    size_t place = variable - program->first_variable;
+    return place < program->slot_count && program->slots[place].is_used ? &program->slots[place]
+                                                                        : NULL;
+}
+
+typedef void ExprVisit(const Expr *expr, void *context);
+typedef void VariableVisit(VariableId variable, void *context);
+
+// The whole expressions that an instruction evaluates, and the variables that it assigns.
+void instruction_each_input(const Instruction *instruction, ExprVisit *visit, void *context);
+void instruction_each_output(const Instruction *instruction, VariableVisit *visit, void *context);
+void expr_each_variable(const Expr *expr, VariableVisit *visit, void *context);
+
+// Sets Slot.steers, Slot.needs_ideal and what steers the program.
+void program_trace_influence(Program *program);

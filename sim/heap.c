@@ -1,0 +1,20 @@
+#include "sim/heap.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *checked(void *memory) {
+    if (!memory) {
+        fputs("sliceproof: out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *heap_zeroed(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *heap_resize(void *memory, size_t bytes) {
+    return checked(realloc(memory, bytes));
+}

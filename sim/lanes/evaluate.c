@@ -1,0 +1,290 @@
+#include "sim/lanes/evaluate.h"
+
+// What things cost in steps, roughly in proportion to their time.
+enum { OPERATION_STEPS = 32, HARD_LANE_STEPS = 128 };
+enum { RETRY_LANES = 16 };
+
+// One operation under way.
+typedef struct Work {
+    Machine *machine;
+    const Active *active;
+    const Expr *expr;
+    unsigned count;
+    bool may_wrap;
+    const Column *in[3];
+    Column *out;
+} Work;
+
+Column *machine_temporary(Machine *machine) {
+    if (machine->used == machine->temporaries.count)
+        array_push(machine->pool.arena, &machine->temporaries,
+                   arena_make(machine->pool.arena, Column));
+    return machine->temporaries.items[machine->used++];
+}
+
+const uint64_t *machine_spread(Machine *machine, const Column *column, const Active *active) {
+    if (column->is_varied)
+        return column->lanes->bits;
+    uint64_t *bits = column_open(machine_temporary(machine), &machine->pool);
+    lanes_fill(bits + active->first, column->common.bits, active->end - active->first);
+    return bits;
+}
+
+Value frame_get(const Frame *frame, VariableId variable, uint32_t lane) {
+    const Point *point = frame->machine->point;
+    const Variable *declared = &point->spec->variables.items[variable];
+    if (declared->storage == STORAGE_HOST)
+        return point->variables[variable];
+    return column_get(frame_variable(frame, variable), declared->type, lane);
+}
+
+// The reference's result for one lane, which stands for `count`.
+static Value apply_to_lane(const Work *work, uint32_t lane, uint32_t count) {
+    Machine *machine = work->machine;
+    Value operands[3] = {0}, result;
+    for (unsigned i = 0; i < work->count; i++)
+        operands[i] = column_get(work->in[i], work->expr->operands[i]->type, lane);
+    machine->steps += HARD_LANE_STEPS;
+    if (work->expr->op == OP_ADDRESS) {
+        uint64_t start = point_address(machine->point, operands[0].buffer);
+        return (Value){start + operands[0].bits, operands[0].is_lost ? 0 : start + operands[0].ideal,
+                       operands[0].is_lost, operands[0].is_undefined, .rank = 0};
+    }
+    if (op_apply(work->expr, operands, &result) && !result.is_undefined)
+        machine->on_fault(machine->context, work->expr, operands, lane,
+                          count ? count : mask_count(&work->active->mask));
+    return result;
+}
+
+static void inherit_home(const Work *work) {
+    if (work->expr->type == TYPE_POINTER) {
+        work->out->common.buffer = work->in[0]->common.buffer;
+        work->out->common.rank = work->in[0]->common.rank;
+    }
+}
+
+static void apply_once(const Work *work, bool has_marks) {
+    const Column *const *in = work->in;
+    Operands operands = {&in[0]->common.bits, &in[1]->common.bits, &in[2]->common.bits};
+    uint64_t bits;
+    if (!has_marks && lanes_apply(work->expr, work->may_wrap, &bits, &operands, 1)) {
+        column_set_bits(work->out, bits);
+        inherit_home(work);
+    } else {
+        column_set_all(work->out, work->expr->type, apply_to_lane(work, work->active->first, 0));
+    }
+}
+
+static bool apply_to_stretch(const Work *work, const Operands *all, uint32_t first, uint32_t end) {
+    Operands operands = {all->a + first, all->b + first, all->c + first};
+    return lanes_apply(work->expr, work->may_wrap, work->out->lanes->bits + first, &operands,
+                       end - first);
+}
+
+// Narrows down which lanes the loops cannot do.
+static void find_hard_lanes(const Work *work, const Operands *all, Mask *hard) {
+    const Active *active = work->active;
+    for (uint32_t first = active->first, end; first < active->end; first = end) {
+        end = active->end - first > RETRY_LANES ? first + RETRY_LANES : active->end;
+        if (apply_to_stretch(work, all, first, end))
+            continue;
+        for (uint32_t lane = first; lane < end; lane++)
+            if (mask_has(&active->mask, lane) && !apply_to_stretch(work, all, lane, lane + 1))
+                mask_put(hard, lane, true);
+    }
+}
+
+static void apply_to_lanes(const Work *work, bool has_marks) {
+    Machine *machine = work->machine;
+    const Active *active = work->active;
+    const uint64_t *bits[3];
+    for (unsigned i = 0; i < 3; i++)
+        bits[i] = i < work->count ? machine_spread(machine, work->in[i], active) : bits[0];
+    Operands all = {bits[0], bits[1], bits[2]};
+    column_open(work->out, &machine->pool);
+    inherit_home(work);
+    machine->steps += active->end - active->first;
+    bool is_easy = apply_to_stretch(work, &all, active->first, active->end);
+    if (is_easy && !has_marks)
+        return;
+
+    Mask hard = {0};
+    if (!is_easy)
+        find_hard_lanes(work, &all, &hard);
+    for (unsigned i = 0; i < work->count; i++) {
+        Mask undefined = column_undefined(work->in[i], &active->mask);
+        Mask odd = column_odd(work->in[i], &active->mask);
+        column_mark_undefined(work->out, &undefined);
+        if (!work->may_wrap || work->expr->type == TYPE_POINTER || work->expr->op == OP_EXACT)
+            mask_add(&hard, &odd);
+    }
+    mask_each (lane, &hard)
+        column_set(work->out, &machine->pool, work->expr->type, lane, apply_to_lane(work, lane, 1));
+}
+
+// Whether the result's ideal value comes from those of the operands.
+static bool carries_ideal(const Expr *expr) {
+    if (expr->op == OP_BITCAST || expr->op == OP_WRAPPING ||
+        (expr->op >= OP_AND && expr->op <= OP_COMPLEMENT))
+        return false;
+    return expr->type != TYPE_BOOL && !type_is_float(expr->type);
+}
+
+static const Column *evaluate_operation(Frame *frame, const Active *active, const Expr *expr,
+                                        bool needs_ideal) {
+    Machine *machine = frame->machine;
+    needs_ideal = (needs_ideal && carries_ideal(expr)) || expr->op == OP_EXACT;
+    Work work = {machine, active, expr, .may_wrap = !needs_ideal, .out = machine_temporary(machine)};
+    size_t used = machine->used;
+    bool is_varied = false, has_marks = false;
+    for (; work.count < 3 && expr->operands[work.count]; work.count++) {
+        const Column *in = frame_evaluate(frame, active, expr->operands[work.count], needs_ideal);
+        is_varied |= in->is_varied;
+        has_marks |= in->has_undefined | in->has_odd;
+        work.in[work.count] = in;
+    }
+    for (unsigned i = work.count; i < 3; i++)
+        work.in[i] = work.out;
+    machine->steps += OPERATION_STEPS;
+    if (is_varied)
+        apply_to_lanes(&work, has_marks);
+    else
+        apply_once(&work, has_marks);
+    machine->used = used;
+    return work.out;
+}
+
+// The operand that a ?:, && or || takes where its first operand is `holds`.
+static const Column *evaluate_arm(Frame *frame, const Active *active, const Expr *expr, bool holds,
+                                  bool needs_ideal) {
+    if (expr->op == OP_SELECT || holds == (expr->op == OP_BOTH))
+        return frame_evaluate(frame, active, expr->operands[expr->op == OP_SELECT && !holds ? 2 : 1],
+                              needs_ideal);
+    Column *decided = machine_temporary(frame->machine);
+    column_set_bits(decided, holds);
+    return decided;
+}
+
+static const Column *evaluate_choice(Frame *frame, const Active *active, const Expr *expr,
+                                     bool needs_ideal) {
+    Machine *machine = frame->machine;
+    Test test;
+    Share share = frame_test(frame, active, expr->operands[0], &test);
+    if (share != SHARE_SOME && !test.has_undefined)
+        return evaluate_arm(frame, active, expr, share == SHARE_ALL, needs_ideal);
+
+    Column *out = machine_temporary(machine);
+    size_t used = machine->used;
+    Active arms[2] = {*active, *active};
+    if (share != SHARE_ALL)
+        arms[true].mask = share == SHARE_SOME ? test.holds : (Mask){0};
+    mask_remove(&arms[false].mask, &arms[true].mask);
+    column_open(out, &machine->pool);
+    for (int holds = 1, done = 0; holds >= 0; holds--) {
+        if (!active_measure(&arms[holds]))
+            continue;
+        const Column *arm = evaluate_arm(frame, &arms[holds], expr, holds, needs_ideal);
+        if (!done++)
+            out->common = arm->common;
+        column_merge(out, &machine->pool, expr->type, arm, &arms[holds]);
+    }
+    if (test.has_undefined)
+        column_mark_undefined(out, &test.undefined);
+    machine->used = used;
+    return out;
+}
+
+// A lane that runs alone needs no loops.
+static const Column *read_column(Machine *machine, const Active *active, const Column *column,
+                                 Type type) {
+    if (!column->is_varied || active->end - active->first > 1)
+        return column;
+    Column *one = machine_temporary(machine);
+    column_set_all(one, type, column_get(column, type, active->first));
+    return one;
+}
+
+static const Column *evaluate_leaf(Frame *frame, const Expr *expr) {
+    Machine *machine = frame->machine;
+    Column *out = machine_temporary(machine);
+    column_set_bits(out, expr->op == OP_CONSTANT ? expr->bits : 0);
+    if (expr->op == OP_VARIABLE) {
+        column_set_all(out, expr->type, machine->point->variables[expr->variable]);
+    } else if (expr->op == OP_BUFFER) {
+        out->common.buffer = expr->buffer;
+        out->common.rank = (int64_t)frame->indices[INDEX_RANK].common.bits;
+    } else if (expr->op == OP_UNDEFINED) {
+        out->has_undefined = true;
+    }
+    return out;
+}
+
+// Integer types come in pairs of one width, the signed one first.
+static bool keeps_every_value(Type from, Type to) {
+    if (!type_is_integer(from) || !type_is_integer(to) || to == TYPE_BOOL)
+        return false;
+    return from == to || from == TYPE_BOOL ||
+           (from / 2 < to / 2 && (type_is_signed(to) || !type_is_signed(from)));
+}
+
+const Column *frame_evaluate(Frame *frame, const Active *active, const Expr *expr,
+                             bool needs_ideal) {
+    Machine *machine = frame->machine;
+    switch (expr->op) {
+    case OP_VARIABLE:
+        if (machine->point->spec->variables.items[expr->variable].storage == STORAGE_HOST)
+            return evaluate_leaf(frame, expr);
+        return read_column(machine, active, frame_variable(frame, expr->variable), expr->type);
+    case OP_INDEX: return read_column(machine, active, &frame->indices[expr->index], expr->type);
+    case OP_CONSTANT:
+    case OP_BUFFER:
+    case OP_UNDEFINED: return evaluate_leaf(frame, expr);
+    case OP_BOTH:
+    case OP_EITHER:
+    case OP_SELECT: return evaluate_choice(frame, active, expr, needs_ideal);
+    case OP_CONVERT:
+        if (keeps_every_value(expr->operands[0]->type, expr->type))
+            return frame_evaluate(frame, active, expr->operands[0], needs_ideal);
+        return evaluate_operation(frame, active, expr, needs_ideal);
+    default: return evaluate_operation(frame, active, expr, needs_ideal);
+    }
+}
+
+// Elections such as `teamIdx == 0` are everywhere, and need no look at the lanes.
+static bool test_lane_number(const Frame *frame, const Expr *condition, Mask *holds) {
+    if (condition->op < OP_EQUAL || condition->op > OP_GREATER_EQUAL)
+        return false;
+    const Expr *index = condition->operands[0], *bound = condition->operands[1];
+    if (index->op != OP_INDEX || bound->op != OP_CONSTANT || bound->bits >= MAX_LANES ||
+        !frame->indices[index->index].is_varied ||
+        frame->indices[index->index].lanes != frame->lane_numbers)
+        return false;
+    uint32_t lane = (uint32_t)bound->bits;
+    switch (condition->op) {
+    case OP_EQUAL: *holds = mask_of(lane, lane + 1); return true;
+    case OP_LESS: *holds = mask_of(0, lane); return true;
+    case OP_GREATER_EQUAL: *holds = mask_of(lane, MAX_LANES); return true;
+    default: return false;
+    }
+}
+
+Share frame_test(Frame *frame, const Active *active, const Expr *condition, Test *test) {
+    test->has_undefined = false;
+    if (test_lane_number(frame, condition, &test->holds)) {
+        mask_keep(&test->holds, &active->mask);
+    } else {
+        size_t used = frame->machine->used;
+        const Column *column = frame_evaluate(frame, active, condition, false);
+        frame->machine->used = used;
+        if (column->has_undefined) {
+            test->undefined = column_undefined(column, &active->mask);
+            test->has_undefined = mask_any(&test->undefined);
+        }
+        if (!column->is_varied)
+            return column->common.bits ? SHARE_ALL : SHARE_NONE;
+        test->holds = lanes_equal(column->lanes->bits, 1, active);
+    }
+    if (!mask_any(&test->holds))
+        return SHARE_NONE;
+    return mask_within(&active->mask, &test->holds) ? SHARE_ALL : SHARE_SOME;
+}

@@ -1,0 +1,38 @@
+// The loops over lanes. Each lane holds a number as Expr.bits does.
+#pragma once
+
+#include "model/model.h"
+#include "sim/lanes/mask.h"
+
+// Compiles a function for each generation of vector instructions; the loader picks one.
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORIZED
+#endif
+
+typedef struct Operands {
+    const uint64_t *a, *b, *c;
+} Operands;
+
+// Applies an operation to `count` lanes. It gets the common cases right, and returns false if some
+// lane is not one: a fault, a wrap, an awkward operand, an operation that has no loop here. Those
+// lanes are for op_apply(). With `may_wrap`, a result that wraps is cut and counts as right.
+bool lanes_apply(const Expr *expr, bool may_wrap, uint64_t *restrict out, const Operands *in,
+                 size_t count);
+
+void lanes_fill(uint64_t *out, uint64_t bits, size_t count);
+void lanes_count(uint64_t *out, uint64_t first, size_t count); // first, first + 1, ...
+
+// These work on whole words of the mask, so their arrays are padded to a multiple of 64 lanes.
+void lanes_merge(uint64_t *restrict into, const uint64_t *from, const Active *active);
+Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *active);
+
+// Whether every offset is at most `last`, and aligned once `base` is added.
+bool lanes_fit(const uint64_t *offsets, size_t count, uint64_t last, uint64_t base, unsigned align);
+// Loads a number of `type` from `bytes` at each offset.
+void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
+                  size_t count, Type type);
+// Stores each number's low `size` bytes, `stride` bytes after the one before.
+void lanes_pack(uint8_t *restrict out, const uint64_t *lanes, size_t count, unsigned size,
+                size_t stride);
