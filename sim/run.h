@@ -14,6 +14,7 @@ typedef struct Memory {
     // first count is read from `bytes`, as an integer of type_size().
     uint8_t *bytes;
     const uint8_t *initial; // what the loads of a Code see; `bytes` itself if nothing writes them
+    bool is_filled;         // data_open() sets it if the buffer starts with contents
 } Memory;
 
 typedef struct Data Data;     // sim/data
@@ -32,7 +33,6 @@ struct SimRun {
     uint32_t ranks;
 
     BufferSet read, written; // what the kernel's code may do; an atomic does both
-    BufferSet filled;        // global buffers that start with contents, from `init` or --load
     BufferSet ranged;        // global buffers that sim/ranges watches
     BufferSet byteless;      // those of `ranged` that have origins instead of bytes
     uint64_t shadow_bytes;   // what the executor will need, beside the buffers

@@ -43,11 +43,16 @@ typedef ARRAY(Touch) TouchList;
 // In rising order, with neighbours merged. Reads are known only for a buffer with `read`.
 TouchList sim_touches(const SimRun *run, Arena *arena, BufferId buffer, uint32_t rank, bool writes);
 
+typedef struct Counter {
+    const char *name;
+    int64_t value;
+} Counter;
+
 // Who last wrote an element.
 typedef struct Writer {
     ThreadPlace thread; // not known if nobody did
     const Stmt *stmt;
-    const char *iteration; // "k = 3", or NULL outside loops
+    ARRAY(Counter) counters; // of the loops around it, outermost first
 } Writer;
 
 // One writer for each of `count` elements of a global buffer, given in rising order.

@@ -29,8 +29,8 @@ typedef struct Instruction {
 // What is known of one variable.
 typedef struct Slot {
     bool is_used;
-    bool steers;      // it has a say in which way a branch goes
-    bool needs_ideal; // something depends on whether it is wrapped
+    bool steers;          // it has a say in which way a branch goes
+    bool needs_ideal;     // something depends on whether it is wrapped
     uint32_t first, last; // a lane needs its value only at these instructions and between them
 } Slot;
 

@@ -133,9 +133,11 @@ VECTORIZED static bool compare(Op op, Type type, uint64_t *restrict out, const O
     case OP_DIVIDE: EACH(write(read(x) / read(y)), read(r) != read(r));                            \
     case OP_NEGATE: EACH(write(-read(x)), read(r) != read(r));                                     \
     case OP_MIN: EACH(read(x) < read(y) ? x : y, IS_TIED(read));                                   \
-    case OP_MAX: EACH(read(x) > read(y) ? x : y, IS_TIED(read))
+    case OP_MAX:                                                                                   \
+        EACH(read(x) > read(y) ? x : y, IS_TIED(read))
 
-#define IS_TIED(read) (uint64_t)(!((read(x) < read(y)) | (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
+#define IS_TIED(read)                                                                              \
+    (uint64_t)(!((read(x) < read(y)) | (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
 
 // NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN.
 VECTORIZED static bool apply_to_f32(Op op, uint64_t *restrict out, const Operands *in,
@@ -174,7 +176,7 @@ VECTORIZED static bool apply_to_bf16(Op op, uint64_t *restrict out, const Operan
     }
 }
 
-#define PAIR(from, to) ((from) * TYPE_COUNT + (to))
+#define PAIR(from, to) ((from)*TYPE_COUNT + (to))
 
 VECTORIZED static bool convert_float(Type from, Type to, uint64_t *restrict out, const Operands *in,
                                      size_t count) {

@@ -164,9 +164,9 @@ static bool is_plain(const Column *column) {
 
 void column_merge(Column *into, LanePool *pool, Type type, const Column *from,
                   const Active *active) {
-    if (into == from || (is_plain(into) && is_plain(from) &&
-                         into->common.bits == from->common.bits &&
-                         same_home(&into->common, &from->common)))
+    if (into == from ||
+        (is_plain(into) && is_plain(from) && into->common.bits == from->common.bits &&
+         same_home(&into->common, &from->common)))
         return;
     if (!into->is_varied) {
         if (into->has_undefined) { // it points nowhere yet

@@ -47,8 +47,9 @@ static Value apply_to_lane(const Work *work, uint32_t lane, uint32_t count) {
     machine->steps += HARD_LANE_STEPS;
     if (work->expr->op == OP_ADDRESS) {
         uint64_t start = point_address(machine->point, operands[0].buffer);
-        return (Value){start + operands[0].bits, operands[0].is_lost ? 0 : start + operands[0].ideal,
-                       operands[0].is_lost, operands[0].is_undefined, .rank = 0};
+        return (Value){start + operands[0].bits,
+                       operands[0].is_lost ? 0 : start + operands[0].ideal, operands[0].is_lost,
+                       operands[0].is_undefined, .rank = 0};
     }
     if (op_apply(work->expr, operands, &result) && !result.is_undefined)
         machine->on_fault(machine->context, work->expr, operands, lane,
@@ -134,7 +135,8 @@ static const Column *evaluate_operation(Frame *frame, const Active *active, cons
                                         bool needs_ideal) {
     Machine *machine = frame->machine;
     needs_ideal = (needs_ideal && carries_ideal(expr)) || expr->op == OP_EXACT;
-    Work work = {machine, active, expr, .may_wrap = !needs_ideal, .out = machine_temporary(machine)};
+    Work work = {machine, active, expr, .may_wrap = !needs_ideal,
+                 .out = machine_temporary(machine)};
     size_t used = machine->used;
     bool is_varied = false, has_marks = false;
     for (; work.count < 3 && expr->operands[work.count]; work.count++) {
@@ -158,8 +160,8 @@ static const Column *evaluate_operation(Frame *frame, const Active *active, cons
 static const Column *evaluate_arm(Frame *frame, const Active *active, const Expr *expr, bool holds,
                                   bool needs_ideal) {
     if (expr->op == OP_SELECT || holds == (expr->op == OP_BOTH))
-        return frame_evaluate(frame, active, expr->operands[expr->op == OP_SELECT && !holds ? 2 : 1],
-                              needs_ideal);
+        return frame_evaluate(frame, active,
+                              expr->operands[expr->op == OP_SELECT && !holds ? 2 : 1], needs_ideal);
     Column *decided = machine_temporary(frame->machine);
     column_set_bits(decided, holds);
     return decided;

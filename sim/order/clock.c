@@ -181,7 +181,9 @@ Segment clock_segment(const Clock *clock, Agent agent) {
 
 Order clock_order(const Clock *clock, Agent first, Agent end, Time time) {
     Segment floor = clock_floor(clock, first, end);
-    return time <= floor.time ? ORDER_FIRM : time <= floor.relaxed_time ? ORDER_RELAXED : ORDER_NONE;
+    return time <= floor.time           ? ORDER_FIRM
+           : time <= floor.relaxed_time ? ORDER_RELAXED
+                                        : ORDER_NONE;
 }
 
 Agent clock_first_gap(const Clock *clock, const Clock *other, Agent self) {

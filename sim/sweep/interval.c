@@ -91,7 +91,8 @@ static Interval estimate(const Estimator *estimator, const Expr *expr) {
     case OP_UNDEFINED: return UNKNOWN;
     case OP_CONSTANT: return exactly(expr->type, value_from_bits(expr->type, expr->bits));
     case OP_INDEX:
-        return exactly(expr->type, column_get(&estimator->frame->indices[expr->index], TYPE_U32, 0));
+        return exactly(expr->type,
+                       column_get(&estimator->frame->indices[expr->index], TYPE_U32, 0));
     case OP_VARIABLE:
         return program_slot(program, expr->variable)
                    ? estimator->variables[expr->variable - program->first_variable]

@@ -80,7 +80,7 @@ static bool load_all(Sweep *sweep, const Access *access, const Column *pointer, 
     const Memory *memory = readable_memory(sweep, &pointer->common);
     unsigned size = type_size(access->type), whole = size * access->width;
     if (!memory || memory->size < whole || pointer->has_odd || pointer->has_undefined ||
-        !buffer_set_has(sweep->run->filled, memory->id))
+        !memory->is_filled)
         return false;
     const uint64_t *offsets = machine_spread(&sweep->machine, pointer, active);
     mask_each_stretch (lanes, &active->mask) {
@@ -137,7 +137,7 @@ static uint64_t load_one(Sweep *sweep, const Stmt *stmt, Value pointer, unsigned
     }
     if (offset % size)
         fail_access(sweep, CHECK_ALIGNMENT, stmt, lane, pointer, "is read at a misaligned address");
-    if (!buffer_set_has(sweep->run->filled, memory->id))
+    if (!memory->is_filled)
         fail_access(sweep, CHECK_UNINITIALIZED, stmt, lane, pointer,
                     "is read, but the buffer has no `init`");
     return number_load(access->type, memory->initial + offset, part);
@@ -152,7 +152,8 @@ static void load(Sweep *sweep, const Stmt *stmt) {
         uint64_t *out = column_open(result, &sweep->machine.pool);
         if (!load_all(sweep, access, pointer, part, out))
             mask_each (lane, &gang->active.mask)
-                out[lane] = load_one(sweep, stmt, column_get(pointer, TYPE_POINTER, lane), part, lane);
+                out[lane] =
+                    load_one(sweep, stmt, column_get(pointer, TYPE_POINTER, lane), part, lane);
         gang_assign(gang, access->results[part], result);
     }
 }
