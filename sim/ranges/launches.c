@@ -1,0 +1,140 @@
+// Sets up the shadows, and does to them what the host does around each launch.
+#include <string.h>
+
+#include "sim/ranges/ranges.h"
+
+// Below this, bytes are cheap enough to keep for telling equal values from different ones.
+enum { SMALL_RUN_BYTES = 64 << 20 };
+
+static void find_load(Stmt *stmt, void *found) {
+    *(bool *)found |= stmt->kind == STMT_LOAD;
+}
+
+static bool keys_load(const Buffer *buffer) {
+    const Code *codes[] = {&buffer->init_code, &buffer->region, &buffer->window, &buffer->exempt};
+    bool found = false;
+    for (size_t at = 0; at < COUNT_OF(codes); at++)
+        block_walk(&codes[at]->setup, find_load, &found);
+    return found;
+}
+
+static bool needs_bytes(const SimRun *run) {
+    const SimOptions *options = &run->options;
+    if (options->keeps_contents || options->loads.count || options->compares.count)
+        return true;
+    bool has_collective = false;
+    Wide size = 0;
+    for (BufferId id = 0; id < run->spec->buffers.count; id++) {
+        const Buffer *buffer = &run->spec->buffers.items[id];
+        if (keys_load(buffer) || (buffer->expect.value && !options->provable_only))
+            return true;
+        has_collective |= buffer->collective.kind != COLLECTIVE_NONE;
+        if (buffer_set_has(run->ranged, id))
+            size += (Wide)run_memory(run, id, 0)->size * run->ranks;
+    }
+    return !has_collective && !options->provable_only && size <= SMALL_RUN_BYTES;
+}
+
+static bool is_loaded(const SimRun *run, const Buffer *buffer) {
+    array_each (file, &run->options.loads)
+        if (strcmp(file->buffer, buffer->name) == 0)
+            return true;
+    return false;
+}
+
+static Content initial_content(SimRun *run, const Memory *memory, uint32_t launch) {
+    const Buffer *buffer = memory->buffer;
+    if (!is_loaded(run, buffer)) {
+        Value value;
+        if (buffer->init == INIT_NONE)
+            return content_unwritten();
+        if (buffer->init == INIT_CODE && expr_constant(buffer->init_code.value, &value) &&
+            value.bits == 0)
+            return content_zero();
+    }
+    Addend whole = {.buffer = memory->id, .rank = memory->rank, .launch = launch, .times = 1};
+    return content_of(&run->ranges->mixes, &whole, 1);
+}
+
+void ranges_open(SimRun *run) {
+    size_t buffers = run->spec->buffers.count;
+    run->byteless = needs_bytes(run) ? 0 : run->ranged;
+    run->ranges = arena_make(run->arena, Ranges);
+    *run->ranges = (Ranges){.cells = arena_array(run->arena, Cells, run->ranks * buffers),
+                            .begun = arena_array(run->arena, Time, run->ranks),
+                            .mixes = {.arena = run->arena}};
+    for (uint32_t rank = 0; rank < run->ranks; rank++)
+        for (BufferId id = 0; id < buffers; id++) {
+            const Memory *memory = run_memory(run, id, rank);
+            if (buffer_set_has(run->ranged, id))
+                *memory_cells(run, memory) =
+                    cells_new(run->arena, memory->size, initial_content(run, memory, 0));
+        }
+}
+
+static void refill(Touching *host, uint32_t launch) {
+    const Memory *memory = host->memory;
+    Cells *cells = memory_cells(host->run, memory);
+    Content content = initial_content(host->run, memory, launch);
+    for (Cell *cell = cells->first; cell; cell = cell->next) {
+        if (!memory->buffer->is_persistent) {
+            touch_write(host, cell, content, false);
+            cell->shadow.previous = (Era){0};
+        }
+        cell->shadow.writes = cell->shadow.reads = 0;
+    }
+    cells_join(cells, cells->first, memory->size);
+}
+
+static void take_back(Touching *host, uint32_t launch) {
+    const Buffer *buffer = host->memory->buffer;
+    if (buffer->collective.kind != COLLECTIVE_NONE)
+        collective_check(host, launch);
+    if (!buffer->is_persistent)
+        for (Cell *cell = memory_cells(host->run, host->memory)->first; cell; cell = cell->next)
+            note_unfinished_copies(host, cell);
+}
+
+static void visit_memories(SimRun *run, uint32_t rank, uint32_t launch, const Crew *host,
+                           bool writes) {
+    const Visit *visit = visit_new(run, host, writes);
+    for (BufferId id = 0; id < run->spec->buffers.count; id++) {
+        const Memory *memory = run_memory(run, id, rank);
+        Touching touching = {.run = run, .crew = host, .memory = memory, .visit = visit};
+        if (buffer_set_has(run->ranged, id) && memory->size > 0)
+            (writes ? refill : take_back)(&touching, launch);
+    }
+}
+
+void ranges_begin(SimRun *run, uint32_t rank, uint32_t launch, const Crew *host) {
+    if (!run->ranges || launch == 0)
+        return;
+    run->ranges->begun[rank] = host->time;
+    visit_memories(run, rank, launch, host, true);
+}
+
+void ranges_end(SimRun *run, uint32_t rank, uint32_t launch, const Crew *host) {
+    if (run->ranges && !run->options.provable_only)
+        visit_memories(run, rank, launch, host, false);
+}
+
+TouchList ranges_touches(const SimRun *run, Arena *arena, const Memory *memory, bool writes,
+                         Range bytes) {
+    TouchList touches = {0};
+    const Cell *cell = cells_find(memory_cells(run, memory), bytes.first);
+    for (; cell_is_before(cell, bytes.end); cell = cell->next) {
+        Touch touch = {cell_part(cell, bytes), writes ? cell->shadow.writes : cell->shadow.reads};
+        Touch *last = touches.count ? &touches.items[touches.count - 1] : NULL;
+        if (last && last->times == touch.times && last->bytes.end == touch.bytes.first)
+            last->bytes.end = touch.bytes.end;
+        else if (touch.times > 0 && touch.bytes.first < touch.bytes.end)
+            array_push(arena, &touches, touch);
+    }
+    return touches;
+}
+
+void ranges_close(SimRun *run) {
+    if (run->ranges)
+        array_each (clock, &run->ranges->clocks)
+            clock_drop(*clock);
+}
