@@ -18,21 +18,26 @@ static bool keys_load(const Buffer *buffer) {
     return found;
 }
 
+static bool has_collective(const Spec *spec) {
+    array_each (buffer, &spec->buffers)
+        if (buffer->collective.kind != COLLECTIVE_NONE)
+            return true;
+    return false;
+}
+
 static bool needs_bytes(const SimRun *run) {
     const SimOptions *options = &run->options;
     if (options->keeps_contents || options->loads.count || options->compares.count)
         return true;
-    bool has_collective = false;
     Wide size = 0;
     for (BufferId id = 0; id < run->spec->buffers.count; id++) {
         const Buffer *buffer = &run->spec->buffers.items[id];
         if (keys_load(buffer) || (buffer->expect.value && !options->provable_only))
             return true;
-        has_collective |= buffer->collective.kind != COLLECTIVE_NONE;
         if (buffer_set_has(run->ranged, id))
             size += (Wide)run_memory(run, id, 0)->size * run->ranks;
     }
-    return !has_collective && !options->provable_only && size <= SMALL_RUN_BYTES;
+    return !has_collective(run->spec) && !options->provable_only && size <= SMALL_RUN_BYTES;
 }
 
 static bool is_loaded(const SimRun *run, const Buffer *buffer) {
@@ -62,7 +67,8 @@ void ranges_open(SimRun *run) {
     run->ranges = arena_make(run->arena, Ranges);
     *run->ranges = (Ranges){.cells = arena_array(run->arena, Cells, run->ranks * buffers),
                             .begun = arena_array(run->arena, Time, run->ranks),
-                            .mixes = {.arena = run->arena}};
+                            .mixes = {.arena = run->arena},
+                            .compares_bytes = !run->byteless && !has_collective(run->spec)};
     for (uint32_t rank = 0; rank < run->ranks; rank++)
         for (BufferId id = 0; id < buffers; id++) {
             const Memory *memory = run_memory(run, id, rank);

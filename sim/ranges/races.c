@@ -1,7 +1,7 @@
 // Finds races between accesses to ranges, lane by lane where the teams as wholes are not ordered.
 #include "sim/ranges/ranges.h"
 
-// The first bytes at which two accesses are as weakly ordered as anywhere, and who touched them.
+// How weakly two accesses are ordered at worst, and the first byte at which they are.
 typedef struct Clash {
     Order order;
     int64_t byte;

@@ -18,6 +18,7 @@ struct Ranges {
     Cells *cells; // in the order of SimRun.memories
     Time *begun;  // for each rank, when its current launch began
     Mixes mixes;
+    bool compares_bytes;   // equal bytes from different places count as the same value
     ARRAY(Clock *) clocks; // that visits hold
 
     // Room that each transfer uses again.
@@ -41,7 +42,7 @@ typedef struct Touching {
     const VisitList *latest; // the last list that it joined, for the next cell to share
 } Touching;
 
-// The visit is of one piece until the caller sets its start and stride.
+// The caller sets the start and the stride, unless the crew is a single agent.
 Visit *visit_new(SimRun *run, const Crew *crew, bool writes);
 // Each reports the accesses that this one races with, and then records it.
 void touch_read(Touching *touching, Cell *cell);

@@ -139,9 +139,8 @@ static const StretchList *read_sources(const Moving *moving) {
 // Data from different places may still be equal, which only the bytes can tell.
 static bool copies_equal_bytes(const Moving *moving, const Place *destination, const Cell *cell) {
     const Place *source = moving->transfer->sources;
-    if (!destination->memory->bytes || !cell->shadow.writes || moving->transfer->source_count > 1 ||
-        source->packet_bytes || destination->packet_bytes ||
-        destination->memory->buffer->collective.kind)
+    if (!moving->run->ranges->compares_bytes || !cell->shadow.writes ||
+        moving->transfer->source_count > 1 || source->packet_bytes || destination->packet_bytes)
         return false;
     return memcmp(destination->memory->bytes + cell->bytes.first,
                   source->memory->bytes + source->offset + cell->bytes.first - destination->offset,
