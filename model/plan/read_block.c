@@ -173,6 +173,8 @@ static void read_data_op(BlockReader *block, PlanOp *op, const Node *object) {
                     op->sources.count, op->destinations.count);
     if (op->medium == MEDIUM_PORT && may_use_port(op->opcode))
         check_port_transfer(block, op, object);
+    else if (op->medium == MEDIUM_PORT)
+        op->medium = MEDIUM_NONE; // it has only own operands, and so ignores its channel type
 
     const Node *group = node_get(object, "tbg_info");
     op->member = group ? field_count(reader, group, "tb_id", 0, UINT32_MAX) : 0;
