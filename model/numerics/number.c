@@ -36,10 +36,15 @@ static uint64_t clamp(Type type, Wide integer) {
     return (uint64_t)(integer > most ? most : integer);
 }
 
-static uint64_t integer_from_double(Type type, double number) {
-    if (type == TYPE_BOOL)
+static uint64_t integer_from_float(Type from, Type to, double number) {
+    if (to == TYPE_BOOL)
         return number != 0;
-    return isnan(number) ? 0 : clamp(type, (Wide)fmax(-0x1p64, fmin(number, 0x1p64)));
+    if (!isnan(number))
+        return clamp(to, (Wide)fmax(-0x1p64, fmin(number, 0x1p64)));
+    // PTX's cvt gives the top bit alone for a NaN, if either type has 64 bits.
+    if (type_size(to) == 8)
+        return UINT64_C(1) << 63;
+    return from == TYPE_F64 ? integer_cut(to, UINT64_C(1) << 31) : 0;
 }
 
 uint64_t number_convert(Type from, Type to, uint64_t bits) {
@@ -49,7 +54,7 @@ uint64_t number_convert(Type from, Type to, uint64_t bits) {
         if (from == TYPE_BF16 && to == TYPE_F32) // a plain shift, which keeps a NaN's bits
             return bits << 16;
         double number = float_decode(from, bits);
-        return type_is_float(to) ? float_encode(to, number) : integer_from_double(to, number);
+        return type_is_float(to) ? float_encode(to, number) : integer_from_float(from, to, number);
     }
     if (!type_is_float(to))
         return integer_cut(to, bits);
