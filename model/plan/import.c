@@ -73,6 +73,7 @@ static void write_role(PlanWriter *writer, size_t number) {
     write_line(writer, "blocks: {first: %zu, count: 1}", number);
     write_open(writer, "code: |");
     writer->needs.flag = writer->needs.scratch_base = false;
+    writer->locals = (Names){0};
     writer->lines = &ops;
     write_ops(writer, &block->ops);
     writer->lines = lines;
@@ -112,7 +113,8 @@ static void write_functions(PlanWriter *writer) {
                    "return %u * (member * (units / members) + min(member, units %% members));",
                    unit);
         write_close(writer, "}");
-        write_open(writer, "uint32_t share_bytes(uint32_t n, uint32_t member, uint32_t members) {");
+        write_open(writer,
+                   "uint32_t share_length(uint32_t n, uint32_t member, uint32_t members) {");
         write_line(writer,
                    "return share_start(n, member + 1, members) - share_start(n, member, members);");
         write_close(writer, "}");

@@ -54,8 +54,8 @@ static const char *plain(PlanWriter *writer, const Reference *reference, Area ar
 
 static void write_copy(PlanWriter *writer, const char *to, const char *from,
                        const Reference *measure) {
-    write_line(writer, "team_copy<%u>(%s,", payload_bytes(writer), to);
-    write_line(writer, "    %s, %s);", from, packet_data_bytes(writer, measure));
+    write_line(writer, "team_copy<%u>(%s, %s, %s);", payload_bytes(writer), to, from,
+               packet_data_bytes(writer, measure));
 }
 
 // A port copies the packets as they are, flags and all, without looking at them.

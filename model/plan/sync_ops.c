@@ -83,6 +83,7 @@ static void write_pipeline(PlanWriter *writer, const PlanOp *op) {
     writer->pipeline = op;
     write_ops(writer, &op->body);
     writer->pipeline = NULL;
+    writer->slice_locals = (Names){0};
     write_close(writer, "}");
     write_close(writer, "}");
 }

@@ -61,6 +61,22 @@ const char *c_cut(PlanWriter *writer, const char *value) {
     return is_zero(value) ? value : arena_format(writer->arena, "uint32_t(%s)", value);
 }
 
+const char *c_local(PlanWriter *writer, const char *stem, const char *value) {
+    char *name = names_get(&writer->locals, value);
+    name = name ? name : names_get(&writer->slice_locals, value);
+    if (name)
+        return name;
+    name = arena_format(writer->arena, "%s%zu", stem,
+                        writer->locals.count + writer->slice_locals.count + 1);
+    names_set(writer->arena, writer->pipeline ? &writer->slice_locals : &writer->locals, value,
+              name);
+    const char *comment = writer->comment;
+    writer->comment = NULL;
+    write_line(writer, "const uint32_t %s = %s;", name, value);
+    writer->comment = comment;
+    return name;
+}
+
 void c_append(Text *list, const char *item) {
     text_add(list, "%s%s", list->length ? ", " : "", item);
 }

@@ -1,6 +1,7 @@
 // Writes the spec that a plan stands for. Expressions are C text, and live in the arena.
 #pragma once
 
+#include "model/base/names.h"
 #include "model/load.h"
 #include "model/plan/plan.h"
 
@@ -30,6 +31,8 @@ typedef struct PlanWriter {
     const char *comment; // for the end of the next line, or NULL
     Needs needs;
 
+    Names locals, slice_locals; // by their values: those of the role, and of its current pipeline
+
     uint32_t rank;
     const PlanOp *pipeline, *op; // being written
 } PlanWriter;
@@ -45,6 +48,8 @@ void write_close(PlanWriter *writer, const char *line);
 const char *c_times(PlanWriter *writer, uint64_t factor, const char *term);
 const char *c_plus(PlanWriter *writer, const char *left, const char *right);
 const char *c_cut(PlanWriter *writer, const char *value); // to 32 bits
+// Declares a uint32_t with this value, unless the code has one already, and returns its name.
+const char *c_local(PlanWriter *writer, const char *stem, const char *value);
 // Adds an item to a list with commas.
 void c_append(Text *list, const char *item);
 
