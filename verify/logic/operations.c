@@ -146,6 +146,14 @@ const Term *term_max(Logic *logic, const Term *left, const Term *right) {
     return choice(logic, formula_le(logic, left, right), right, left);
 }
 
+int atom_extremum(Logic *logic, const Atom *atom) {
+    if (atom->kind != ATOM_ITE)
+        return 0;
+    if (is_minimum(logic, atom->condition, atom->left, atom->right))
+        return -1;
+    return is_minimum(logic, atom->condition, atom->right, atom->left);
+}
+
 // ---- Bits
 
 static const Term *power_of_two(Logic *logic, unsigned exponent) {

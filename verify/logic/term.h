@@ -135,6 +135,8 @@ const Term *term_lookup(Logic *logic, const Table *table, const Term *index);
 bool term_is_constant(const Term *term, Wide *value);
 // The atom that the term consists of, or NULL.
 const Atom *term_atom(const Term *term);
+// -1 if the atom is the smaller of its operands, 1 if it is the larger, and otherwise 0.
+int atom_extremum(Logic *logic, const Atom *atom);
 // The largest number that visibly divides the term; 0 for the term 0.
 Wide term_content(const Term *term);
 bool term_mentions(const Term *term, const Term *variable);

@@ -1,0 +1,123 @@
+// Variables are guessed in order of creation, each between the bounds that the earlier ones leave.
+#include "verify/logic/sample.h"
+
+#include "verify/logic/store.h"
+
+enum { GUESSES_PER_VARIABLE = 4 };
+
+// A conjunct, filed under the last of its variables. If it is linear in that, it is
+// slope * variable + rest >= 0.
+typedef struct Constraint {
+    const Formula *formula;
+    const Term *slope, *rest;
+} Constraint;
+
+typedef struct Slot {
+    const Atom *variable;
+    ARRAY(Constraint) constraints;
+} Slot;
+
+typedef struct Sampler {
+    Valuation *point;
+    uint64_t random;
+    unsigned scale; // most guesses lie within 2 to this power of an end
+} Sampler;
+
+static uint64_t next_random(Sampler *sampler) {
+    sampler->random = hash_mix(sampler->random, 0x2545f4914f6cdd1dU);
+    return sampler->random >> 8;
+}
+
+static Interval allowed_values(Sampler *sampler, const Slot *slot) {
+    Interval range = slot->variable->range;
+    array_each (constraint, &slot->constraints) {
+        Wide slope;
+        Wide rest;
+        if (!constraint->slope || !valuation_term(sampler->point, constraint->slope, &slope) ||
+            !valuation_term(sampler->point, constraint->rest, &rest))
+            continue;
+        if (slope > 0)
+            range.low = wide_max(range.low, -wide_floor_div(rest, slope));
+        if (slope < 0)
+            range.high = wide_min(range.high, wide_floor_div(rest, -slope));
+    }
+    return range;
+}
+
+// A value that an equation among the alternatives of a constraint names, as in `v == 8 || v == 16`.
+static bool named_value(Sampler *sampler, const Slot *slot, Wide *value) {
+    array_each (constraint, &slot->constraints) {
+        const Formula *part = constraint->formula;
+        while (part->count)
+            part = part->parts[next_random(sampler) % part->count];
+        if (constraint->formula->count && part->term && part->term->count == 1 &&
+            part->variables.items[0] == slot->variable) {
+            *value = wide_abs(part->term->constant);
+            return true;
+        }
+    }
+    return false;
+}
+
+static Wide guess(Sampler *sampler, const Slot *slot, Interval range, bool is_retry) {
+    Wide value;
+    if (is_retry && named_value(sampler, slot, &value) && value >= range.low && value <= range.high)
+        return value;
+    uint64_t bits = next_random(sampler) % (sampler->scale + 1);
+    Wide distance = (Wide)(next_random(sampler) % (2ULL << bits)) % (range.high - range.low + 1);
+    // An end that a constraint has set is where mistakes are.
+    unsigned odds = range.high < slot->variable->range.high ? 2 : sampler->scale > 8 ? 3 : 16;
+    if (range.high < UNBOUNDED && next_random(sampler) % odds == 0)
+        return range.high - (next_random(sampler) % 2 ? distance : 0);
+    if (range.low < 0 && range.high >= distance && next_random(sampler) % 4)
+        return distance;
+    return range.low > -UNBOUNDED ? range.low + distance : wide_min(range.high, 0) - distance;
+}
+
+static bool fill_slot(Sampler *sampler, const Slot *slot) {
+    Interval range = allowed_values(sampler, slot);
+    for (int attempt = 0; attempt < GUESSES_PER_VARIABLE && range.low <= range.high; attempt++) {
+        valuation_set(sampler->point, slot->variable->term,
+                      guess(sampler, slot, range, attempt % 2 == 1));
+        bool fits = true;
+        array_each (constraint, &slot->constraints)
+            fits = fits && valuation_satisfies(sampler->point, constraint->formula);
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
+static Slot *make_slots(Logic *logic, const Formula *formula) {
+    Slot *slots = arena_array(logic->arena, Slot, formula->variables.count);
+    Formulas conjuncts = formula_conjuncts(logic, formula);
+    for (uint32_t i = 0; i < formula->variables.count; i++) {
+        const Atom *variable = slots[i].variable = formula->variables.items[i];
+        array_each (conjunct, &conjuncts) {
+            VariableSet used = (*conjunct)->variables;
+            if (!used.count || used.items[used.count - 1] != variable)
+                continue;
+            Constraint constraint = {.formula = *conjunct};
+            if (!(*conjunct)->term || !term_linear_in(logic, (*conjunct)->term, variable->term,
+                                                      &constraint.slope, &constraint.rest))
+                constraint.slope = NULL;
+            array_push(logic->arena, &slots[i].constraints, constraint);
+        }
+    }
+    return slots;
+}
+
+Valuation *sample_point(Logic *logic, const Formula *formula, unsigned attempts) {
+    static const unsigned scales[] = {1, 2, 3, 5, 2, 7, 4, 12, 3, 6, 9, 30};
+    const Slot *slots = make_slots(logic, formula);
+    Sampler sampler = {.point = valuation_new(logic->arena)};
+    for (unsigned attempt = 0; attempt < attempts; attempt++) {
+        sampler.scale = scales[attempt % COUNT_OF(scales)];
+        uint32_t filled = 0;
+        while (filled < formula->variables.count && fill_slot(&sampler, &slots[filled]))
+            filled++;
+        if (filled == formula->variables.count && valuation_satisfies(sampler.point, formula))
+            return sampler.point;
+    }
+    return NULL;
+}

@@ -1,0 +1,201 @@
+#include "verify/logic/search.h"
+
+#include "verify/logic/abstraction.h"
+#include "verify/logic/definitions.h"
+#include "verify/logic/normalize.h"
+#include "verify/logic/store.h"
+
+// A round is one linear check. Steps are Z3's own units, of which it does a few million a second.
+typedef struct Budget {
+    int64_t steps;
+    int rounds;
+} Budget;
+
+static const Budget budgets[] = {
+    [EFFORT_LIGHT] = {300000, 60},
+    [EFFORT_NORMAL] = {2000000, 200},
+    [EFFORT_HEAVY] = {10000000, 1000},
+};
+
+enum { ROUNDS_BETWEEN_GUESSES = 12, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
+
+typedef struct Searcher {
+    Logic *logic;
+    const Search *search;
+    Normalized normalized; // tracks the variables, then the terms to minimize
+    Abstraction *abstraction;
+    Budget budget;
+    unsigned guesses, stalls;
+    const Formula *limits; // what minimizing asks of a point, over the original variables
+    Valuation *best;
+} Searcher;
+
+// ---- From a model to a point
+
+static Valuation *model_valuation(const Searcher *searcher) {
+    const Abstraction *abstraction = searcher->abstraction;
+    Valuation *model = valuation_new(searcher->logic->arena);
+    array_each (atom, &abstraction->atoms) {
+        TableValue entry = {.table = (*atom)->table};
+        if (!linear_value(abstraction->linear, (*atom)->term, &entry.value))
+            continue;
+        if ((*atom)->kind == ATOM_VARIABLE)
+            valuation_set(model, (*atom)->term, entry.value);
+        if (entry.table && linear_value(abstraction->linear, (*atom)->left, &entry.index))
+            valuation_set_entry(model, entry);
+    }
+    return model;
+}
+
+// Takes the model's values for the variables, if they satisfy the formula itself.
+static bool accept_model(Searcher *searcher) {
+    const Search *search = searcher->search;
+    Valuation *model = model_valuation(searcher);
+    Valuation *point = valuation_new(searcher->logic->arena);
+    for (size_t i = 0; i < search->variables.count; i++) {
+        Interval range = search->variables.items[i]->range;
+        Wide value;
+        if (!valuation_term(model, searcher->normalized.tracked.items[i], &value) ||
+            value < range.low || value > range.high)
+            return false;
+        valuation_set(point, search->variables.items[i], value);
+    }
+    array_each (entry, valuation_entries(model))
+        valuation_set_entry(point, *entry);
+    if (!valuation_satisfies(point, search->formula) ||
+        !valuation_satisfies(point, searcher->limits) || !entries_are_possible(point))
+        return false;
+    searcher->best = point;
+    search->found(search->listener, point);
+    return true;
+}
+
+// ---- Refinement
+
+static Verdict check(Searcher *searcher, const Formula *condition) {
+    if (searcher->budget.rounds-- <= 0)
+        return VERDICT_UNKNOWN;
+    return linear_check(searcher->abstraction->linear, condition, &searcher->budget.steps);
+}
+
+// With one factor of each product held still, the linear problem is exact.
+static bool guess_factors(Searcher *searcher, const Formula *condition, const Formula *fixed) {
+    return check(searcher, formula_and(searcher->logic, condition, fixed)) == VERDICT_SATISFIABLE &&
+           accept_model(searcher);
+}
+
+// No product of inequalities rules the model out.
+static void overcome_stall(Searcher *searcher) {
+    Abstraction *abstraction = searcher->abstraction;
+    if (lemmas_add_bits(abstraction))
+        return;
+    searcher->stalls++;
+    if (searcher->stalls > 1)
+        lemmas_add_tangents(abstraction);
+    if (!searcher->best && (searcher->stalls == 1 || searcher->stalls == SECOND_GROWTH_AT))
+        abstraction_grow(abstraction);
+}
+
+static Verdict refine(Searcher *searcher, const Formula *condition) {
+    Abstraction *abstraction = searcher->abstraction;
+    for (unsigned round = 1;; round++) {
+        Verdict verdict = check(searcher, condition);
+        if (verdict != VERDICT_SATISFIABLE || accept_model(searcher))
+            return verdict;
+        bool stalled = !lemmas_add_products(abstraction);
+        if (!stalled && round % (searcher->best ? 2 : ROUNDS_BETWEEN_GUESSES))
+            continue;
+        const Formula *fixed = lemmas_fix_factors(abstraction, searcher->guesses++);
+        if (stalled)
+            overcome_stall(searcher);
+        if (guess_factors(searcher, condition, fixed))
+            return VERDICT_SATISFIABLE;
+    }
+}
+
+// ---- Minimizing
+
+// Counterexamples are mostly tiny or huge, so the number of bits is bisected before the value.
+static Wide next_bound(Wide floor, Wide low, Wide best, unsigned probes) {
+    if (probes == 0)
+        return low;
+    if (probes == 1 || probes % 6 == 0)
+        return best - 1;
+    unsigned low_bits = wide_bits(low - floor);
+    unsigned best_bits = wide_bits(best - floor);
+    if (best_bits > low_bits + 2)
+        return floor + ((Wide)1 << (low_bits + best_bits) / 2);
+    return low + (best - 1 - low) / 2;
+}
+
+static Verdict probe(Searcher *searcher, const Term *term, const Term *normalized, Wide bound) {
+    Logic *logic = searcher->logic;
+    const Formula *outer = searcher->limits;
+    const Formula *condition = formula_le(logic, normalized, term_constant(logic, bound));
+    searcher->limits = formula_and(logic, outer, formula_le(logic, term, term_constant(logic, bound)));
+    searcher->budget = budgets[searcher->search->effort == EFFORT_HEAVY ? EFFORT_NORMAL : EFFORT_LIGHT];
+    size_t comparisons = searcher->abstraction->comparisons.count;
+    size_t monomials = linear_monomials(searcher->abstraction->linear)->count;
+    abstraction_introduce(searcher->abstraction, condition);
+    searcher->abstraction->families_of = 0;
+    Verdict verdict = refine(searcher, condition);
+    if (monomials == linear_monomials(searcher->abstraction->linear)->count)
+        searcher->abstraction->comparisons.count = comparisons;
+    searcher->limits = outer;
+    return verdict;
+}
+
+// Lowers the term as far as it can and holds it there. Returns whether no lower value is possible.
+static bool minimize(Searcher *searcher, const Term *term, const Term *normalized) {
+    Logic *logic = searcher->logic;
+    Wide best;
+    if (!valuation_term(searcher->best, term, &best))
+        return false;
+    Wide floor = term->range.low > -UNBOUNDED ? term->range.low : wide_min(best, 0);
+    int undecided = term->range.low > -UNBOUNDED ? 0 : 1;
+    Wide low = floor;
+    for (unsigned probes = 0; low < best && undecided < MOST_UNDECIDED_BOUNDS; probes++) {
+        Wide bound = next_bound(floor, low, best, probes);
+        Verdict verdict = probe(searcher, term, normalized, bound);
+        if (verdict == VERDICT_SATISFIABLE && !valuation_term(searcher->best, term, &best))
+            return false;
+        if (verdict == VERDICT_UNSATISFIABLE && term->range.low > -UNBOUNDED)
+            undecided = 0;
+        undecided += verdict == VERDICT_UNKNOWN;
+        if (verdict == VERDICT_UNSATISFIABLE || (verdict == VERDICT_UNKNOWN && bound < best - 1))
+            low = bound + 1;
+    }
+    const Term *value = term_constant(logic, best);
+    searcher->limits = formula_and(logic, searcher->limits, formula_le(logic, term, value));
+    abstraction_assert(searcher->abstraction,
+                       (undecided ? formula_le : formula_eq)(logic, normalized, value));
+    return !undecided;
+}
+
+SearchResult search_run(Logic *logic, const Search *search) {
+    Terms tracked = {0};
+    array_each (variable, &search->variables)
+        array_push(logic->arena, &tracked, *variable);
+    array_each (term, &search->minimize)
+        array_push(logic->arena, &tracked, *term);
+    Searcher searcher = {.logic = logic,
+                         .search = search,
+                         .normalized = normalize(logic, search->formula, tracked, search->thorough),
+                         .abstraction = abstraction_new(logic),
+                         .budget = budgets[search->effort],
+                         .limits = logic->truth,
+                         .best = search->start};
+    abstraction_assert(searcher.abstraction, searcher.normalized.formula);
+    Verdict verdict = search->start ? VERDICT_SATISFIABLE : refine(&searcher, logic->truth);
+    SearchResult result = {.linear = searcher.abstraction->linear};
+    if (verdict != VERDICT_SATISFIABLE) {
+        result.answer = verdict == VERDICT_UNSATISFIABLE ? ANSWER_PROVED : ANSWER_OPEN;
+        return result;
+    }
+    result.answer = ANSWER_REFUTED;
+    result.minimal = true;
+    for (size_t i = 0; i < search->minimize.count; i++)
+        result.minimal &= minimize(&searcher, search->minimize.items[i],
+                                   searcher.normalized.tracked.items[search->variables.count + i]);
+    return result;
+}

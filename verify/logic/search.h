@@ -1,0 +1,25 @@
+// Decides one query, inside a worker process: solves the linear abstraction and refines it, until
+// it has no model, a model is real, or the budget is spent.
+#pragma once
+
+#include "verify/logic/solver.h"
+
+typedef struct Search {
+    const Formula *formula; // to be satisfied
+    Terms variables;        // all that a point gives values to
+    Terms minimize;
+    Effort effort;
+    bool thorough;    // as in `normalize`
+    Valuation *start; // a point that is known to satisfy the formula, or NULL
+    // Hears of each point that is better than the last.
+    void (*found)(void *listener, Valuation *point);
+    void *listener;
+} Search;
+
+typedef struct SearchResult {
+    Answer answer; // ANSWER_PROVED if nothing satisfies the formula
+    bool minimal;
+    const struct Linear *linear;
+} SearchResult;
+
+SearchResult search_run(Logic *logic, const Search *search);

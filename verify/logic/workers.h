@@ -1,0 +1,20 @@
+// Runs tasks in child processes, which can be killed whatever they are doing. A child starts with
+// a copy of this process's memory, and nothing that it changes comes back but what it sends.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct Tasks {
+    size_t count;
+    unsigned cpu_seconds; // for each; a child that uses more is killed
+    void *owner;
+    // In the child.
+    void (*run)(void *owner, size_t task, int channel);
+    // In the parent, in order of the tasks, with all that was sent. False drops the later tasks.
+    bool (*finish)(void *owner, size_t task, const char *bytes, size_t size);
+} Tasks;
+
+// When the control says to stop, the running tasks are killed and finished, and no more start.
+// Returns 0, or the errno of a child that could not be started.
+int workers_run(const Tasks *tasks, const Control *control);
+void worker_send(int channel, const void *bytes, size_t size);
