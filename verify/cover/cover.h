@@ -48,15 +48,16 @@ typedef struct CoverResult {
     size_t footprint; // the one that the first open step is about
 } CoverResult;
 
+typedef struct Cover Cover;
+
+// Does the work that both proofs share. The result lives in the logic's arena.
+Cover *cover_new(Solver *solver, const CoverProblem *problem);
 // Neither needs the accesses to be in bounds, and both speak only of bytes inside the buffer.
-CoverResult cover_at_least_once(Solver *solver, const CoverProblem *problem);
-CoverResult cover_at_most_once(Solver *solver, const CoverProblem *problem);
+CoverResult cover_at_least_once(Cover *cover);
+CoverResult cover_at_most_once(Cover *cover);
 
 // That the instance lies in the domain.
 const Formula *domain_contains(Logic *logic, const Domain *domain);
-// A formula that is valid exactly if `claim` holds for every instance, over indices that have been
-// fused and split so that fewer products and divisions remain. It may lack the given indices.
-const Formula *domain_reindexed_claim(Solver *solver, const Domain *domain, const Formula *claim);
 
 // For counterexamples. A claim that fails exactly where two instances of these accesses, which may
 // be one access, touch the same counted `element`. The first instance keeps its variables; the

@@ -6,17 +6,17 @@
 enum { MOST_LEMMAS_AT_ONCE = 60, MOST_FACTS = 4 };
 
 // sign * term + shift, which is 0 or more in the model.
-typedef struct Fact {
+typedef struct Inequality {
     const Term *term;
     Wide sign, shift;
-} Fact;
+} Inequality;
 
-typedef struct Facts {
-    Fact items[MOST_FACTS];
+typedef struct Inequalities {
+    Inequality items[MOST_FACTS];
     size_t count;
-} Facts;
+} Inequalities;
 
-static const Term *fact_term(Logic *logic, Fact fact) {
+static const Term *fact_term(Logic *logic, Inequality fact) {
     return term_plus(logic, term_scale(logic, fact.term, fact.sign), fact.shift);
 }
 
@@ -27,7 +27,7 @@ static size_t add_lemma(Abstraction *abstraction, const Formula *lemma) {
     return 1;
 }
 
-static size_t add_product(Abstraction *abstraction, Fact left, Fact right) {
+static size_t add_product(Abstraction *abstraction, Inequality left, Inequality right) {
     Logic *logic = abstraction->logic;
     const Term *first = fact_term(logic, left);
     const Term *second = fact_term(logic, right);
@@ -66,36 +66,36 @@ static bool product_value(const Abstraction *abstraction, const Term *left, cons
     return true;
 }
 
-static Facts comparison_facts(const Term *term, Wide value) {
-    return (Facts){{value >= 0 ? (Fact){term, 1, 0} : (Fact){term, -1, -1}}, 1};
+static Inequalities comparison_facts(const Term *term, Wide value) {
+    return (Inequalities){{value >= 0 ? (Inequality){term, 1, 0} : (Inequality){term, -1, -1}}, 1};
 }
 
 // How the term compares with -1, 0 and 1, and with the ends of its range if it is one monomial.
-static Facts sign_facts(const Term *term, Wide value) {
-    Facts facts = {0};
+static Inequalities sign_facts(const Term *term, Wide value) {
+    Inequalities facts = {0};
     if (value >= -1)
-        facts.items[facts.count++] = (Fact){term, 1, -wide_min(value, 1)};
+        facts.items[facts.count++] = (Inequality){term, 1, -wide_min(value, 1)};
     if (value <= 1)
-        facts.items[facts.count++] = (Fact){term, -1, wide_max(value, -1)};
+        facts.items[facts.count++] = (Inequality){term, -1, wide_max(value, -1)};
     if (term->count == 1 && wide_abs(term->range.low) > 1 && term->range.low > -UNBOUNDED)
-        facts.items[facts.count++] = (Fact){term, 1, -term->range.low};
+        facts.items[facts.count++] = (Inequality){term, 1, -term->range.low};
     if (term->count == 1 && wide_abs(term->range.high) > 1 && term->range.high < UNBOUNDED)
-        facts.items[facts.count++] = (Fact){term, -1, term->range.high};
+        facts.items[facts.count++] = (Inequality){term, -1, term->range.high};
     return facts;
 }
 
-typedef Facts FactsOf(const Term *term, Wide value);
+typedef Inequalities InequalitiesOf(const Term *term, Wide value);
 
 // In the model, the expansion of a product of two facts is their real product plus `error`.
-static bool is_broken(Fact left, Wide left_value, Fact right, Wide right_value, Wide error) {
+static bool is_broken(Inequality left, Wide left_value, Inequality right, Wide right_value, Wide error) {
     Wide product;
     return wide_mul(left.sign * left_value + left.shift, right.sign * right_value + right.shift,
                     &product) &&
            product + left.sign * right.sign * error < 0;
 }
 
-static size_t multiply(Abstraction *abstraction, const Term *left, FactsOf *left_facts,
-                       const Term *right, FactsOf *right_facts) {
+static size_t multiply(Abstraction *abstraction, const Term *left, InequalitiesOf *left_facts,
+                       const Term *right, InequalitiesOf *right_facts) {
     Wide expanded;
     Wide left_value;
     Wide right_value;
@@ -105,8 +105,8 @@ static size_t multiply(Abstraction *abstraction, const Term *left, FactsOf *left
         !linear_value(abstraction->linear, right, &right_value) ||
         !wide_mul(left_value, right_value, &real) || real == expanded)
         return 0;
-    Facts lefts = left_facts(left, left_value);
-    Facts rights = right_facts(right, right_value);
+    Inequalities lefts = left_facts(left, left_value);
+    Inequalities rights = right_facts(right, right_value);
     for (size_t l = 0; l < lefts.count; l++)
         for (size_t r = 0; r < rights.count; r++)
             if (is_broken(lefts.items[l], left_value, rights.items[r], right_value,
@@ -128,7 +128,7 @@ static size_t multiply_family(Abstraction *abstraction, const Family *family, Pa
                               size_t room) {
     bool compared = pairing == COMPARISONS_BY_FACTOR || pairing == COMPARISONS_BY_MULTIPLIERS;
     const Terms *lefts = compared ? &family->comparisons : &family->differences;
-    FactsOf *left_facts = compared ? comparison_facts : sign_facts;
+    InequalitiesOf *left_facts = compared ? comparison_facts : sign_facts;
     const Term *factor = term_summand(abstraction->logic, (Summand){1, family->factor});
     size_t added = 0;
     for (size_t i = 0; i < lefts->count && added < room; i++) {
@@ -178,8 +178,8 @@ static size_t add_tangents(Abstraction *abstraction, const Monomial *monomial) {
     size_t added = 0;
     for (Wide sign = -1; sign <= 1; sign += 2) {
         Wide rest_sign = modelled < real ? sign : -sign;
-        added += add_product(abstraction, (Fact){factor, sign, -sign * factor_value},
-                             (Fact){rest, rest_sign, -rest_sign * rest_value});
+        added += add_product(abstraction, (Inequality){factor, sign, -sign * factor_value},
+                             (Inequality){rest, rest_sign, -rest_sign * rest_value});
     }
     return added;
 }

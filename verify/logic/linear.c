@@ -195,9 +195,9 @@ static int64_t steps_so_far(void) {
     return steps;
 }
 
-Verdict linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
+LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
     if (*steps <= 0)
-        return VERDICT_UNKNOWN;
+        return LINEAR_UNKNOWN;
     Z3_ast selector = NULL;
     if (!formula_is_true(condition)) {
         const char *name = arena_format(linear->arena, "case%u", condition->id);
@@ -211,9 +211,9 @@ Verdict linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
     *steps -= used - linear->steps_used;
     linear->steps_used = used;
     if (answer != Z3_L_TRUE)
-        return answer == Z3_L_FALSE ? VERDICT_UNSATISFIABLE : VERDICT_UNKNOWN;
+        return answer == Z3_L_FALSE ? LINEAR_UNSAT : LINEAR_UNKNOWN;
     read_model(linear);
-    return VERDICT_SATISFIABLE;
+    return LINEAR_SAT;
 }
 
 bool linear_monomial_value(const Linear *linear, const Monomial *monomial, Wide *value) {

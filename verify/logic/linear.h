@@ -7,7 +7,7 @@
 typedef struct Linear Linear;
 typedef ARRAY(const Monomial *) Monomials;
 
-typedef enum Verdict { VERDICT_UNKNOWN, VERDICT_SATISFIABLE, VERDICT_UNSATISFIABLE } Verdict;
+typedef enum LinearAnswer { LINEAR_UNKNOWN, LINEAR_SAT, LINEAR_UNSAT } LinearAnswer;
 
 // Makes the context that every worker inherits. Call it before forking; any thread may.
 void linear_start(void);
@@ -21,7 +21,7 @@ const Monomials *linear_monomials(const Linear *linear);
 bool linear_knows(const Linear *linear, const Monomial *monomial);
 
 // `condition` holds for this check alone. Takes what it uses, in Z3's own units, from `steps`.
-Verdict linear_check(Linear *linear, const Formula *condition, int64_t *steps);
+LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps);
 // In the last model. False if that lacks a monomial, or if the value leaves 125 bits.
 bool linear_monomial_value(const Linear *linear, const Monomial *monomial, Wide *value);
 bool linear_value(const Linear *linear, const Term *term, Wide *value);

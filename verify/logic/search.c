@@ -72,15 +72,15 @@ static bool accept_model(Searcher *searcher) {
 
 // ---- Refinement
 
-static Verdict check(Searcher *searcher, const Formula *condition) {
+static LinearAnswer check(Searcher *searcher, const Formula *condition) {
     if (searcher->budget.rounds-- <= 0)
-        return VERDICT_UNKNOWN;
+        return LINEAR_UNKNOWN;
     return linear_check(searcher->abstraction->linear, condition, &searcher->budget.steps);
 }
 
 // With one factor of each product held still, the linear problem is exact.
 static bool guess_factors(Searcher *searcher, const Formula *condition, const Formula *fixed) {
-    return check(searcher, formula_and(searcher->logic, condition, fixed)) == VERDICT_SATISFIABLE &&
+    return check(searcher, formula_and(searcher->logic, condition, fixed)) == LINEAR_SAT &&
            accept_model(searcher);
 }
 
@@ -96,12 +96,12 @@ static void overcome_stall(Searcher *searcher) {
         abstraction_grow(abstraction);
 }
 
-static Verdict refine(Searcher *searcher, const Formula *condition) {
+static LinearAnswer refine(Searcher *searcher, const Formula *condition) {
     Abstraction *abstraction = searcher->abstraction;
     for (unsigned round = 1;; round++) {
-        Verdict verdict = check(searcher, condition);
-        if (verdict != VERDICT_SATISFIABLE || accept_model(searcher))
-            return verdict;
+        LinearAnswer answer = check(searcher, condition);
+        if (answer != LINEAR_SAT || accept_model(searcher))
+            return answer;
         bool stalled = !lemmas_add_products(abstraction);
         if (!stalled && round % (searcher->best ? 2 : ROUNDS_BETWEEN_GUESSES))
             continue;
@@ -109,7 +109,7 @@ static Verdict refine(Searcher *searcher, const Formula *condition) {
         if (stalled)
             overcome_stall(searcher);
         if (guess_factors(searcher, condition, fixed))
-            return VERDICT_SATISFIABLE;
+            return LINEAR_SAT;
     }
 }
 
@@ -128,7 +128,7 @@ static Wide next_bound(Wide floor, Wide low, Wide best, unsigned probes) {
     return low + (best - 1 - low) / 2;
 }
 
-static Verdict probe(Searcher *searcher, const Term *term, const Term *normalized, Wide bound) {
+static LinearAnswer probe(Searcher *searcher, const Term *term, const Term *normalized, Wide bound) {
     Logic *logic = searcher->logic;
     const Formula *outer = searcher->limits;
     const Formula *condition = formula_le(logic, normalized, term_constant(logic, bound));
@@ -138,11 +138,11 @@ static Verdict probe(Searcher *searcher, const Term *term, const Term *normalize
     size_t monomials = linear_monomials(searcher->abstraction->linear)->count;
     abstraction_introduce(searcher->abstraction, condition);
     searcher->abstraction->families_of = 0;
-    Verdict verdict = refine(searcher, condition);
+    LinearAnswer answer = refine(searcher, condition);
     if (monomials == linear_monomials(searcher->abstraction->linear)->count)
         searcher->abstraction->comparisons.count = comparisons;
     searcher->limits = outer;
-    return verdict;
+    return answer;
 }
 
 // Lowers the term as far as it can and holds it there. Returns whether no lower value is possible.
@@ -156,13 +156,13 @@ static bool minimize(Searcher *searcher, const Term *term, const Term *normalize
     Wide low = floor;
     for (unsigned probes = 0; low < best && undecided < MOST_UNDECIDED_BOUNDS; probes++) {
         Wide bound = next_bound(floor, low, best, probes);
-        Verdict verdict = probe(searcher, term, normalized, bound);
-        if (verdict == VERDICT_SATISFIABLE && !valuation_term(searcher->best, term, &best))
+        LinearAnswer answer = probe(searcher, term, normalized, bound);
+        if (answer == LINEAR_SAT && !valuation_term(searcher->best, term, &best))
             return false;
-        if (verdict == VERDICT_UNSATISFIABLE && term->range.low > -UNBOUNDED)
+        if (answer == LINEAR_UNSAT && term->range.low > -UNBOUNDED)
             undecided = 0;
-        undecided += verdict == VERDICT_UNKNOWN;
-        if (verdict == VERDICT_UNSATISFIABLE || (verdict == VERDICT_UNKNOWN && bound < best - 1))
+        undecided += answer == LINEAR_UNKNOWN;
+        if (answer == LINEAR_UNSAT || (answer == LINEAR_UNKNOWN && bound < best - 1))
             low = bound + 1;
     }
     const Term *value = term_constant(logic, best);
@@ -186,10 +186,10 @@ SearchResult search_run(Logic *logic, const Search *search) {
                          .limits = logic->truth,
                          .best = search->start};
     abstraction_assert(searcher.abstraction, searcher.normalized.formula);
-    Verdict verdict = search->start ? VERDICT_SATISFIABLE : refine(&searcher, logic->truth);
+    LinearAnswer answer = search->start ? LINEAR_SAT : refine(&searcher, logic->truth);
     SearchResult result = {.linear = searcher.abstraction->linear};
-    if (verdict != VERDICT_SATISFIABLE) {
-        result.answer = verdict == VERDICT_UNSATISFIABLE ? ANSWER_PROVED : ANSWER_OPEN;
+    if (answer != LINEAR_SAT) {
+        result.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN;
         return result;
     }
     result.answer = ANSWER_REFUTED;

@@ -1,0 +1,108 @@
+// The order in which the rules are tried, and what is done when none applies.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "verify/cover/rules.h"
+
+enum { MOST_STEPS = 120, MOST_CASES = 32, MOST_VALUES = 16 };
+
+// Those that need no solver come first.
+static bool (*const rules[])(System *) = {
+    rule_narrow, rule_pin,    rule_solve,  rule_fuse,   rule_resolve, rule_unswizzle,
+    rule_split,  rule_invert, rule_digits, rule_idle, rule_greedy,
+};
+
+static void trace(const System *s, int rule) { // DEBUG
+    if (!getenv("TR")) return; // DEBUG
+    Arena *a = s->cover->arena; // DEBUG
+    static const char *n[] = {"start","narrow","pin","solve","fuse","resolve","xor","split","invert","digits","idle","greedy"}; // DEBUG
+    fprintf(stderr, "[%s #%zu %s%s]", s->cover->problem.label, s->footprint, n[rule+1], s->lossy ? " lossy" : ""); // DEBUG
+    array_each (i, &s->indices) fprintf(stderr, " %s", term_text(a, *i)); // DEBUG
+    array_each (e, &s->equations) fprintf(stderr, "\n    %s = %s", term_text(a, e->target), term_text(a, e->source)); // DEBUG
+    fprintf(stderr, "\n    if %s\n", formula_text(a, s->guard)); // DEBUG
+} // DEBUG
+
+static void apply_rules(System *system) {
+    trace(system, -1); // DEBUG
+    for (int step = 0; step < MOST_STEPS && !formula_is_false(system->guard); step++) {
+        size_t rule = 0;
+        while (rule < COUNT_OF(rules) && !rules[rule](system))
+            rule++;
+        if (rule == COUNT_OF(rules) || solver_should_stop(system->cover->solver))
+            return;
+        trace(system, (int)rule); // DEBUG
+    }
+}
+
+static void split_choice(const System *system, const Atom *choice, Systems *cases) {
+    Logic *logic = system->cover->logic;
+    for (int branch = 0; branch < 2; branch++) {
+        System copy = system_copy(system);
+        system_replace_atom(&copy, choice, branch ? choice->right : choice->left);
+        system_require(&copy, branch ? formula_not(logic, choice->condition) : choice->condition);
+        array_push(system->cover->arena, cases, copy);
+    }
+}
+
+static void split_index(const System *system, const Term *index, Systems *cases) {
+    for (Wide value = index->range.low; value <= index->range.high; value++) {
+        System copy = system_copy(system);
+        system_assign(&copy, index, term_constant(system->cover->logic, value));
+        array_push(system->cover->arena, cases, copy);
+    }
+}
+
+// Systems that have the same solutions between them, or none if there is no way to split.
+static Systems cases_of(const System *system) {
+    Systems cases = {0};
+    const Atom *choice = NULL;
+    Atoms atoms = system_atoms(system);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_ITE &&
+            (!choice || (!system_count_indices(system, choice->variables) &&
+                         system_count_indices(system, (*atom)->variables))))
+            choice = *atom;
+    const Term *narrowest = NULL;
+    Wide fewest = MOST_VALUES;
+    array_each (index, &system->indices)
+        if ((*index)->range.high - (*index)->range.low < fewest &&
+            system_equations_mention(system, *index)) {
+            narrowest = *index;
+            fewest = narrowest->range.high - narrowest->range.low;
+        }
+    if (choice)
+        split_choice(system, choice, &cases);
+    else if (narrowest)
+        split_index(system, narrowest, &cases);
+    return cases;
+}
+
+// Adds systems that have no indices, or says that it could not.
+static bool eliminate_by_cases(const System *system, Systems *results, size_t *room) {
+    if (formula_is_false(system->guard))
+        return true;
+    if (!system->indices.count) {
+        array_push(system->cover->arena, results, *system);
+        return true;
+    }
+    Systems cases = cases_of(system);
+    if (!cases.count || cases.count > *room)
+        return false;
+    *room -= cases.count;
+    array_each (each, &cases) {
+        apply_rules(each);
+        if (!eliminate_by_cases(each, results, room))
+            return false;
+    }
+    return true;
+}
+
+void eliminate_indices(System system, Systems *results) {
+    size_t before = results->count;
+    size_t room = MOST_CASES;
+    apply_rules(&system);
+    if (eliminate_by_cases(&system, results, &room))
+        return;
+    results->count = before;
+    array_push(system.cover->arena, results, system);
+}

@@ -1,0 +1,320 @@
+// Rules that trade a system's indices for others, so that its equations become simpler.
+#include "verify/cover/rules.h"
+#include "verify/logic/evident.h"
+#include "verify/logic/store.h"
+
+static const char *name_of(const Term *index) {
+    return term_atom(index)->name;
+}
+
+bool rule_narrow(System *system) {
+    Logic *logic = system->cover->logic;
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (item, &system->indices) {
+        const Term *index = *item;
+        Interval range = index->range;
+        array_each (conjunct, &conjuncts) {
+            const Term *bound = (*conjunct)->term;
+            Wide slope = bound && bound->count == 1 ? unit_slope(logic, bound, index) : 0;
+            if (slope > 0)
+                range.low = wide_max(range.low, -bound->constant);
+            if (slope < 0)
+                range.high = wide_min(range.high, bound->constant);
+        }
+        if (range.low > range.high || range.low == -UNBOUNDED ||
+            (range.low == 0 && index->range.low == 0 && range.high == index->range.high &&
+             range.high > 0))
+            continue;
+        const Term *fresh =
+            system_add_index(system, name_of(index), interval_add(range, interval_of(-range.low)));
+        system_assign(system, index, term_plus(logic, fresh, range.low));
+        return true;
+    }
+    return false;
+}
+
+static bool is_zero(Logic *logic, const Term *term, Formulas conjuncts) {
+    const Term *opposite = term_scale(logic, term, -1);
+    array_each (conjunct, &conjuncts)
+        if ((*conjunct)->term == opposite)
+            return true;
+    return term->range.high == 0;
+}
+
+static bool is_under_atom(const System *system, const Term *term, const Term *index) {
+    Atoms atoms = term_atoms(system->cover->logic, term);
+    array_each (atom, &atoms)
+        if ((*atom)->left && term_mentions((*atom)->term, index))
+            return true;
+    return false;
+}
+
+bool rule_pin(System *system) {
+    Logic *logic = system->cover->logic;
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (conjunct, &conjuncts) {
+        const Term *zero = (*conjunct)->term;
+        if (!zero || !is_zero(logic, zero, conjuncts))
+            continue;
+        for (size_t i = system->indices.count; i-- > 0;) {
+            const Term *index = system->indices.items[i];
+            Wide slope = unit_slope(logic, zero, index);
+            if (slope && !is_under_atom(system, zero, index) &&
+                (system_count_indices(system, zero->variables) == 1 ||
+                 !system_equations_mention(system, index))) {
+                system_assign(system, index, term_sub(logic, index, term_scale(logic, zero, slope)));
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// ---- Fusing
+
+// With inner := fused - stride * outer put in, a bound on `outer` alone is one on `fused`.
+static const Formula *bound_on_fused(Logic *logic, const Formula *conjunct, const Term *outer,
+                                     const Term *fused, const Term *stride) {
+    if (!formula_mentions(conjunct, outer))
+        return conjunct;
+    Wide slope = conjunct->term ? unit_slope(logic, conjunct->term, outer) : 0;
+    if (!slope || formula_mentions(conjunct, fused))
+        return NULL;
+    const Term *end = term_sub(logic, outer, term_scale(logic, conjunct->term, slope));
+    return slope > 0 ? formula_le(logic, term_mul(logic, end, stride), fused)
+                     : formula_lt(logic, fused, term_mul(logic, term_plus(logic, end, 1), stride));
+}
+
+static bool occur_together(const System *system, const Term *inner, const Term *outer,
+                           const Term *stride) {
+    Logic *logic = system->cover->logic;
+    Substitution *shift = substitution_new(logic);
+    substitution_bind(shift, inner, term_sub(logic, inner, term_mul(logic, stride, outer)));
+    array_each (equation, &system->equations)
+        if (term_mentions(term_substitute(shift, equation->source), outer) ||
+            term_mentions(term_substitute(shift, equation->target), outer))
+            return false;
+    return true;
+}
+
+static bool fuse(System *system, const Term *inner, const Term *outer, const Term *stride) {
+    Logic *logic = system->cover->logic;
+    if (inner == outer || outer->range.low != 0 || term_mentions(stride, outer) ||
+        !system_equations_mention(system, outer) || !occur_together(system, inner, outer, stride))
+        return false;
+    Interval counts = interval_mul(interval_add(outer->range, interval_of(1)), stride->range);
+    System fused = system_copy(system);
+    Wide last = wide_max(1, interval_add(counts, interval_of(-1)).high);
+    const Term *index = system_add_index(&fused, name_of(outer), (Interval){0, last});
+    Substitution *substitution = substitution_new(logic);
+    substitution_bind(substitution, inner, term_sub(logic, index, term_mul(logic, stride, outer)));
+    // Two loops that both run no times must not become one that runs.
+    fused.guard = formula_lt(logic, term_constant(logic, 0), stride);
+    system_substitute(&fused, substitution);
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (conjunct, &conjuncts) {
+        if (*conjunct == formula_lt(logic, inner, stride))
+            continue;
+        const Formula *kept = bound_on_fused(logic, formula_substitute(substitution, *conjunct),
+                                             outer, index, stride);
+        if (!kept)
+            return false;
+        system_require(&fused, kept);
+    }
+    if (outer->range.high < UNBOUNDED) {
+        const Term *end = term_scale(logic, stride, outer->range.high + 1);
+        system_require_within(&fused, term_sub(logic, end, index), (Interval){1, UNBOUNDED});
+    }
+    system_drop_index(&fused, inner);
+    system_drop_index(&fused, outer);
+    *system = fused;
+    return true;
+}
+
+// The terms S for which the index takes every value below S, as far as its own bound goes.
+static Terms counts_of(const System *system, const Term *index) {
+    Logic *logic = system->cover->logic;
+    Terms counts = {0};
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (conjunct, &conjuncts) {
+        const Term *bound = (*conjunct)->term;
+        if (!bound || unit_slope(logic, bound, index) != -1)
+            continue;
+        const Term *count = term_plus(logic, term_add(logic, bound, index), 1);
+        if (index->range.high == UNBOUNDED || count->range.high - 1 <= index->range.high)
+            array_push(logic->arena, &counts, count);
+    }
+    if (index->range.high < UNBOUNDED)
+        array_push(logic->arena, &counts, term_constant(logic, index->range.high + 1));
+    return counts;
+}
+
+bool rule_fuse(System *system) {
+    array_each (inner, &system->indices) {
+        if ((*inner)->range.low != 0 || !system_equations_mention(system, *inner))
+            continue;
+        Terms counts = counts_of(system, *inner);
+        array_each (count, &counts)
+            array_each (outer, &system->indices)
+                if (fuse(system, *inner, *outer, *count))
+                    return true;
+    }
+    return false;
+}
+
+// ---- Resolving
+
+// The condition stays in the guard as it was, since what proved it may rest on the atom.
+static bool resolve_as(System *system, const Atom *atom, const Formula *condition,
+                       const Term *value) {
+    if (!system_implies(system, "resolve", condition))
+        return false;
+    system_replace_atom(system, atom, value);
+    Formulas parts = formula_conjuncts(system->cover->logic, condition);
+    array_each (part, &parts)
+        if (!evidently_implies(system->cover->logic, system->guard, *part))
+            system_require(system, *part);
+    return true;
+}
+
+static bool resolve_division(System *system, const Atom *atom) {
+    Logic *logic = system->cover->logic;
+    const Term *rest;
+    const Term *whole = term_quotient(logic, atom->left, atom->right, &rest);
+    if (rest->count > atom->left->count) {
+        whole = term_constant(logic, 0);
+        rest = atom->left;
+    }
+    if (resolve_as(system, atom, formula_below(logic, rest, atom->right), whole))
+        return true;
+    return rest->count < atom->left->count &&
+           resolve_as(system, atom, formula_lt(logic, term_constant(logic, 0), atom->right),
+                      term_add(logic, whole, term_div(logic, rest, atom->right)));
+}
+
+bool rule_resolve(System *system) {
+    Logic *logic = system->cover->logic;
+    Atoms atoms = system_atoms(system);
+    array_each (item, &atoms) {
+        const Atom *atom = *item;
+        if (!system_count_indices(system, atom->variables))
+            continue;
+        if (atom->kind == ATOM_DIV && resolve_division(system, atom))
+            return true;
+        if (atom->kind == ATOM_ITE &&
+            (resolve_as(system, atom, atom->condition, atom->left) ||
+             resolve_as(system, atom, formula_not(logic, atom->condition), atom->right)))
+            return true;
+    }
+    return false;
+}
+
+// ---- Splitting
+
+static const Term *index_to_split(const System *system, const Atom *division) {
+    for (size_t i = system->indices.count; i-- > 0 && division->kind == ATOM_DIV;) {
+        const Term *index = system->indices.items[i];
+        if (unit_slope(system->cover->logic, division->left, index) &&
+            !term_mentions(division->right, index))
+            return index;
+    }
+    return NULL;
+}
+
+// The index stays, tied to the quotient and remainder by an equation that is solved later. The
+// guard goes on speaking of it, except where it speaks of the division.
+static void link_dividend(System *system, Substitution *substitution, const Atom *division,
+                          const Term *dividend) {
+    Logic *logic = system->cover->logic;
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (conjunct, &conjuncts) {
+        Atoms atoms = formula_atoms(logic, *conjunct);
+        array_each (atom, &atoms)
+            if (*atom == division)
+                *conjunct = formula_substitute(substitution, *conjunct);
+    }
+    system_substitute(system, substitution);
+    system->guard = formula_all(logic, conjuncts.items, conjuncts.count);
+    array_push(logic->arena, &system->equations, (Equation){dividend, division->left});
+}
+
+static void split(System *system, const Atom *division, const Term *index) {
+    Logic *logic = system->cover->logic;
+    const Term *divisor = division->right;
+    bool is_alone = system_count_indices(system, division->left->variables) == 1;
+    Wide last = interval_add(divisor->range, interval_of(-1)).high;
+    const Term *quotient = system_add_index(system, "quotient", division->range);
+    const Term *remainder = system_add_index(system, "remainder", (Interval){0, last});
+    const Term *dividend = term_add(logic, term_mul(logic, divisor, quotient), remainder);
+    const Term *change = term_scale(logic, term_sub(logic, dividend, division->left),
+                                    unit_slope(logic, division->left, index));
+    const Term *value = term_add(logic, index, change);
+    Substitution *substitution = substitution_new(logic);
+    substitution_bind(substitution, division->term, quotient);
+    substitution_bind(substitution, index, value);
+    System direct = system_copy(system);
+    system_substitute(&direct, substitution);
+    if (is_alone && system_equations_mention(&direct, quotient)) {
+        *system = direct;
+        system_drop_index(system, index);
+        system_require(system, formula_lt(logic, remainder, divisor));
+        system_require_within(system, value, index->range);
+    } else {
+        link_dividend(system, substitution, division, dividend);
+        system_require(system, formula_lt(logic, remainder, divisor));
+    }
+}
+
+static uint32_t complexity(const Atom *division) {
+    return 64 * division->left->count + division->right->variables.count;
+}
+
+bool rule_split(System *system) {
+    Logic *logic = system->cover->logic;
+    Atoms atoms = system_atoms(system);
+    const Atom *best = NULL;
+    array_each (atom, &atoms)
+        if (index_to_split(system, *atom) && (!best || complexity(*atom) < complexity(best)) &&
+            system_implies(system, "divisor", formula_lt(logic, term_constant(logic, 0), (*atom)->right)))
+            best = *atom;
+    if (best)
+        split(system, best, index_to_split(system, best));
+    return best != NULL;
+}
+
+// ---- Exclusive or
+
+// With result = index ^ key, index is result ^ key and index & key is key - (result & key).
+static bool unswizzle(System *system, const Atom *atom, const Term *index, const Term *key) {
+    Logic *logic = system->cover->logic;
+    if (!term_atom(index) || !system_is_index(system, term_atom(index)) ||
+        term_mentions(key, index) || index->range.low < 0 || key->range.low < 0)
+        return false;
+    unsigned bits = wide_bits(wide_max(index->range.high, key->range.high));
+    if (bits > POW2_MAX_EXPONENT)
+        return false;
+    System changed = system_copy(system);
+    const Term *result = system_add_index(&changed, "swizzled", (Interval){0, ((Wide)1 << bits) - 1});
+    const Term *value = term_xor(logic, result, key);
+    Substitution *substitution = substitution_new(logic);
+    substitution_bind(substitution, index, value);
+    substitution_bind(substitution, atom->term, term_sub(logic, key, term_and(logic, result, key)));
+    system_substitute(&changed, substitution);
+    Atoms left = system_atoms(&changed);
+    array_each (other, &left)
+        if ((*other)->kind == ATOM_AND && term_mentions((*other)->term, result))
+            return false;
+    system_drop_index(&changed, index);
+    system_require_within(&changed, value, index->range);
+    *system = changed;
+    return true;
+}
+
+bool rule_unswizzle(System *system) {
+    Atoms atoms = system_atoms(system);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_AND && (unswizzle(system, *atom, (*atom)->left, (*atom)->right) ||
+                                          unswizzle(system, *atom, (*atom)->right, (*atom)->left)))
+            return true;
+    return false;
+}

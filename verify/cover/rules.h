@@ -1,0 +1,35 @@
+// The rules that rewrite a system. Each makes at most one change, and says whether it did.
+#pragma once
+
+#include "verify/cover/system.h"
+
+// ---- Changes of indices
+
+// Moves constant bounds into an index's range, and starts it at 0.
+bool rule_narrow(System *system);
+// An index that the guard equates with something.
+bool rule_pin(System *system);
+// `a < S` and `j`, which occur only as a + S * j, become one index.
+bool rule_fuse(System *system);
+// A choice or a division whose outcome the guard settles.
+bool rule_resolve(System *system);
+// An index under a division becomes the quotient and the remainder.
+bool rule_split(System *system);
+// An index under an exclusive or becomes its result.
+bool rule_unswizzle(System *system);
+
+// ---- Indices from the byte
+
+// An equation with one index is solved, and one with none joins the guard.
+bool rule_solve(System *system);
+// target = S * a + b with 0 <= b < S becomes target / S = a and target % S = b.
+bool rule_digits(System *system);
+// target = table[a] with distinct entries becomes position(target) = a.
+bool rule_invert(System *system);
+// An index whose pieces lie in order is the last one whose piece starts at or before the target.
+bool rule_greedy(System *system);
+// An index that no equation mentions, and for which the guard leaves one value.
+bool rule_idle(System *system);
+
+// Applies the rules until none does, splitting into cases where that helps, and adds the results.
+void eliminate_indices(System system, Systems *results);

@@ -1,0 +1,198 @@
+#include "verify/cover/system.h"
+
+#include "verify/logic/evident.h"
+#include "verify/logic/store.h"
+
+static const Term *exact_quotient(Logic *logic, const Term *term, Wide divisor) {
+    return term_div(logic, term, term_constant(logic, divisor));
+}
+
+// Counts in whole elements where the access does, and otherwise in bytes.
+System system_of_footprint(Cover *cover, size_t footprint) {
+    Logic *logic = cover->logic;
+    const Footprint *access = &cover->problem.footprints[footprint];
+    System system = {.cover = cover,
+                     .footprint = footprint,
+                     .guard = domain_contains(logic, &access->domain),
+                     .facts = logic->truth};
+    for (size_t i = 0; i < access->domain.counter_count; i++)
+        array_push(cover->arena, &system.indices, access->domain.counters[i].variable);
+    Wide unit = cover->problem.element_bytes;
+    const Term *target = cover->problem.element;
+    if (term_content(access->offset) % unit || term_content(access->size) % unit) {
+        target = term_add(logic, term_scale(logic, target, unit), cover->byte);
+        unit = 1;
+    }
+    const Term *size = exact_quotient(logic, access->size, unit);
+    Wide last = interval_add(size->range, interval_of(-1)).high;
+    const Term *within = system_add_index(&system, "within", (Interval){0, wide_max(last, 0)});
+    system_require(&system, formula_lt(logic, within, size));
+    const Term *source = term_add(logic, exact_quotient(logic, access->offset, unit), within);
+    array_push(cover->arena, &system.equations, (Equation){target, source});
+    return system;
+}
+
+System system_copy(const System *system) {
+    System copy = *system;
+    copy.indices.count = copy.indices.capacity = 0;
+    copy.equations.count = copy.equations.capacity = 0;
+    copy.indices.items = NULL;
+    copy.equations.items = NULL;
+    array_each (index, &system->indices)
+        array_push(system->cover->arena, &copy.indices, *index);
+    array_each (equation, &system->equations)
+        array_push(system->cover->arena, &copy.equations, *equation);
+    return copy;
+}
+
+System system_renamed(const System *system) {
+    Logic *logic = system->cover->logic;
+    System copy = system_copy(system);
+    Substitution *renaming = substitution_new(logic);
+    array_each (index, &copy.indices) {
+        const Term *fresh = term_variable(logic, term_atom(*index)->name, (*index)->range);
+        substitution_bind(renaming, *index, fresh);
+        *index = fresh;
+    }
+    system_substitute(&copy, renaming);
+    return copy;
+}
+
+const Formula *system_formula(const System *system) {
+    Logic *logic = system->cover->logic;
+    const Formula *formula = system->guard;
+    array_each (equation, &system->equations)
+        formula = formula_and(logic, formula, formula_eq(logic, equation->target, equation->source));
+    return formula;
+}
+
+// ---- Changing a system
+
+const Term *system_add_index(System *system, const char *name, Interval range) {
+    if (range.low == range.high)
+        return term_constant(system->cover->logic, range.low);
+    const Term *index = term_variable(system->cover->logic, name, range);
+    array_push(system->cover->arena, &system->indices, index);
+    return index;
+}
+
+void system_drop_index(System *system, const Term *index) {
+    size_t kept = 0;
+    array_each (other, &system->indices)
+        if (*other != index)
+            system->indices.items[kept++] = *other;
+    system->indices.count = kept;
+}
+
+void system_require(System *system, const Formula *condition) {
+    system->guard = formula_and(system->cover->logic, system->guard, condition);
+}
+
+void system_require_within(System *system, const Term *value, Interval range) {
+    Logic *logic = system->cover->logic;
+    Formulas ends = formula_conjuncts(logic, formula_within(logic, value, range));
+    array_each (end, &ends)
+        if (!evidently_implies(logic, system->guard, *end))
+            system_require(system, *end);
+}
+
+void system_substitute(System *system, Substitution *substitution) {
+    system->guard = formula_substitute(substitution, system->guard);
+    array_each (equation, &system->equations) {
+        equation->target = term_substitute(substitution, equation->target);
+        equation->source = term_substitute(substitution, equation->source);
+    }
+}
+
+void system_replace_atom(System *system, const Atom *atom, const Term *value) {
+    Substitution *substitution = substitution_new(system->cover->logic);
+    substitution_bind(substitution, atom->term, value);
+    system_substitute(system, substitution);
+}
+
+void system_assign(System *system, const Term *index, const Term *value) {
+    system_replace_atom(system, term_atom(index), value);
+    system_drop_index(system, index);
+    system_require_within(system, value, index->range);
+}
+
+// ---- Looking at a system
+
+bool system_is_index(const System *system, const Atom *atom) {
+    array_each (index, &system->indices)
+        if (*index == atom->term)
+            return true;
+    return false;
+}
+
+size_t system_count_indices(const System *system, VariableSet variables) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < variables.count; i++)
+        count += system_is_index(system, variables.items[i]);
+    return count;
+}
+
+const Term *system_indexed_part(const System *system, const Term *term) {
+    Logic *logic = system->cover->logic;
+    const Term *part = term_constant(logic, 0);
+    for (uint32_t i = 0; i < term->count; i++) {
+        const Term *summand = term_summand(logic, term->summands[i]);
+        if (system_count_indices(system, summand->variables))
+            part = term_add(logic, part, summand);
+    }
+    return part;
+}
+
+bool system_equations_mention(const System *system, const Term *index) {
+    array_each (equation, &system->equations)
+        if (term_mentions(equation->source, index) || term_mentions(equation->target, index))
+            return true;
+    return false;
+}
+
+Atoms system_atoms(const System *system) {
+    Atoms all = {0};
+    array_each (equation, &system->equations) {
+        Atoms atoms = term_atoms(system->cover->logic, equation->source);
+        array_each (atom, &atoms)
+            array_push(system->cover->arena, &all, *atom);
+    }
+    return all;
+}
+
+Wide unit_slope(Logic *logic, const Term *term, const Term *index) {
+    Wide slope = term_coefficient(term, index->summands[0].monomial);
+    if (wide_abs(slope) != 1 ||
+        term_mentions(term_sub(logic, term, term_scale(logic, index, slope)), index))
+        return 0;
+    return slope;
+}
+
+// ---- Side conditions
+
+bool cover_proves(const Cover *cover, const char *step, const Formula *claim) {
+    const char *label = arena_format(cover->arena, "%s %s", cover->problem.label, step);
+    return solver_prove(cover->solver, label, claim, EFFORT_NORMAL);
+}
+
+static bool conjuncts_follow(const Cover *cover, const char *step, const Formula *premise,
+                             const Formula *claim) {
+    Formulas parts = formula_conjuncts(cover->logic, claim);
+    Query *queries = arena_array(cover->arena, Query, parts.count);
+    for (size_t i = 0; i < parts.count; i++)
+        queries[i] = (Query){.label = arena_format(cover->arena, "%s %s", cover->problem.label, step),
+                             .claim = formula_implies(cover->logic, premise, parts.items[i])};
+    return solver_prove_all(cover->solver, queries, parts.count);
+}
+
+// The equations that speak of the byte seldom help and make the query harder, so they stay out.
+bool system_implies(const System *system, const char *step, const Formula *claim) {
+    Logic *logic = system->cover->logic;
+    const Formula *links = logic->truth;
+    array_each (equation, &system->equations)
+        if (system_count_indices(system, equation->target->variables))
+            links = formula_and(logic, links, formula_eq(logic, equation->target, equation->source));
+    return conjuncts_follow(system->cover, step, system->guard, claim) ||
+           (!formula_is_true(links) &&
+            conjuncts_follow(system->cover, step, formula_and(logic, system->guard, links), claim));
+}
