@@ -50,7 +50,7 @@ static void make_context(void) {
     integers = Z3_mk_int_sort(context);
     solver = Z3_mk_simple_solver(context);
     Z3_solver_inc_ref(context, solver);
-    set_option("arith.solver", getenv("AS") ? (unsigned)atoi(getenv("AS")) : 2);
+    set_option("arith.solver", 2); // the newer one, 6, can run on without counting steps
     set_option("relevancy", 0);
     Z3_solver_push(context, solver); // sets the solver up, once for all workers
 }

@@ -1,0 +1,3 @@
+if(TARGET verify)
+  sliceproof_suites(logic verify)
+endif()
