@@ -59,8 +59,8 @@ typedef const char *OptionReader(Arena *arena, const char *value, void *field);
 
 typedef struct OptionRow {
     const char *name;
-    char letter;       // or 0
     const char *value; // what the help calls it; NULL for a flag
+    char letter;       // or 0
     unsigned commands; // a bit for each command that takes it
     OptionReader *read;
     size_t field; // its offset in Options

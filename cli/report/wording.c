@@ -104,16 +104,6 @@ static const char *tables_text(Arena *arena, const Spec *spec, const Case *at) {
     return text_string(&text);
 }
 
-// The distance between neighbours on an axis, or 0 if the buffer has no such coordinates.
-static int64_t stride(const Finding *finding, size_t axis) {
-    int64_t product = 1;
-    for (size_t inner = axis + 1; inner < finding->extents.count; inner++)
-        if (finding->extents.items[inner] <= 0 ||
-            __builtin_mul_overflow(product, finding->extents.items[inner], &product))
-            return 0;
-    return product;
-}
-
 static void add_span(Text *text, int64_t first, int64_t end) {
     if (end - first == 1)
         text_add(text, "[%" PRId64 "]", first);
@@ -121,39 +111,53 @@ static void add_span(Text *text, int64_t first, int64_t end) {
         text_add(text, "[%" PRId64 "..%" PRId64 ")", first, end);
 }
 
-// Adds the coordinates of an element on the axes before `axis_end`, and returns what is left of it.
-static int64_t add_coordinates(Text *text, const Finding *finding, int64_t element,
-                               size_t axis_end) {
-    for (size_t axis = 0; axis < axis_end; axis++) {
-        text_add(text, "[%" PRId64 "]", element / stride(finding, axis));
-        element %= stride(finding, axis);
+// The first coordinate may lie past its extent. NULL if the element has none.
+static const int64_t *coordinates(Arena *arena, const Finding *finding, int64_t element) {
+    size_t rank = finding->extents.count;
+    if (rank < 2 || element < 0)
+        return NULL;
+    int64_t *index = arena_array(arena, int64_t, rank);
+    for (size_t axis = rank - 1; axis > 0; axis--) {
+        int64_t extent = finding->extents.items[axis];
+        if (extent <= 0)
+            return NULL;
+        index[axis] = element % extent;
+        element /= extent;
     }
-    return element;
+    index[0] = element;
+    return index;
 }
 
-// y[3][96..100) within a row, y[3..5) for whole rows, and y[3][96] to y[4][7] for the rest.
+static void add_indices(Text *text, const int64_t *index, size_t count) {
+    for (size_t axis = 0; axis < count; axis++)
+        text_add(text, "[%" PRId64 "]", index[axis]);
+}
+
+// y[3][96..100) within a row, y[3..5)[*] for whole rows, and y[3][96] to y[4][7] for the rest.
 static void add_range(Text *text, const Finding *finding, Range range) {
     const char *name = finding->subject ? finding->subject : "";
-    size_t rank = finding->extents.count;
+    const int64_t *first = coordinates(text->arena, finding, range.first);
+    const int64_t *last = coordinates(text->arena, finding, range.end - 1);
     text_add(text, "%s", name);
-    if (rank < 2 || range.first < 0 || !stride(finding, 0)) {
+    if (!first || !last) {
         add_span(text, range.first, range.end);
         return;
     }
-    for (size_t axis = rank; axis-- > 0;) {
-        int64_t step = stride(finding, axis), outer = axis ? stride(finding, axis - 1) : INT64_MAX;
-        if (range.first % step || range.end % step ||
-            range.first / outer != (range.end - 1) / outer)
-            continue;
-        int64_t first = add_coordinates(text, finding, range.first, axis) / step;
-        add_span(text, first, first + (range.end - range.first) / step);
-        for (size_t inner = axis + 1; inner < rank; inner++)
+    size_t rank = finding->extents.count, varying = 0;
+    while (varying + 1 < rank && first[varying] == last[varying])
+        varying++;
+    bool is_box = true;
+    for (size_t axis = varying + 1; axis < rank; axis++)
+        is_box &= first[axis] == 0 && last[axis] == finding->extents.items[axis] - 1;
+    add_indices(text, first, is_box ? varying : rank);
+    if (is_box) {
+        add_span(text, first[varying], last[varying] + 1);
+        for (size_t axis = varying + 1; axis < rank; axis++)
             text_add(text, "[*]");
-        return;
+    } else {
+        text_add(text, " to %s", name);
+        add_indices(text, last, rank);
     }
-    add_coordinates(text, finding, range.first, rank);
-    text_add(text, " to %s", name);
-    add_coordinates(text, finding, range.end - 1, rank);
 }
 
 static const char *elements_text(Arena *arena, const Finding *finding) {

@@ -11,9 +11,9 @@ static bool concerns_order(const Finding *finding) {
 static const Finding *telling_violation(const Outcome *outcome) {
     const Finding *best = NULL;
     array_each (answer, &outcome->answers) {
-        const Finding *finding =
-            answer->engine == COMMAND_VERIFY && answer->also ? answer->also : answer->finding;
-        bool can_run = answer->engine == COMMAND_SIM || finding == answer->also;
+        bool has_better = answer->engine == COMMAND_VERIFY && answer->also;
+        const Finding *finding = has_better ? answer->also : answer->finding;
+        bool can_run = outcome->command == COMMAND_SIM;
         if (finding->status == STATUS_VIOLATED &&
             (can_run || case_is_small(outcome->spec, finding->at)) &&
             (!best || (concerns_order(finding) && !concerns_order(best))))

@@ -107,8 +107,8 @@ static const char *writer_text(Arena *arena, const Point *point, const Writer *w
         text_add(&text, ", %s", place->role);
     if (writer->stmt)
         text_add(&text, ", line %u", span_locate(writer->stmt->span).line);
-    if (writer->iteration)
-        text_add(&text, ", %s", writer->iteration);
+    array_each (counter, &writer->counters)
+        text_add(&text, ", %s = %" PRId64, counter->name, counter->value);
     return text_string(&text);
 }
 

@@ -62,6 +62,8 @@ static int compare_tracks(const void *a, const void *b) {
 
 static void put_in_order(Timeline *timeline) {
     Words *tracks = &timeline->tracks;
+    if (!tracks->items)
+        return;
     const char **unsorted =
         arena_copy(timeline->arena, tracks->items, tracks->count, sizeof(char *));
     qsort(tracks->items, tracks->count, sizeof *tracks->items, compare_tracks);
