@@ -12,23 +12,23 @@ typedef struct Sample {
     Wide values[POINTS];
 } Sample;
 
-typedef struct Space {
+typedef struct Grid {
     Notation *notation;
     uint64_t seed;
     Sample variables[VARIABLES];
-} Space;
+} Grid;
 
 typedef enum Operator { ADD, SUB, MUL, DIV, MOD, MIN, MAX, AND, OR, XOR, SHIFT, CHOICE } Operator;
 
-static void open_space(Space *space, uint64_t seed) {
-    *space = (Space){.notation = notation_new(""), .seed = seed};
+static void open_grid(Grid *grid, uint64_t seed) {
+    *grid = (Grid){.notation = notation_new(""), .seed = seed};
     for (int v = 0, period = 1; v < VARIABLES; v++, period *= MOST_VALUES) {
-        int low = pick(&space->seed, 0, 2) ? pick(&space->seed, 0, 3) : pick(&space->seed, -6, 9);
-        int count = pick(&space->seed, 2, MOST_VALUES);
-        space->variables[v].term =
-            term_variable(space->notation->logic, "v", (Interval){low, low + count - 1});
+        int low = pick(&grid->seed, 0, 2) ? pick(&grid->seed, 0, 3) : pick(&grid->seed, -6, 9);
+        int count = pick(&grid->seed, 2, MOST_VALUES);
+        grid->variables[v].term =
+            term_variable(grid->notation->logic, "v", (Interval){low, low + count - 1});
         for (int point = 0; point < POINTS; point++)
-            space->variables[v].values[point] = low + point / period % MOST_VALUES % count;
+            grid->variables[v].values[point] = low + point / period % MOST_VALUES % count;
     }
 }
 
@@ -62,20 +62,20 @@ static const Term *build(Logic *logic, Operator kind, const Term *a, const Term 
     return plain[kind](logic, a, b);
 }
 
-static Sample random_sample(Space *space, int depth) {
-    if (depth == 0 && pick(&space->seed, 0, 2))
-        return space->variables[pick(&space->seed, 0, VARIABLES - 1)];
+static Sample random_sample(Grid *grid, int depth) {
+    if (depth == 0 && pick(&grid->seed, 0, 2))
+        return grid->variables[pick(&grid->seed, 0, VARIABLES - 1)];
     Sample sample;
     if (depth == 0) {
-        sample.term = term_constant(space->notation->logic, pick(&space->seed, -2, 8));
+        sample.term = term_constant(grid->notation->logic, pick(&grid->seed, -2, 8));
         for (int point = 0; point < POINTS; point++)
             sample.values[point] = sample.term->constant;
         return sample;
     }
-    Operator kind = (Operator)pick(&space->seed, ADD, pick(&space->seed, 0, 1) ? MOD : CHOICE);
-    Sample left = random_sample(space, depth - 1);
-    Sample right = random_sample(space, pick(&space->seed, 0, depth - 1));
-    sample.term = build(space->notation->logic, kind, left.term, right.term);
+    Operator kind = (Operator)pick(&grid->seed, ADD, pick(&grid->seed, 0, 1) ? MOD : CHOICE);
+    Sample left = random_sample(grid, depth - 1);
+    Sample right = random_sample(grid, pick(&grid->seed, 0, depth - 1));
+    sample.term = build(grid->notation->logic, kind, left.term, right.term);
     for (int point = 0; point < POINTS; point++)
         sample.values[point] = compute(kind, left.values[point], right.values[point]);
     return sample;
@@ -84,19 +84,19 @@ static Sample random_sample(Space *space, int depth) {
 static void terms_keep_their_values_and_ranges(void **state) {
     (void)state;
     for (int seed = 0; seed < seed_count(1000); seed++) {
-        Space space;
-        open_space(&space, (uint64_t)seed);
-        Sample sample = random_sample(&space, 4);
-        Valuation *valuation = valuation_new(logic_arena(space.notation->logic));
+        Grid grid;
+        open_grid(&grid, (uint64_t)seed);
+        Sample sample = random_sample(&grid, 4);
+        Valuation *valuation = valuation_new(logic_arena(grid.notation->logic));
         for (int point = 0; point < POINTS; point++) {
             for (int v = 0; v < VARIABLES; v++)
-                valuation_set(valuation, space.variables[v].term, space.variables[v].values[point]);
+                valuation_set(valuation, grid.variables[v].term, grid.variables[v].values[point]);
             Wide value;
             if (!valuation_term(valuation, sample.term, &value) || value != sample.values[point] ||
                 value < sample.term->range.low || value > sample.term->range.high)
                 fail_msg("seed %d is wrong at point %d", seed, point);
         }
-        notation_free(space.notation);
+        notation_free(grid.notation);
     }
 }
 
@@ -105,12 +105,12 @@ static void the_solver_agrees_with_enumeration(void **state) {
     (void)state;
     int open = 0;
     for (int seed = 0; seed < seed_count(150); seed++) {
-        Space space;
-        open_space(&space, (uint64_t)seed);
-        Logic *logic = space.notation->logic;
-        Sample premise = random_sample(&space, 2);
-        Sample bounded = random_sample(&space, 3);
-        Wide threshold = premise.values[pick(&space.seed, 0, POINTS - 1)];
+        Grid grid;
+        open_grid(&grid, (uint64_t)seed);
+        Logic *logic = grid.notation->logic;
+        Sample premise = random_sample(&grid, 2);
+        Sample bounded = random_sample(&grid, 3);
+        Wide threshold = premise.values[pick(&grid.seed, 0, POINTS - 1)];
         Wide most = -UNBOUNDED;
         for (int point = 0; point < POINTS; point++)
             if (premise.values[point] >= threshold)
@@ -120,12 +120,12 @@ static void the_solver_agrees_with_enumeration(void **state) {
             query.claim =
                 formula_implies(logic, formula_le(logic, term_constant(logic, threshold), premise.term),
                                 formula_le(logic, bounded.term, term_constant(logic, most + slack)));
-            solver_decide(space.notation->solver, &query, 1);
+            solver_decide(grid.notation->solver, &query, 1);
             if (query.answer == (slack ? ANSWER_PROVED : ANSWER_REFUTED))
                 fail_msg("seed %d has a wrong answer", seed);
             open += query.answer == ANSWER_OPEN;
         }
-        notation_free(space.notation);
+        notation_free(grid.notation);
     }
     print_message("%d of %d claims were left open\n", open, 2 * seed_count(150));
     assert_true(open <= seed_count(150) / 50);
