@@ -21,9 +21,9 @@ bool rule_narrow(System *system) {
             if (slope < 0)
                 range.high = wide_min(range.high, bound->constant);
         }
-        if (range.low > range.high || range.low == -UNBOUNDED ||
-            (range.low == 0 && index->range.low == 0 && range.high == index->range.high &&
-             range.high > 0))
+        bool is_settled = range.low == index->range.low && range.high == index->range.high &&
+                          range.low <= 0 && range.low < range.high;
+        if (is_settled || range.low > range.high || range.low == -UNBOUNDED)
             continue;
         const Term *fresh =
             system_add_index(system, name_of(index), interval_add(range, interval_of(-range.low)));
@@ -169,7 +169,11 @@ static bool resolve_as(System *system, const Atom *atom, const Formula *conditio
                        const Term *value) {
     if (!system_implies(system, "resolve", condition))
         return false;
-    system_replace_atom(system, atom, value);
+    System resolved = system_copy(system);
+    system_replace_atom(&resolved, atom, value);
+    if (atoms_include(system_atoms(&resolved), atom))
+        return false; // a bit operation has made it again
+    *system = resolved;
     Formulas parts = formula_conjuncts(system->cover->logic, condition);
     array_each (part, &parts)
         if (!evidently_implies(system->cover->logic, system->guard, *part))
@@ -227,12 +231,9 @@ static void link_dividend(System *system, Substitution *substitution, const Atom
                           const Term *dividend) {
     Logic *logic = system->cover->logic;
     Formulas conjuncts = formula_conjuncts(logic, system->guard);
-    array_each (conjunct, &conjuncts) {
-        Atoms atoms = formula_atoms(logic, *conjunct);
-        array_each (atom, &atoms)
-            if (*atom == division)
-                *conjunct = formula_substitute(substitution, *conjunct);
-    }
+    array_each (conjunct, &conjuncts)
+        if (atoms_include(formula_atoms(logic, *conjunct), division))
+            *conjunct = formula_substitute(substitution, *conjunct);
     system_substitute(system, substitution);
     system->guard = formula_all(logic, conjuncts.items, conjuncts.count);
     array_push(logic->arena, &system->equations, (Equation){dividend, division->left});
@@ -243,7 +244,11 @@ static void split(System *system, const Atom *division, const Term *index) {
     const Term *divisor = division->right;
     bool is_alone = system_count_indices(system, division->left->variables) == 1;
     Wide last = interval_add(divisor->range, interval_of(-1)).high;
-    const Term *quotient = system_add_index(system, "quotient", division->range);
+    Interval quotients = division->range;
+    if (quotients.low < 0 && quotients.high > 0 &&
+        system_implies(system, "dividend", formula_nonnegative(logic, division->left)))
+        quotients.low = 0;
+    const Term *quotient = system_add_index(system, "quotient", quotients);
     const Term *remainder = system_add_index(system, "remainder", (Interval){0, last});
     const Term *dividend = term_add(logic, term_mul(logic, divisor, quotient), remainder);
     const Term *change = term_scale(logic, term_sub(logic, dividend, division->left),
@@ -254,7 +259,8 @@ static void split(System *system, const Atom *division, const Term *index) {
     substitution_bind(substitution, index, value);
     System direct = system_copy(system);
     system_substitute(&direct, substitution);
-    if (is_alone && system_equations_mention(&direct, quotient)) {
+    if (!system_equations_mention(system, index) ||
+        (is_alone && system_equations_mention(&direct, quotient))) {
         *system = direct;
         system_drop_index(system, index);
         system_require(system, formula_lt(logic, remainder, divisor));
@@ -269,9 +275,8 @@ static uint32_t complexity(const Atom *division) {
     return 64 * division->left->count + division->right->variables.count;
 }
 
-bool rule_split(System *system) {
+static bool split_simplest(System *system, Atoms atoms) {
     Logic *logic = system->cover->logic;
-    Atoms atoms = system_atoms(system);
     const Atom *best = NULL;
     array_each (atom, &atoms)
         if (index_to_split(system, *atom) && (!best || complexity(*atom) < complexity(best)) &&
@@ -280,6 +285,15 @@ bool rule_split(System *system) {
     if (best)
         split(system, best, index_to_split(system, best));
     return best != NULL;
+}
+
+bool rule_split(System *system) {
+    return split_simplest(system, system_atoms(system));
+}
+
+bool rule_split_guard(System *system) {
+    return !system->equations.count &&
+           split_simplest(system, formula_atoms(system->cover->logic, system->guard));
 }
 
 // ---- Exclusive or

@@ -15,6 +15,8 @@ bool rule_fuse(System *system);
 bool rule_resolve(System *system);
 // An index under a division becomes the quotient and the remainder.
 bool rule_split(System *system);
+// The same in the guard, once nothing else is left.
+bool rule_split_guard(System *system);
 // An index under an exclusive or becomes its result.
 bool rule_unswizzle(System *system);
 

@@ -34,14 +34,6 @@ static void replace(Normalizer *normalizer, const Atom *variable, const Term *va
     apply(normalizer, substitution, stands_for(normalizer->logic, value, variable));
 }
 
-static bool holds_atom(Logic *logic, const Term *term, const Atom *wanted) {
-    Atoms atoms = term_atoms(logic, term);
-    array_each (atom, &atoms)
-        if (*atom == wanted)
-            return true;
-    return false;
-}
-
 // The atom of that summand, if it has the coefficient 1 or -1 and occurs nowhere else in the term.
 static const Atom *isolated_atom(Normalizer *normalizer, const Term *term, Summand summand) {
     Logic *logic = normalizer->logic;
@@ -50,7 +42,7 @@ static const Atom *isolated_atom(Normalizer *normalizer, const Term *term, Summa
         map_get(&normalizer->pinned, atom->id))
         return NULL;
     const Term *rest = term_sub(logic, term, term_summand(logic, summand));
-    return holds_atom(logic, rest, atom) ? NULL : atom;
+    return atoms_include(term_atoms(logic, rest), atom) ? NULL : atom;
 }
 
 // ---- Bounds and equations
@@ -121,7 +113,7 @@ static const Atom *dividend_to_replace(Normalizer *normalizer, const Atom *divis
         if (atom && map_get(&normalizer->factors, atom->id) &&
             (!map_get(&normalizer->spent, atom->id) ||
              (atom->kind == ATOM_VARIABLE && division->left->count == 1)) &&
-            !holds_atom(normalizer->logic, division->right, atom))
+            !atoms_include(term_atoms(normalizer->logic, division->right), atom))
             return atom;
     }
     return NULL;

@@ -12,12 +12,12 @@ typedef struct Budget {
 } Budget;
 
 static const Budget budgets[] = {
-    [EFFORT_LIGHT] = {300000, 60},
-    [EFFORT_NORMAL] = {2000000, 200},
-    [EFFORT_HEAVY] = {10000000, 1000},
+    [EFFORT_LIGHT] = {400000, 100},
+    [EFFORT_NORMAL] = {3000000, 600},
+    [EFFORT_HEAVY] = {15000000, 3000},
 };
 
-enum { ROUNDS_BETWEEN_GUESSES = 12, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
+enum { ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
 
 typedef struct Searcher {
     Logic *logic;
@@ -102,7 +102,7 @@ static LinearAnswer refine(Searcher *searcher, const Formula *condition) {
         LinearAnswer answer = check(searcher, condition);
         if (answer != LINEAR_SAT || accept_model(searcher))
             return answer;
-        bool stalled = !lemmas_add_products(abstraction);
+        bool stalled = !lemmas_add_products(abstraction) || round % ROUNDS_TO_STALL == 0;
         if (!stalled && round % (searcher->best ? 2 : ROUNDS_BETWEEN_GUESSES))
             continue;
         const Formula *fixed = lemmas_fix_factors(abstraction, searcher->guesses++);

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <stdio.h> // DEBUG
+#include <stdlib.h> // DEBUG
 
 #include "model/base/file.h"
 #include "verify/logic/definitions.h"
@@ -119,7 +121,9 @@ static void run_job(void *owner, size_t task, int channel) {
     Job *job = batch->jobs.items[task];
     job->search.found = send_point;
     job->search.listener = &(Sender){&job->search, channel};
+    double t0 = clock_seconds(); // DEBUG
     SearchResult result = search_run(logic, &job->search);
+    if (getenv("TQ")) fprintf(stderr, "Q %s %.3f %s%s: %s\n", (const char *[]){"OPEN","proved","refuted"}[result.answer], clock_seconds() - t0, job->query.label, job->search.minimize.count ? " (min)" : "", result.answer == ANSWER_OPEN || clock_seconds() - t0 > atof(getenv("TQ")) ? formula_text(logic->arena, job->search.formula) : ""); // DEBUG
     if (job->dump_stem && result.answer == ANSWER_PROVED)
         dump(batch->solver, job->dump_stem, ".linear.smt2",
              arena_format(logic->arena, "(set-logic QF_LIA)\n%s(check-sat)\n",

@@ -185,3 +185,10 @@ Atoms term_atoms(Logic *logic, const Term *term) {
 Atoms formula_atoms(Logic *logic, const Formula *formula) {
     return sorted_atoms(logic, NULL, formula);
 }
+
+bool atoms_include(Atoms atoms, const Atom *atom) {
+    array_each (other, &atoms)
+        if (*other == atom)
+            return true;
+    return false;
+}

@@ -194,6 +194,7 @@ typedef ARRAY(const Atom *) Atoms;
 // Every atom in it, at any depth, once each and by rising id.
 Atoms term_atoms(Logic *logic, const Term *term);
 Atoms formula_atoms(Logic *logic, const Formula *formula);
+bool atoms_include(Atoms atoms, const Atom *atom);
 // The parts of a conjunction; any other formula is its own only conjunct.
 Formulas formula_conjuncts(Logic *logic, const Formula *formula);
 
