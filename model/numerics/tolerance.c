@@ -1,21 +1,19 @@
 #include "model/numerics/tolerance.h"
 
-// Sums are taken to be made in float, or in double for a double, of terms near 1 in size. A narrow
-// result is then rounded a few times. docs/numerics.md gives the reasons for the figures.
-Margin tolerance_auto(Type type, int64_t terms) {
-    if (!type_is_float(type))
+Margin tolerance_fixed(Type type) {
+    if (!type_is_float(type) || type_size(type) > 2)
         return (Margin){0};
-    double count = terms > 1 ? (double)terms : 1, root = sqrt(count);
-    double step = float_epsilon(type == TYPE_F64 ? TYPE_F64 : TYPE_F32);
-    Margin margin = {step * (12 + 4 * root * sqrt(root)), step * (15 + root)};
-    if (type_size(type) == 2) {
-        margin.absolute += 2 * float_epsilon(type);
-        margin.relative += 2 * float_epsilon(type);
-    } else if (type_size(type) == 1) {
-        margin.absolute += float_decode(type, 1);
-        margin.relative += float_epsilon(type);
-    }
-    return margin;
+    if (type_size(type) == 1)
+        return (Margin){float_decode(type, 1), float_epsilon(type)};
+    return (Margin){2 * float_epsilon(type), 2 * float_epsilon(type)};
+}
+
+double tolerance_step(Type type) {
+    return type_is_float(type) ? float_epsilon(type == TYPE_F64 ? TYPE_F64 : TYPE_F32) : 0;
+}
+
+Margin tolerance_auto(Type type, int64_t terms) {
+    return margin_for_terms(tolerance_fixed(type), tolerance_step(type), terms);
 }
 
 double number_distance(Type type, uint64_t a, uint64_t b) {

@@ -45,8 +45,6 @@ void images_fill(SimRun *run);
 
 // Checks that a buffer's `values` can be met, and that the case's entries lie in it.
 bool table_is_valid(SimRun *run, const Memory *memory);
-// Random contents that meet `values` and hold the case's entries.
-void table_fill(const SimRun *run, const Memory *memory, RandomWord key, uint8_t *bytes);
 // The first element that breaks `values`, as a sentence, or NULL.
 const char *table_first_breach(const SimRun *run, const Memory *memory, const uint8_t *bytes);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "sim/data/data.h"
+#include "sim/data/table.h"
 #include "sim/sweep.h"
 
 enum { CHUNK_ELEMENTS = 1 << 16, WORD_BYTES = sizeof(RandomWord) };
@@ -106,7 +107,7 @@ static void generate(SimRun *run, const Memory *memory, uint32_t launch, uint8_t
     else if (buffer->init == INIT_CODE && !is_fixed)
         fill_by_code(&filling, workers);
     else if (buffer->values.are_known)
-        table_fill(run, memory, filling.key, bytes);
+        sim_table(run->point, memory->id, memory->rank, launch, bytes);
     else if (buffer->init == INIT_RANDOM)
         run_parallel(workers, fill_chunks, &filling);
     else if (launch > 0)

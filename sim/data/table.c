@@ -1,4 +1,6 @@
 // Index tables: random contents that meet a buffer's `values`.
+#include "sim/data/table.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -9,6 +11,7 @@ __extension__ typedef unsigned __int128 UnsignedWide;
 enum { FEISTEL_ROUNDS = 4, GAP_BITS = 10 };
 
 typedef struct Table {
+    Arena *arena;
     Type type;
     uint8_t *bytes;
     int64_t count;
@@ -56,12 +59,10 @@ static uint64_t permute(RandomWord key, uint64_t number, uint64_t last) {
     return number;
 }
 
-static void fill_distinct(Table *table) {
+static void fill_distinct(const Table *table) {
     uint64_t last = (uint64_t)(choices(table->range) - 1), drawn = 0;
-    TableEntry *taken = table->fixed.items;
     size_t taken_count = table->fixed.count;
-    Arena *arena = arena_new();
-    taken = arena_copy(arena, taken, taken_count, sizeof *taken);
+    TableEntry *taken = arena_copy(table->arena, table->fixed.items, taken_count, sizeof *taken);
     qsort(taken, taken_count, sizeof *taken, by_value);
     for (int64_t i = 0; i < table->count; i++) {
         TableEntry entry = {.index = i};
@@ -72,7 +73,6 @@ static void fill_distinct(Table *table) {
         while (bsearch(&entry, taken, taken_count, sizeof entry, by_value));
         store(table, i, entry.value);
     }
-    arena_free(arena);
 }
 
 // Squaring makes many gaps small, so that a table of offsets has empty and short parts.
@@ -109,13 +109,17 @@ static void fill_sorted(const Table *table, int step) {
     fill_rising(table, (Range){first, table->count}, (ValueRange){least, table->range.most}, step);
 }
 
-void table_fill(const SimRun *run, const Memory *memory, RandomWord key, uint8_t *bytes) {
-    const Buffer *buffer = memory->buffer;
-    Table table = {buffer->type, bytes, memory->count, point_value_range(run->point, buffer),
-                   .key = key};
-    table.fixed.items = arena_array(run->arena, TableEntry, run->at->entries.count);
-    array_each (entry, &run->at->entries)
-        if (entry->buffer == memory->id)
+void sim_table(const Point *point, BufferId id, uint32_t rank, uint32_t launch, void *bytes) {
+    const Buffer *buffer = &point->spec->buffers.items[id];
+    Table table = {arena_new(),
+                   buffer->type,
+                   bytes,
+                   point_integer(point, buffer->count),
+                   point_value_range(point, buffer),
+                   .key = random_key(point->at->seed, id, rank, launch)};
+    table.fixed.items = arena_array(table.arena, TableEntry, point->at->entries.count);
+    array_each (entry, &point->at->entries)
+        if (entry->buffer == id)
             table.fixed.items[table.fixed.count++] = *entry;
     qsort(table.fixed.items, table.fixed.count, sizeof(TableEntry), by_index);
 
@@ -127,6 +131,7 @@ void table_fill(const SimRun *run, const Memory *memory, RandomWord key, uint8_t
         fill_freely(&table);
     array_each (entry, &table.fixed)
         store(&table, entry->index, entry->value);
+    arena_free(table.arena);
 }
 
 static const char *range_text(Arena *arena, ValueRange range) {
