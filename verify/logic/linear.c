@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <stdio.h> // DEBUG
 #include <string.h>
 #include <unistd.h>
 #include <z3.h>
@@ -52,6 +53,7 @@ static void make_context(void) {
     Z3_solver_inc_ref(context, solver);
     set_option("arith.solver", 2); // the newer one, 6, can run on without counting steps
     set_option("relevancy", 0);
+    for (char *s = getenv("ZO") ? strdup(getenv("ZO")) : NULL, *o; s && (o = strsep(&s, ","));) { char *v = strchr(o, '='); *v++ = 0; Z3_params p = Z3_mk_params(context); Z3_params_inc_ref(context, p); if (*v > '9') Z3_params_set_bool(context, p, Z3_mk_string_symbol(context, o), *v == 't'); else Z3_params_set_uint(context, p, Z3_mk_string_symbol(context, o), (unsigned)atoi(v)); Z3_solver_set_params(context, solver, p); } // DEBUG
     Z3_solver_push(context, solver); // sets the solver up, once for all workers
 }
 
@@ -208,6 +210,7 @@ LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *ste
     Z3_update_param_value(context, "rlimit", wide_string(linear->arena, *steps));
     Z3_lbool answer = Z3_solver_check_assumptions(context, solver, selector != NULL, &selector);
     int64_t used = steps_so_far();
+    if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu %s\n", answer, used - linear->steps_used, linear->monomials.count, answer ? "" : Z3_solver_get_reason_unknown(context, solver)); // DEBUG
     *steps -= used - linear->steps_used;
     linear->steps_used = used;
     if (answer != Z3_L_TRUE)

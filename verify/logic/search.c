@@ -5,16 +5,16 @@
 #include "verify/logic/normalize.h"
 #include "verify/logic/store.h"
 
-// A round is one linear check. Steps are Z3's own units, of which it does a few million a second.
+// A round is one linear check. Steps are Z3's own units, of which it does some 30 million a second.
 typedef struct Budget {
     int64_t steps;
     int rounds;
 } Budget;
 
 static const Budget budgets[] = {
-    [EFFORT_LIGHT] = {400000, 100},
-    [EFFORT_NORMAL] = {3000000, 600},
-    [EFFORT_HEAVY] = {15000000, 3000},
+    [EFFORT_LIGHT] = {2000000, 100},
+    [EFFORT_NORMAL] = {15000000, 600},
+    [EFFORT_HEAVY] = {75000000, 3000},
 };
 
 enum { ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
