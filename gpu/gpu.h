@@ -3,7 +3,8 @@
 
 #include "sim/sim.h"
 
-// One device context for any number of specs. It starts on first use. Threads may share it.
+// One device context for any number of specs, in a worker process. It starts on first use. Open it
+// before starting threads, which may then share it.
 typedef struct Gpu Gpu;
 
 Gpu *gpu_open(void);

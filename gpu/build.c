@@ -1,0 +1,45 @@
+// Writes and compiles a case's CUDA without a device.
+#include "gpu/check/trial.h"
+
+enum { DEFAULT_ARCHITECTURE = 90 };
+
+// The checked kernel, or the probe if the spec has only a launch. No text if nothing would run.
+static CudaSource main_source(Arena *arena, const Point *point) {
+    if (point->outcome != POINT_LAUNCHES)
+        return (CudaSource){0};
+    if (!point->spec->roles.count)
+        return probe_source(arena, point->launch);
+    Program program = program_plan(arena, point, point->spec->targets.items[0]->sm_count);
+    program_write(arena, &program);
+    return program.source;
+}
+
+const char *gpu_emit(const Spec *spec, const Case *at, Report *report) {
+    return main_source(report->arena, point_resolve(report->arena, spec, at, report)).text;
+}
+
+static void compile(const Spec *spec, const char *what, CudaSource source, Arena *arena,
+                    Report *report) {
+    int architecture = spec->targets.items[0]->architecture;
+    architecture = architecture ? architecture : DEFAULT_ARCHITECTURE;
+    Compiled compiled = compiler_run(arena, source, architecture);
+    if (compiled.failure)
+        error_set(&report->error, report->arena, spec->launch_span,
+                  "%s does not compile for sm_%d: %s", what, architecture, compiled.failure);
+    else if (compiled.dropped)
+        report_note(report, "the compiler drops setmaxnreg from %s", what);
+}
+
+void gpu_compile(const Spec *spec, const Case *at, Report *report) {
+    report->skipped = compiler_unavailable();
+    if (report->skipped)
+        return;
+    Arena *arena = arena_new();
+    const Point *point = point_resolve(arena, spec, at, report);
+    CudaSource source = main_source(arena, point);
+    if (source.text)
+        compile(spec, "the checked kernel", source, arena, report);
+    if (source.text && spec->native.name)
+        compile(spec, spec->native.name, native_source(arena, point), arena, report);
+    arena_free(arena);
+}

@@ -1,0 +1,123 @@
+#include "gpu/device/compiler.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+typedef struct NvrtcProgram *Program;
+
+// Declared here so that the project builds without the toolkit. Each returns 0 on success.
+#define NVRTC_FUNCTIONS(X)                                                                         \
+    X(CreateProgram, Program *, const char *, const char *, int, const char **, const char **)     \
+    X(DestroyProgram, Program *)                                                                   \
+    X(AddNameExpression, Program, const char *)                                                    \
+    X(CompileProgram, Program, int, const char *const *)                                           \
+    X(GetLoweredName, Program, const char *, const char **)                                        \
+    X(GetProgramLogSize, Program, size_t *)                                                        \
+    X(GetProgramLog, Program, char *)                                                              \
+    X(GetCUBINSize, Program, size_t *)                                                             \
+    X(GetCUBIN, Program, char *)                                                                   \
+    X(Version, int *, int *)
+
+enum { NVRTC_INVALID_OPTION = 5 };
+
+static struct {
+#define X(name, ...) int (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
+    NVRTC_FUNCTIONS(X)
+#undef X
+    bool is_open, has_cache;
+    const char *path;
+} nvrtc;
+
+static void open_nvrtc(void) {
+    static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12",
+                                        CUDA_LIBRARY_FOLDER "/libnvrtc.so"};
+    void *library = NULL;
+    for (size_t at = 0; !library && at < COUNT_OF(names); at++)
+        library = dlopen(names[at], RTLD_NOW);
+    if (!library)
+        return;
+#define X(name, ...)                                                                               \
+    if (!(*(void **)&nvrtc.name = dlsym(library, "nvrtc" #name)))                                  \
+        return;
+    NVRTC_FUNCTIONS(X)
+#undef X
+    int major, minor;
+    Dl_info info;
+    nvrtc.is_open = nvrtc.Version(&major, &minor) == 0 && dladdr(*(void **)&nvrtc.Version, &info);
+    if (nvrtc.is_open) {
+        nvrtc.has_cache = 100 * major + minor >= 1209;
+        nvrtc.path = info.dli_fname;
+    }
+}
+
+const char *compiler_unavailable(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_nvrtc);
+    return nvrtc.is_open ? NULL
+                         : "NVRTC was not found: install the CUDA toolkit, or name the folder of "
+                           "libnvrtc.so in LD_LIBRARY_PATH";
+}
+
+// The first message that has these words, or NULL. Quoted source lines are indented.
+static const char *find_message(Arena *arena, const char *log, const char *words) {
+    for (const char *at = log; *at; at += strspn(at, "\n")) {
+        size_t length = strcspn(at, "\n");
+        if (*at != ' ' && memmem(at, length, words, strlen(words)))
+            return arena_string(arena, at, length);
+        at += length;
+    }
+    return NULL;
+}
+
+static int compile(Arena *arena, Program program, CudaSource source, int architecture) {
+    int folder_length = (int)(strrchr(nvrtc.path, '/') - nvrtc.path);
+    const char *options[] = {
+        arena_format(arena, "--gpu-architecture=sm_%d%s", architecture,
+                     source.is_specific && architecture >= 90 ? "a" : ""),
+        arena_format(arena, "--include-path=%.*s/../include", folder_length, nvrtc.path),
+        "--std=c++17",
+        "--fmad=false",
+        "--device-int128",
+        "--device-as-default-execution-space",
+        "--no-cache", // last; a cached compile has lost the warning that setmaxnreg was dropped
+    };
+    return nvrtc.CompileProgram(program, (int)COUNT_OF(options) - !nvrtc.has_cache, options);
+}
+
+// Copies out a part of the result, and puts a NUL after it.
+static Bytes fetch(Arena *arena, Program program, int (*get_size)(Program, size_t *),
+                   int (*get)(Program, char *)) {
+    size_t size = 0;
+    get_size(program, &size);
+    char *bytes = arena_alloc(arena, size + 1, 1);
+    if (size)
+        get(program, bytes);
+    return (Bytes){bytes, size};
+}
+
+Compiled compiler_run(Arena *arena, CudaSource source, int architecture) {
+    Program program;
+    if (compiler_unavailable())
+        return (Compiled){.failure = compiler_unavailable(), .is_unsupported = true};
+    if (nvrtc.CreateProgram(&program, source.text, "kernel.cu", 0, NULL, NULL))
+        return (Compiled){.failure = "NVRTC is out of memory"};
+    if (source.instance)
+        nvrtc.AddNameExpression(program, source.instance);
+    int status = compile(arena, program, source, architecture);
+    const char *log = fetch(arena, program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog).start;
+    Compiled compiled = {.dropped = find_message(arena, log, "'setmaxnreg' ignored")};
+    const char *symbol;
+    if (status) {
+        const char *error = find_message(arena, log, "error");
+        compiled.failure = error ? error : arena_string(arena, log, strcspn(log, "\n"));
+        compiled.is_unsupported =
+            status == NVRTC_INVALID_OPTION || strstr(compiled.failure, ".target");
+    } else {
+        compiled.cubin = fetch(arena, program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN);
+        if (source.instance && nvrtc.GetLoweredName(program, source.instance, &symbol) == 0)
+            compiled.symbol = arena_string(arena, symbol, strlen(symbol));
+    }
+    nvrtc.DestroyProgram(&program);
+    return compiled;
+}

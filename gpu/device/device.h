@@ -1,0 +1,39 @@
+// The device, reached through a worker process.
+#pragma once
+
+#include "gpu/device/channel.h"
+#include "gpu/gpu.h"
+#include "model/base/file.h"
+
+// Valid once gpu_unavailable() has returned NULL.
+const DeviceFacts *device_facts(const Gpu *gpu);
+
+// One thread's turn on the device. After a call has failed, the later ones do nothing.
+typedef struct Device {
+    Gpu *gpu;
+    Arena *arena;
+    const Control *control;
+    const char *failure; // NULL while all is well
+    Reply reply;         // to the last order that was sent
+    bool has_memory;
+} Device;
+
+// Waits for the turn. Releasing it frees the memory.
+Device device_acquire(Gpu *gpu, Arena *arena, const Control *control);
+void device_release(Device *device);
+
+// The turn's one allocation, zeroed.
+uint64_t device_allocate(Device *device, uint64_t size);
+void device_clear(Device *device, uint64_t address, uint64_t size);
+// Returns the seconds that it took.
+double device_copy(Device *device, uint64_t to, uint64_t from, uint64_t size);
+void device_write(Device *device, uint64_t address, const void *bytes, uint64_t size);
+// At most WINDOW_BYTES, which stay valid until the next call. NULL after a failure.
+const void *device_read(Device *device, uint64_t address, uint64_t size);
+
+// The calls after this one name variables and kernels of that code.
+void device_load(Device *device, Bytes cubin);
+uint64_t device_find(Device *device, const char *variable);
+KernelFacts device_inspect(Device *device, const char *kernel, const KernelLaunch *launch);
+// Runs a kernel to its end, and returns the seconds that it took.
+double device_launch(Device *device, const char *kernel, const KernelLaunch *launch);

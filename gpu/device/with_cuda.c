@@ -1,0 +1,194 @@
+// The worker's orders, as calls of the CUDA Runtime API.
+#include <cuda_runtime_api.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "gpu/device/channel.h"
+#include "model/base/control.h"
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        cudaError_t status_ = (call);                                                              \
+        if (status_ != cudaSuccess)                                                                \
+            return status_;                                                                        \
+    } while (0)
+
+// A worker process has one of each.
+static void *allocation;
+static cudaLibrary_t library;
+static cudaEvent_t launched, ended;
+
+static cudaError_t describe(DeviceFacts *facts) {
+    struct cudaDeviceProp properties;
+    TRY(cudaGetDeviceProperties(&properties, 0));
+    *facts = (DeviceFacts){.architecture = 10 * properties.major + properties.minor,
+                           .sm_count = properties.multiProcessorCount,
+                           .threads_per_sm = properties.maxThreadsPerMultiProcessor,
+                           .shared_opt_in = properties.sharedMemPerBlockOptin};
+    memcpy(facts->name, properties.name, sizeof facts->name);
+    return cudaSuccess;
+}
+
+static cudaError_t allocate(Channel *channel) {
+    TRY(cudaFree(allocation));
+    allocation = NULL;
+    if (!channel->size)
+        return cudaSuccess;
+    TRY(cudaMalloc(&allocation, channel->size));
+    channel->address = (uintptr_t)allocation;
+    return cudaMemset(allocation, 0, channel->size);
+}
+
+static void *pointer_to(Channel *channel, uint64_t address) {
+    return address ? (void *)address : channel->window; // NOLINT(performance-no-int-to-ptr)
+}
+
+static cudaError_t start_timing(void) {
+    if (!launched) {
+        TRY(cudaEventCreate(&launched));
+        TRY(cudaEventCreate(&ended));
+    }
+    return cudaEventRecord(launched, NULL);
+}
+
+static cudaError_t end_timing(Channel *channel) {
+    float milliseconds;
+    TRY(cudaEventElapsedTime(&milliseconds, launched, ended));
+    channel->seconds = milliseconds / 1e3;
+    return cudaSuccess;
+}
+
+static cudaError_t copy(Channel *channel) {
+    TRY(start_timing());
+    TRY(cudaMemcpy(pointer_to(channel, channel->address), pointer_to(channel, channel->source),
+                   channel->size, cudaMemcpyDefault));
+    TRY(cudaEventRecord(ended, NULL));
+    TRY(cudaEventSynchronize(ended));
+    return end_timing(channel);
+}
+
+static cudaError_t load(const Channel *channel) {
+    if (library)
+        TRY(cudaLibraryUnload(library));
+    library = NULL;
+    return cudaLibraryLoadData(&library, channel->window, NULL, NULL, 0, NULL, NULL, 0);
+}
+
+static cudaError_t find_variable(Channel *channel) {
+    void *address;
+    TRY(cudaLibraryGetGlobal(&address, NULL, library, channel->name));
+    channel->address = (uintptr_t)address;
+    return cudaSuccess;
+}
+
+// Finds the kernel, and gives it the attributes that its launch asks for.
+static cudaError_t prepare_kernel(const Channel *channel, cudaKernel_t *kernel) {
+    const int64_t *fields = channel->launch.fields;
+    TRY(cudaLibraryGetKernel(kernel, library, channel->name));
+    if (fields[LAUNCH_SHARED_OPT_IN])
+        TRY(cudaFuncSetAttribute(*kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 (int)fields[LAUNCH_SHARED_BYTES]));
+    if (fields[LAUNCH_NON_PORTABLE_CLUSTER])
+        TRY(cudaFuncSetAttribute(*kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    return cudaSuccess;
+}
+
+static cudaError_t inspect(Channel *channel) {
+    const int64_t *fields = channel->launch.fields, *block = fields + LAUNCH_BLOCK;
+    cudaKernel_t kernel;
+    struct cudaFuncAttributes attributes;
+    TRY(prepare_kernel(channel, &kernel));
+    TRY(cudaFuncGetAttributes(&attributes, kernel));
+    channel->kernel = (KernelFacts){.registers = attributes.numRegs,
+                                    .static_shared_bytes = attributes.sharedSizeBytes};
+    int threads = (int)(block[0] * block[1] * block[2]);
+    if (!threads)
+        return cudaSuccess;
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &channel->kernel.blocks_per_sm, kernel, threads, (size_t)fields[LAUNCH_SHARED_BYTES]);
+}
+
+static dim3 extents(const int64_t *fields, LaunchField first) {
+    return (dim3){(unsigned)fields[first], (unsigned)fields[first + 1],
+                  (unsigned)fields[first + 2]};
+}
+
+static unsigned list_attributes(const int64_t *fields, cudaLaunchAttribute *attributes) {
+    dim3 cluster = extents(fields, LAUNCH_CLUSTER);
+    dim3 preferred = extents(fields, LAUNCH_PREFERRED_CLUSTER);
+    unsigned count = 0;
+    if (fields[LAUNCH_HAS_CLUSTER])
+        attributes[count++] =
+            (cudaLaunchAttribute){cudaLaunchAttributeClusterDimension,
+                                  .val.clusterDim = {cluster.x, cluster.y, cluster.z}};
+    if (fields[LAUNCH_HAS_PREFERRED_CLUSTER])
+        attributes[count++] = (cudaLaunchAttribute){
+            cudaLaunchAttributePreferredClusterDimension,
+            .val.preferredClusterDim = {preferred.x, preferred.y, preferred.z}};
+    if (fields[LAUNCH_COOPERATIVE])
+        attributes[count++] =
+            (cudaLaunchAttribute){cudaLaunchAttributeCooperative, .val.cooperative = 1};
+    if (fields[LAUNCH_DEPENDENT])
+        attributes[count++] =
+            (cudaLaunchAttribute){cudaLaunchAttributeProgrammaticStreamSerialization,
+                                  .val.programmaticStreamSerializationAllowed = 1};
+    return count;
+}
+
+static cudaError_t start_kernel(Channel *channel) {
+    const int64_t *fields = channel->launch.fields;
+    cudaLaunchAttribute attributes[4];
+    cudaLaunchConfig_t config = {.gridDim = extents(fields, LAUNCH_GRID),
+                                 .blockDim = extents(fields, LAUNCH_BLOCK),
+                                 .dynamicSmemBytes = (size_t)fields[LAUNCH_SHARED_BYTES],
+                                 .attrs = attributes,
+                                 .numAttrs = list_attributes(fields, attributes)};
+    void *arguments[MAX_KERNEL_ARGUMENTS];
+    for (size_t at = 0; at < MAX_KERNEL_ARGUMENTS; at++)
+        arguments[at] = &channel->launch.arguments[at];
+    cudaKernel_t kernel;
+    TRY(prepare_kernel(channel, &kernel));
+    TRY(start_timing());
+    return cudaLaunchKernelExC(&config, kernel, arguments);
+}
+
+static cudaError_t await_kernel(Channel *channel, int socket) {
+    double deadline = clock_seconds() + channel->launch.seconds;
+    struct pollfd hangup = {.fd = socket, .events = POLLIN};
+    const struct timespec pause = {.tv_nsec = 50000};
+    cudaError_t status = cudaEventRecord(ended, NULL);
+    while (status == cudaSuccess && (status = cudaEventQuery(ended)) == cudaErrorNotReady) {
+        if (ppoll(&hangup, 1, &pause, NULL) > 0 || channel->is_cancelled ||
+            clock_seconds() > deadline)
+            return cudaErrorLaunchTimeout;
+        status = cudaSuccess;
+    }
+    return status == cudaSuccess ? end_timing(channel) : status;
+}
+
+static cudaError_t begin(Channel *channel) {
+    switch (channel->order) {
+    case ORDER_DESCRIBE: return describe(&channel->device);
+    case ORDER_ALLOCATE: return allocate(channel);
+    case ORDER_CLEAR: return cudaMemset(pointer_to(channel, channel->address), 0, channel->size);
+    case ORDER_COPY: return copy(channel);
+    case ORDER_LOAD: return load(channel);
+    case ORDER_FIND: return find_variable(channel);
+    case ORDER_INSPECT: return inspect(channel);
+    default: return start_kernel(channel);
+    }
+}
+
+void channel_obey(Channel *channel, int socket) {
+    cudaError_t status = begin(channel);
+    channel->reply = status == cudaSuccess ? REPLY_DONE : REPLY_REFUSED;
+    if (status == cudaSuccess && channel->order == ORDER_LAUNCH) {
+        status = await_kernel(channel, socket);
+        channel->reply = status == cudaSuccess ? REPLY_DONE : REPLY_FAULTED;
+    }
+    if (status != cudaSuccess)
+        (void)snprintf(channel->error, sizeof channel->error, "%s (%s)", cudaGetErrorString(status),
+                       cudaGetErrorName(status));
+}

@@ -1,0 +1,109 @@
+// Lines, comments, names, and the declarations at the top of a function.
+#include "gpu/emit/emitter.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { COMMENT_BYTES = 120, NAME_BYTES = 40 };
+
+void emit_indent(Emitter *emitter) {
+    put(emitter, "%*s", 4 * emitter->depth, "");
+}
+
+void emit_line(Emitter *emitter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_indent(emitter);
+    put(emitter, "%s\n", arena_vformat(emitter->arena, format, arguments));
+    va_end(arguments);
+}
+
+// A comment ends only at a line break, and only a backslash or its trigraph could undo that.
+void emit_comment(Emitter *emitter, const char *text, size_t length) {
+    for (; length && isspace((unsigned char)*text); length--)
+        text++;
+    char *safe =
+        arena_string(emitter->arena, text, length < COMMENT_BYTES ? length : COMMENT_BYTES);
+    for (char *at = safe; *at; at++)
+        if (*at < ' ' || *at > '~' || *at == '\\' || (*at == '?' && at[1] == '?'))
+            *at = '.';
+    emit_line(emitter, "// %s", safe);
+}
+
+const char *emit_type(Type type) {
+    static const char *const names[TYPE_COUNT] = {
+        [TYPE_BOOL] = "Bool",       [TYPE_I8] = "I8",        [TYPE_U8] = "U8",
+        [TYPE_I16] = "I16",         [TYPE_U16] = "U16",      [TYPE_I32] = "I32",
+        [TYPE_U32] = "U32",         [TYPE_I64] = "I64",      [TYPE_U64] = "U64",
+        [TYPE_E4M3] = "E4M3",       [TYPE_E5M2] = "E5M2",    [TYPE_F16] = "F16",
+        [TYPE_BF16] = "BF16",       [TYPE_F32] = "F32",      [TYPE_F64] = "F64",
+        [TYPE_POINTER] = "Pointer", [TYPE_SEMAPHORE] = "I32"};
+    return names[type];
+}
+
+size_t emit_site(Emitter *emitter, const Expr *expr) {
+    array_push(emitter->arena, &emitter->program->sites, {emitter->stmt, expr, !emitter->role});
+    return emitter->program->sites.count - 1;
+}
+
+// Nothing in the runtime has a name that ends like this.
+static const char *variable_name(Emitter *emitter, VariableId variable) {
+    const char *given = emitter->spec->variables.items[variable].name;
+    Text name = {.arena = emitter->arena};
+    for (const char *at = given; at && *at && name.length < NAME_BYTES; at++)
+        if (isalpha((unsigned char)*at) ||
+            (name.length && (isdigit((unsigned char)*at) || *at == '_')))
+            text_add_bytes(&name, at, 1);
+    text_add(&name, "%s_v%" PRIu32, name.length ? "" : "t", variable);
+    return text_string(&name);
+}
+
+const char *emit_variable(Emitter *emitter, VariableId variable) {
+    if (emitter->mentions[variable] != emitter->function) {
+        emitter->mentions[variable] = emitter->function;
+        array_push(emitter->arena, &emitter->variables, variable);
+    }
+    return variable_name(emitter, variable);
+}
+
+Text *function_begin(Emitter *emitter, const Role *role) {
+    Text *outer = emitter->text;
+    emitter->text = arena_make(emitter->arena, Text);
+    emitter->text->arena = emitter->arena;
+    emitter->role = role;
+    emitter->stmt = NULL;
+    emitter->function++;
+    emitter->variables.count = 0;
+    emitter->local_arrays = 0;
+    emitter->quoted_line = NULL;
+    emitter->depth++;
+    return outer;
+}
+
+static void declare(Emitter *emitter, VariableId id) {
+    const Variable *variable = &emitter->spec->variables.items[id];
+    const char *type = emit_type(variable->type), *name = variable_name(emitter, id);
+    if (variable->storage != STORAGE_HOST) {
+        emit_line(emitter, "%s %s = %s;", type, name, id == emitter->spec->element ? "i" : "{}");
+        return;
+    }
+    emit_indent(emitter);
+    put(emitter, "const %s %s = ", type, name);
+    emit_value(emitter, variable->type, emitter->program->point->variables[id]);
+    put(emitter, ";\n");
+}
+
+void function_end(Emitter *emitter, Text *outer) {
+    const Text *body = emitter->text;
+    emitter->text = outer;
+    for (BufferSet rest = emitter->local_arrays; rest; rest &= rest - 1) {
+        int id = __builtin_ctzll(rest);
+        emit_line(emitter, "alignas(16) char array_%d[%" PRIu64 "];", id,
+                  emitter->program->layout.buffers[id].bytes + 1);
+    }
+    array_each (variable, &emitter->variables)
+        declare(emitter, *variable);
+    text_add_bytes(outer, text_string(body), body->length);
+    emitter->depth--;
+    emit_line(emitter, "}");
+}

@@ -1,0 +1,96 @@
+// The checked program as a whole: its constants, the runtime, the buffers, and the kernels.
+#include <inttypes.h>
+
+#include "gpu/emit/emitter.h"
+
+extern const char runtime_random[], runtime_margin[], runtime_records[], runtime_watch[],
+    runtime_integers[], runtime_floats[], runtime_memory[], runtime_sync[], runtime_team[],
+    runtime_judge[];
+
+Program program_plan(Arena *arena, const Point *point, int sm_count) {
+    Program program = {.point = point, .survey = survey_kernel(arena, point)};
+    program.layout = layout_plan(arena, point, &program.survey, sm_count);
+    array_each (role, &point->spec->roles)
+        program.moves_registers |=
+            role->registers != NO_VARIABLE && point->launch[LAUNCH_HAS_REGISTERS];
+    return program;
+}
+
+int64_t program_fewest_registers(const Program *program) {
+    int64_t most = 0, at_launch = program->point->launch[LAUNCH_REGISTERS];
+    array_each (role, &program->point->spec->roles) {
+        int64_t taken = point_integer(program->point, role->registers);
+        most = taken > most ? taken : most;
+    }
+    return most < at_launch ? most : at_launch;
+}
+
+static void emit_heading(Emitter *emitter) {
+    const Spec *spec = emitter->spec;
+    const Program *program = emitter->program;
+    const int64_t *grid = program->point->launch + LAUNCH_GRID;
+    Text title = {.arena = emitter->arena};
+    text_add(&title, "The checked kernel of %s", spec->name);
+    for (size_t at = 0; at < spec->params.count; at++)
+        text_add(&title, "%s %s = %" PRId64, at ? "," : " at", spec->params.items[at].name,
+                 program->point->at->params[at]);
+    emit_comment(emitter, text_string(&title), title.length);
+    emit_line(emitter, "// The runtime comes first. The spec's own code follows describe().\n");
+    emit_line(emitter, "constexpr unsigned RANKS = %" PRIu32 ", ROLES = %zu, TEAM_OPERANDS = %zu;",
+              program->layout.ranks, spec->roles.count, program->survey.team_operands);
+    emit_line(emitter,
+              "constexpr unsigned GRID_X = %" PRId64 ", GRID_Y = %" PRId64 ", GRID_Z = %" PRId64
+              ";",
+              grid[0], grid[1], grid[2]);
+    emit_line(emitter, "constexpr bool GIVES_UP_BY_TRAP = %s;\n",
+              program->survey.must_not_leave ? "true" : "false");
+}
+
+static void emit_map(Emitter *emitter, const MapLayout *map) {
+    put(emitter, ", {%" PRIu64 ", %" PRIu64 ", %d}", map->start, map->plane_words,
+        map->granule_shift);
+}
+
+static void emit_descriptions(Emitter *emitter) {
+    static const char *const spaces[] = {"global", "shared", "local"};
+    emit_line(emitter, "INLINE Buffer describe(u32 buffer) {");
+    emitter->depth++;
+    for (BufferId id = 0; id < emitter->spec->buffers.count; id++) {
+        const Buffer *buffer = &emitter->spec->buffers.items[id];
+        const BufferLayout *placed = &emitter->program->layout.buffers[id];
+        emit_comment(emitter, buffer->name, strlen(buffer->name));
+        emit_indent(emitter);
+        put(emitter,
+            "if (buffer == %" PRIu32 ") return {Space::%s, %s, %" PRIu64 ", %#" PRIx64 ", %" PRIu64
+            ", %" PRIu64 ", %" PRIu64,
+            id, spaces[buffer->space], buffer->write == USAGE_NEVER ? "true" : "false",
+            placed->bytes, point_address(emitter->program->point, id), placed->start,
+            placed->initial_start, placed->rank_stride);
+        emit_map(emitter, &placed->writes);
+        emit_map(emitter, &placed->reads);
+        put(emitter, "};\n");
+    }
+    emit_line(emitter, "return {};");
+    emitter->depth--;
+    emit_line(emitter, "}\n");
+}
+
+void program_write(Arena *arena, Program *program) {
+    const char *const runtime[] = {runtime_random,   runtime_margin, runtime_records, runtime_watch,
+                                   runtime_integers, runtime_floats, runtime_memory,  runtime_sync,
+                                   runtime_team,     runtime_judge};
+    const Spec *spec = program->point->spec;
+    Text text = {.arena = arena};
+    Emitter emitter = {arena, program, spec, &text,
+                       .mentions = arena_array(arena, uint32_t, spec->variables.count)};
+    program->sites.count = 0;
+    emit_heading(&emitter);
+    for (size_t at = 0; at < COUNT_OF(runtime); at++)
+        text_add(&text, "%s\n", runtime[at]);
+    emit_descriptions(&emitter);
+    for (BufferId id = 0; id < spec->buffers.count; id++)
+        if (spec->buffers.items[id].space == SPACE_GLOBAL)
+            emit_keys(&emitter, id);
+    emit_kernel(&emitter);
+    program->source = (CudaSource){text_string(&text), .is_specific = program->moves_registers};
+}

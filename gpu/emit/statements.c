@@ -1,0 +1,259 @@
+// Statements. Every variable is declared at the top of its function, so `goto` may go anywhere.
+#include <inttypes.h>
+
+#include "gpu/emit/emitter.h"
+
+// Writes `before`, and then the expression.
+static void emit_after(Emitter *emitter, const char *before, const Expr *expr) {
+    put(emitter, "%s", before);
+    emit_expr(emitter, expr);
+}
+
+static void emit_nested(Emitter *emitter, const Block *block) {
+    emitter->depth++;
+    emit_block(emitter, block);
+    emitter->depth--;
+}
+
+static void emit_if(Emitter *emitter, const If *branch) {
+    emit_after(emitter, "if (", branch->condition);
+    put(emitter, ") {\n");
+    emit_nested(emitter, &branch->then);
+    if (branch->otherwise.count) {
+        emit_line(emitter, "} else {");
+        emit_nested(emitter, &branch->otherwise);
+    }
+    emit_line(emitter, "}");
+}
+
+static void emit_loop(Emitter *emitter, const Stmt *stmt) {
+    const Loop *loop = &stmt->loop;
+    put(emitter, "for (;; count_turn(me.turns, %zu)) {\n", emit_site(emitter, NULL));
+    emit_nested(emitter, &loop->head);
+    emitter->stmt = stmt;
+    emit_indent(emitter);
+    emit_after(emitter, "    if (!", loop->condition);
+    put(emitter, ") break;\n");
+    emit_nested(emitter, &loop->body);
+    emit_nested(emitter, &loop->step);
+    emit_line(emitter, "}");
+}
+
+static void emit_scope(Emitter *emitter, const Stmt *stmt) {
+    put(emitter, "{\n");
+    array_push(emitter->arena, &emitter->scopes, stmt);
+    emit_nested(emitter, &stmt->scope.body);
+    emitter->scopes.count--;
+    emit_line(emitter, "} after_%" PRIu32 ":;", stmt->id);
+}
+
+static void emit_leave(Emitter *emitter, uint32_t label) {
+    size_t at = emitter->scopes.count - 1;
+    while (emitter->scopes.items[at]->scope.label != label)
+        at--;
+    put(emitter, "goto after_%" PRIu32 ";\n", emitter->scopes.items[at]->id);
+}
+
+static void emit_require(Emitter *emitter, const Require *require) {
+    emit_after(emitter, "if (RARELY((!", require->condition);
+    put(emitter, "))) fault(FAULT_REQUIRE, %zu", emit_site(emitter, NULL));
+    for (size_t at = 0; at < require->values.count && at < 2; at++) {
+        emit_after(emitter, ", ", require->values.items[at]);
+        put(emitter, ".value");
+    }
+    put(emitter, ");\n");
+}
+
+static void emit_load(Emitter *emitter, const Access *load) {
+    const char *type = emit_type(load->type);
+    put(emitter, "{ auto got = load<%s, %u>(", type, load->width);
+    emit_expr(emitter, load->address.pointer);
+    if (!emitter->role)
+        put(emitter, ", Use::read_initial, false");
+    else if (load->counted)
+        emit_after(emitter, ", Use::read, (bool)", load->counted);
+    else
+        put(emitter, ", Use::read, true");
+    put(emitter, ", %zu);", emit_site(emitter, load->address.pointer));
+    for (unsigned lane = 0; lane < load->width; lane++)
+        if (load->results[lane] != NO_VARIABLE)
+            put(emitter, " %s = {got.lanes[%u]};", emit_variable(emitter, load->results[lane]),
+                lane);
+    put(emitter, " }\n");
+}
+
+static void emit_store(Emitter *emitter, const Access *store) {
+    put(emitter, "store<%s, %u>(", emit_type(store->type), store->width);
+    emit_expr(emitter, store->address.pointer);
+    for (unsigned lane = 0; lane < store->width; lane++) {
+        emit_after(emitter, lane ? ", " : ", {{", store->values[lane]);
+        put(emitter, ".value");
+    }
+    put(emitter, "}}, %zu);\n", emit_site(emitter, store->address.pointer));
+}
+
+static void emit_atomic(Emitter *emitter, const Atomic *atomic) {
+    if (atomic->result != NO_VARIABLE)
+        put(emitter, "%s = ", emit_variable(emitter, atomic->result));
+    put(emitter, "atomic<Operation::%s>", atomic->op == OP_ADD ? "add" : op_spelling(atomic->op));
+    emit_after(emitter, "(", atomic->address.pointer);
+    emit_after(emitter, ", ", atomic->value);
+    put(emitter, ", %zu);\n", emit_site(emitter, atomic->address.pointer));
+}
+
+static void emit_shuffle(Emitter *emitter, const Shuffle *shuffle) {
+    static const char *const modes[] = {"index", "up", "down", "xor"};
+    put(emitter, "%s = shuffle_%s", emit_variable(emitter, shuffle->result), modes[shuffle->mode]);
+    emit_after(emitter, "(", shuffle->mask);
+    emit_after(emitter, ", ", shuffle->value);
+    emit_after(emitter, ", ", shuffle->lane);
+    emit_after(emitter, ", ", shuffle->width);
+    put(emitter, ");\n");
+}
+
+static const TeamOperand *team_operand(const Team *team, size_t at) {
+    return at < team->sources.count ? &team->sources.items[at]
+                                    : &team->destinations.items[at - team->sources.count];
+}
+
+static void emit_team(Emitter *emitter, const Team *team) {
+    size_t count = team->sources.count + team->destinations.count;
+    put(emitter, "{\n");
+    emitter->depth++;
+    emit_line(emitter, "Operand operands[%zu];", count);
+    for (size_t at = 0; at < count; at++) {
+        const TeamOperand *operand = team_operand(team, at);
+        emit_indent(emitter);
+        put(emitter, "operands[%zu] = ", at);
+        emit_after(emitter, "{", operand->address.pointer);
+        if (operand->packet_bytes) {
+            put(emitter, ", %u", operand->packet_bytes);
+            emit_after(emitter, ", ", operand->flag);
+            put(emitter, ".value");
+        }
+        put(emitter, "};\n");
+    }
+    emit_indent(emitter);
+    put(emitter, "team<%s, %u>({me.team, me.team_size}, operands, %zu, %zu", emit_type(team->type),
+        team->piece_bytes, team->sources.count, count);
+    emit_after(emitter, ", ", team->count);
+    put(emitter, ", %s, %zu);\n", team->saturates ? "true" : "false",
+        emitter->program->sites.count);
+    for (size_t at = 0; at < count; at++)
+        emit_site(emitter, team_operand(team, at)->address.pointer);
+    emitter->depth--;
+    emit_line(emitter, "}");
+}
+
+static void emit_copy(Emitter *emitter, const Copy *copy) {
+    emit_after(emitter, copy->is_queued ? "queue_copy(" : "bulk_copy(", copy->destination.pointer);
+    emit_after(emitter, ", ", copy->source.pointer);
+    emit_after(emitter, ", ", copy->bytes);
+    emit_after(emitter, ", ", copy->through.pointer);
+    put(emitter, ", %zu);\n", emit_site(emitter, copy->source.pointer));
+    emit_site(emitter, copy->destination.pointer);
+    emit_site(emitter, copy->through.pointer);
+}
+
+const char *emit_team_meeting(const Role *role) {
+    if (role->threads == THREADS_ALL)
+        return NULL;
+    return role->threads == THREADS_PADDING ? "team_meeting(me, true)" : "team_meeting(me, false)";
+}
+
+const char *emit_group_meeting(Emitter *emitter, const Role *role) {
+    return arena_format(emitter->arena, "group_meeting(me, %td, %" PRId64 ")",
+                        role - emitter->spec->roles.items,
+                        point_integer(emitter->program->point, role->block_count));
+}
+
+static void emit_meeting(Emitter *emitter, const char *meeting) {
+    if (meeting)
+        put(emitter, "%s.meet(%zu);", meeting, emit_site(emitter, NULL));
+    else
+        put(emitter, "block_sync();");
+}
+
+// Its arguments are the object, if there is one, the numbers, and then the object's site.
+static void emit_sync_call(Emitter *emitter, const char *function, const Address *object,
+                           const Sync *sync) {
+    const Expr *arguments[] = {object->pointer, sync->numbers[0], sync->numbers[1]};
+    const char *separator = "(";
+    put(emitter, "%s", function);
+    for (size_t at = 0; at < COUNT_OF(arguments); at++)
+        if (arguments[at]) {
+            emit_after(emitter, separator, arguments[at]);
+            separator = ", ";
+        }
+    if (object->pointer)
+        put(emitter, ", %zu", emit_site(emitter, object->pointer));
+    put(emitter, ");");
+}
+
+static void emit_sync(Emitter *emitter, const Sync *sync) {
+    const Address *object = &sync->objects[0];
+    switch (sync->kind) {
+    case SYNC_BLOCK: emit_meeting(emitter, NULL); break;
+    case SYNC_WARP: emit_sync_call(emitter, "warp_sync", object, sync); break;
+    case SYNC_TEAM: emit_meeting(emitter, emit_team_meeting(emitter->role)); break;
+    case SYNC_GROUP: emit_meeting(emitter, emit_group_meeting(emitter, emitter->role)); break;
+    case SYNC_BLOCKS:
+        emit_meeting(emitter, emit_team_meeting(emitter->role));
+        emit_after(emitter, " meet_teams(me, ", sync->numbers[0]);
+        emit_after(emitter, ", ", sync->numbers[1]);
+        put(emitter, ", %zu); ", emit_site(emitter, NULL));
+        emit_meeting(emitter, emit_team_meeting(emitter->role));
+        break;
+    case SYNC_POST_RELAXED: emit_sync_call(emitter, "sem_post", object, sync); break;
+    case SYNC_WAIT_RELAXED: emit_sync_call(emitter, "sem_wait", object, sync); break;
+    case SYNC_QUEUE_POST:
+        emit_sync_call(emitter, "is_queue", object, sync);
+        emit_sync_call(emitter, " sem_post", &sync->objects[1], sync);
+        break;
+    case SYNC_QUEUE_FLUSH: emit_sync_call(emitter, "is_queue", object, sync); break;
+    default: emit_sync_call(emitter, sync_name(sync->kind), object, sync);
+    }
+    put(emitter, "\n");
+}
+
+// Shows each line of the user's code above what it became.
+static void quote_source(Emitter *emitter, const Stmt *stmt) {
+    Location at = span_locate(stmt->span);
+    if (!at.path || (at.label ? at.label : at.line_text) == emitter->quoted_line)
+        return;
+    emitter->quoted_line = at.label ? at.label : at.line_text;
+    emit_comment(emitter, emitter->quoted_line, at.label ? strlen(at.label) : at.line_length);
+}
+
+static void emit_statement(Emitter *emitter, const Stmt *stmt) {
+    if (emitter->role)
+        quote_source(emitter, stmt);
+    emitter->stmt = stmt;
+    emit_indent(emitter);
+    switch (stmt->kind) {
+    case STMT_ASSIGN:
+        put(emitter, "%s", emit_variable(emitter, stmt->assign.variable));
+        emit_after(emitter, " = ", stmt->assign.value);
+        put(emitter, ";\n");
+        break;
+    case STMT_IF: emit_if(emitter, &stmt->branch); break;
+    case STMT_LOOP: emit_loop(emitter, stmt); break;
+    case STMT_SCOPE: emit_scope(emitter, stmt); break;
+    case STMT_LEAVE: emit_leave(emitter, stmt->scope.label); break;
+    case STMT_EXIT: put(emitter, "return;\n"); break;
+    case STMT_REQUIRE: emit_require(emitter, &stmt->require); break;
+    case STMT_LOAD: emit_load(emitter, &stmt->access); break;
+    case STMT_STORE: emit_store(emitter, &stmt->access); break;
+    case STMT_ATOMIC: emit_atomic(emitter, &stmt->atomic); break;
+    case STMT_SHUFFLE: emit_shuffle(emitter, &stmt->shuffle); break;
+    case STMT_TEAM: emit_team(emitter, &stmt->team); break;
+    case STMT_COPY: emit_copy(emitter, &stmt->copy); break;
+    case STMT_SYNC: emit_sync(emitter, &stmt->sync); break;
+    }
+}
+
+void emit_block(Emitter *emitter, const Block *block) {
+    array_each (stmt, block)
+        emit_statement(emitter, *stmt);
+    emitter->stmt = NULL;
+}

@@ -1,0 +1,203 @@
+// Fills buffers, and holds each element to its buffer's keys. The grid's y is the rank.
+
+enum class Usage { free, once, all, at_most_once };
+
+// Each buffer has a generated struct that derives from this one, and hides what its keys say.
+struct Keys {
+    static constexpr Usage write = Usage::free, read = Usage::free;
+    static constexpr bool has_expectation = false;
+
+    INLINE Bool region(Place &, I64) {
+        return {true};
+    }
+    INLINE Bool window(Place &, I64) {
+        return {true};
+    }
+    INLINE Bool exempt(Place &, I64) {
+        return {false};
+    }
+};
+
+template <class T> struct Expectation {
+    T value;
+    Margin margin;
+    bool is_waived;
+};
+
+template <class Visit> INLINE void for_each(i64 count, Visit visit) {
+    Place me = {};
+    me.rank = blockIdx.y;
+    for (i64 at = (i64)blockIdx.x * blockDim.x + threadIdx.x; at < count;
+         at += (i64)gridDim.x * blockDim.x)
+        visit(me, at);
+}
+
+template <class T> INLINE Pointer element(u32 buffer, i64 rank, i64 index) {
+    return {buffer, rank, {index * (i64)sizeof(typename T::Stored)}};
+}
+
+template <class T> INLINE typename T::Stored &stored(u32 buffer, i64 rank, i64 index, Use use) {
+    return *(typename T::Stored *)real_address(element<T>(buffer, rank, index), use);
+}
+
+template <class K> INLINE i64 element_count() {
+    return describe(K::buffer).bytes / sizeof(typename K::Element::Stored);
+}
+
+template <RandomKind kind> INLINE void fill_random(u32 buffer, u64 seed) {
+    u64 key = random_key(seed, buffer, blockIdx.y, arguments.launch);
+    i64 bytes = describe(buffer).bytes;
+    for_each((bytes + 7) / 8, [&](Place &me, i64 index) {
+        u64 word = random_word(kind, key, index);
+        u8 *to = &stored<U8>(buffer, me.rank, 8 * index, Use::write);
+        if (describe(buffer).address % 8 == 0 && 8 * index + 8 <= bytes)
+            *(u64 *)to = word;
+        else
+            for (int at = 0; at < 8 && 8 * index + at < bytes; at++)
+                to[at] = u8(word >> 8 * at);
+    });
+}
+
+template <class K> INLINE void fill() {
+    for_each(element_count<K>(), [](Place &me, i64 index) {
+        stored<typename K::Element>(K::buffer, me.rank, index, Use::write) =
+            K::init(me, {index}).value;
+    });
+}
+
+template <class T> INLINE double as_double(T number) {
+    return convert<F64>(number).number();
+}
+
+template <class T> INLINE double gap(Int<T> a, Int<T> b) {
+    return a.value > b.value ? (u64)a.value - (u64)b.value : (u64)b.value - (u64)a.value;
+}
+
+template <class F> INLINE double gap(Float<F> a, Float<F> b) {
+    return fabs(as_double(a) - as_double(b));
+}
+
+template <class T> INLINE bool passes(T found, Expectation<T> expected) {
+    if (expected.is_waived || found.value == expected.value.value)
+        return true;
+    double got = as_double(found), wanted = as_double(expected.value);
+    if (!isfinite(got) || !isfinite(wanted))
+        return isnan(got) && isnan(wanted);
+    return gap(found, expected.value) <=
+           expected.margin.absolute + expected.margin.relative * fabs(wanted);
+}
+
+enum class Collective { none, allreduce, allgather, reducescatter, alltoall, sendrecv };
+
+// The sum of one input element over some ranks. Floats may have been added in any order.
+template <class K> INLINE Expectation<typename K::Element> input_sum(u32 first, u32 end, i64 at) {
+    using T = typename K::Element;
+    T sum = {};
+    double size = 0;
+    Place owner = {};
+    for (owner.rank = first; owner.rank < end; owner.rank++) {
+        i64 index = K::input_first(owner, {}).value + at;
+        if ((u64)index >= describe(K::input).bytes / sizeof(typename T::Stored))
+            return {{}, {}, true};
+        T term = {stored<T>(K::input, owner.rank, index, Use::read_initial)};
+        sum = owner.rank == first ? term : sum_step(sum, term, false);
+        size += fabs(as_double(term));
+    }
+    return {sum, {K::epsilon * (end - first - 1) * size}};
+}
+
+template <class K> INLINE Expectation<typename K::Element> collect(Place &me, I64 index) {
+    constexpr i64 whole = K::input_count, part = whole / RANKS;
+    i64 at = index.value - K::output_first(me, {}).value;
+    u32 sender = (me.rank + RANKS - K::distance % RANKS) % RANKS;
+    auto is_within = [at](i64 count) { return at >= 0 && at < count; };
+    if (K::collective == Collective::allreduce && is_within(whole))
+        return input_sum<K>(0, RANKS, at);
+    if (K::collective == Collective::reducescatter && is_within(part))
+        return input_sum<K>(0, RANKS, me.rank * part + at);
+    if (K::collective == Collective::allgather && is_within(whole * RANKS))
+        return input_sum<K>(at / max(whole, 1ll), at / max(whole, 1ll) + 1, at % max(whole, 1ll));
+    if (K::collective == Collective::alltoall && is_within(part * RANKS)) {
+        sender = at / max(part, 1ll);
+        return input_sum<K>(sender, sender + 1, me.rank * part + at - sender * part);
+    }
+    if (K::collective == Collective::sendrecv && is_within(whole))
+        return input_sum<K>(sender, sender + 1, at);
+    return {{}, {}, true};
+}
+
+struct Touches {
+    bool is_whole, is_any, is_again;
+};
+
+INLINE Touches touches_of(Pointer element, i64 bytes, Use use) {
+    TouchMap map = touch_map(element.buffer, use);
+    if (!map.plane_words)
+        return {};
+    const u64 *words = touch_words(map, element.rank);
+    u64 first = element.offset.value >> map.granule_shift;
+    u64 end = ((element.offset.value + bytes - 1) >> map.granule_shift) + 1;
+    u64 word = first / 64, mask = word_mask(word, first, end), once = words[word] & mask;
+    return {once == mask, once != 0, (words[map.plane_words + word] & mask) != 0};
+}
+
+// A bit for each Flaw.
+template <class K> INLINE u32 flaws_of(Place &me, i64 index) {
+    using T = typename K::Element;
+    Pointer pointer = element<T>(K::buffer, me.rank, index);
+    Touches writes = touches_of(pointer, sizeof(typename T::Stored), Use::write);
+    Touches reads = touches_of(pointer, sizeof(typename T::Stored), Use::read);
+    if (!K::region(me, {index}))
+        return writes.is_any << FLAW_STRAY;
+    if (!K::window(me, {index}))
+        return 0;
+    bool needs_write = K::write == Usage::once || K::write == Usage::all;
+    bool limits_writes = K::write == Usage::once || K::write == Usage::at_most_once;
+    bool is_exempt = !writes.is_whole && K::exempt(me, {index});
+    u32 flaws = (needs_write && !writes.is_whole && !is_exempt) << FLAW_UNWRITTEN |
+                (limits_writes && writes.is_again) << FLAW_REWRITTEN |
+                (K::read != Usage::free && !reads.is_whole) << FLAW_UNREAD |
+                (K::read == Usage::once && reads.is_again) << FLAW_REREAD;
+    if constexpr (K::has_expectation) {
+        T found = {stored<T>(K::buffer, me.rank, index, Use::read)};
+        Expectation<T> expected = K::expect(me, {index});
+        flaws |= !passes(found, expected) << FLAW_WRONG;
+        if (me.rank * element_count<K>() + index == arguments.from) {
+            device_log()->judgement.found = found.value;
+            device_log()->judgement.expected = expected.value.value;
+        }
+    }
+    return flaws;
+}
+
+INLINE void raise_to(u64 *most, u64 value) {
+    if (value > *(volatile u64 *)most)
+        atomicMax(most, value);
+}
+
+template <class K> INLINE void judge() {
+    Tally own[FLAW_COUNT] = {};
+    for_each(element_count<K>(), [&](Place &me, i64 index) {
+        i64 place = me.rank * element_count<K>() + index;
+        if (place < arguments.from)
+            return;
+        u32 flaws = flaws_of<K>(me, index);
+#pragma unroll
+        for (int flaw = 0; flaw < FLAW_COUNT; flaw++) {
+            bool has_it = flaws >> flaw & 1;
+            own[flaw].count += has_it;
+            if (has_it && !own[flaw].first_with)
+                own[flaw].first_with = ~place;
+            if (!has_it && !own[flaw].first_without)
+                own[flaw].first_without = ~place;
+        }
+    });
+#pragma unroll
+    for (int flaw = 0; flaw < FLAW_COUNT; flaw++) {
+        Tally *all = &device_log()->judgement.tallies[flaw];
+        if (own[flaw].count)
+            atomicAdd(&all->count, own[flaw].count);
+        raise_to(&all->first_with, own[flaw].first_with);
+        raise_to(&all->first_without, own[flaw].first_without);
+    }
+}

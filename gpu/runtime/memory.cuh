@@ -1,0 +1,227 @@
+// Pointers, guarded accesses, and the maps of what was touched how often.
+
+enum class Space { global, shared, local };
+
+// Two planes of bits, one bit for each granule: touched at all, and touched again.
+struct TouchMap {
+    u64 start, plane_words; // `start` is a byte offset into Arguments.memory
+    int granule_shift;
+};
+
+struct Buffer {
+    Space space;
+    bool is_read_only;
+    i64 bytes;
+    u64 address; // what the spec's code sees; the real one has the same low bits
+    u64 start, initial_start, rank_stride;
+    TouchMap writes, reads; // a map that is not kept has no words
+};
+
+INLINE Buffer describe(u32 buffer); // generated
+
+extern __shared__ __align__(16) char shared_memory[];
+
+struct Pointer {
+    u32 buffer;
+    i64 rank;
+    I64 offset; // in bytes
+    char *local;
+};
+
+INLINE Pointer start_of(u32 buffer, const Place &me, char *local = nullptr) {
+    return {buffer, me.rank, {}, local};
+}
+
+INLINE Pointer offset(Pointer pointer, I64 steps, i64 stride) {
+    WideBits product = (WideBits)steps.value * stride;
+    I64 bytes = follow<Operation::multiply>((i64)product, steps, I64{stride}, fits<i64>(product));
+    WideBits sum = (WideBits)pointer.offset.value + (WideBits)bytes.value;
+    pointer.offset = follow<Operation::add>((i64)sum, pointer.offset, bytes, fits<i64>(sum));
+    return pointer;
+}
+
+INLINE Pointer peer(Pointer pointer, I64 rank) {
+    pointer.rank = rank.value;
+    if (RARELY(rank.drift))
+        pointer.offset.drift = LOST;
+    return pointer;
+}
+
+INLINE U64 address_of(Pointer pointer) {
+    return {describe(pointer.buffer).address + pointer.offset.value, pointer.offset.drift};
+}
+
+INLINE I64 distance(Pointer to, Pointer from) {
+    return offset(to, from.offset, -1).offset;
+}
+
+// Pointers into different buffers or ranks lie far apart.
+INLINE Wide position(Pointer pointer) {
+    return ((Wide)pointer.rank * 64 + pointer.buffer) * ((Wide)1 << 48) + pointer.offset.value;
+}
+
+#define POINTER_COMPARISON(name, sign)                                                             \
+    INLINE Bool name(Pointer a, Pointer b) {                                                       \
+        return {position(a) sign position(b)};                                                     \
+    }
+POINTER_COMPARISON(equal, ==)
+POINTER_COMPARISON(not_equal, !=)
+POINTER_COMPARISON(less, <)
+POINTER_COMPARISON(less_equal, <=)
+POINTER_COMPARISON(greater, >)
+POINTER_COMPARISON(greater_equal, >=)
+
+enum class Use { read, write, read_initial };
+
+INLINE char *global_memory(u64 offset) {
+    return (char *)__cvta_global_to_generic(arguments.memory + offset);
+}
+
+INLINE char *real_address(Pointer pointer, Use use = Use::read) {
+    Buffer buffer = describe(pointer.buffer);
+    if (buffer.space == Space::local)
+        return pointer.local + buffer.start + pointer.offset.value;
+    if (buffer.space == Space::shared)
+        return shared_memory + (u32)(buffer.start + pointer.offset.value);
+    return global_memory((use == Use::read_initial ? buffer.initial_start : buffer.start) +
+                         pointer.rank * buffer.rank_stride + pointer.offset.value);
+}
+
+INLINE bool refuse(FaultKind kind, Site site, Pointer pointer, u64 first, u64 second = 0) {
+    fault(kind, site, first, second, pointer.buffer);
+    return false;
+}
+
+// Records what is wrong with an access, and says whether it is safe to make.
+INLINE bool allows(Pointer pointer, i64 bytes, u32 alignment, Use use, Site site) {
+    Buffer buffer = describe(pointer.buffer);
+    i64 at = pointer.offset.value;
+    if (RARELY(pointer.offset.drift))
+        fault(FAULT_WRAPPED, site, at, 0, pointer.buffer);
+    if (RARELY((u64)pointer.rank >= RANKS))
+        return refuse(FAULT_RANK, site, pointer, pointer.rank);
+    bool is_aligned = (buffer.address + at) % alignment == 0;
+    if (RARELY(!is_aligned))
+        fault(FAULT_ALIGNMENT, site, at, alignment, pointer.buffer);
+    if (RARELY((u64)bytes > (u64)buffer.bytes || (u64)at > u64(buffer.bytes - bytes)))
+        return refuse(FAULT_BOUNDS, site, pointer, at, bytes);
+    if (use == Use::write && buffer.is_read_only)
+        return refuse(FAULT_READ_ONLY, site, pointer, at, bytes);
+    return is_aligned;
+}
+
+INLINE TouchMap touch_map(u32 buffer, Use use) {
+    return use == Use::write ? describe(buffer).writes : describe(buffer).reads;
+}
+
+INLINE u64 *touch_words(TouchMap map, i64 rank) {
+    return (u64 *)global_memory(map.start) + 2 * map.plane_words * rank;
+}
+
+// The bits of one word that lie in [first, end).
+INLINE u64 word_mask(u64 word, u64 first, u64 end) {
+    u64 from_first = word == first / 64 ? ~0ull << first % 64 : ~0ull;
+    return word == (end - 1) / 64 ? from_first & ~0ull >> (63 - (end - 1) % 64) : from_first;
+}
+
+// Marks a range that `members` threads mark together, a word each in turn.
+INLINE void touch_range(TouchMap map, i64 rank, i64 at, i64 bytes, u32 member, u32 members) {
+    if (!map.plane_words)
+        return;
+    u64 *words = touch_words(map, rank);
+    u64 first = at >> map.granule_shift, end = (at + bytes) >> map.granule_shift;
+#pragma unroll 1
+    for (u64 word = first / 64 + member; word * 64 < end; word += members) {
+        u64 mask = word_mask(word, first, end), again = atomicOr(words + word, mask) & mask;
+        if (again)
+            atomicOr(words + map.plane_words + word, again);
+    }
+}
+
+// A whole warp that touches one run of bytes marks it as a range.
+INLINE void touch(Pointer pointer, u32 bytes, Use use) {
+    TouchMap map = touch_map(pointer.buffer, use);
+    if (!map.plane_words)
+        return;
+    u32 lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    int is_one_run = false;
+    if (__activemask() == ~0u)
+        __match_all_sync(~0u, (u64)real_address(pointer) - lane * bytes, &is_one_run);
+    u32 member = is_one_run ? lane : 0, members = is_one_run ? 32 : 1;
+    touch_range(map, pointer.rank, pointer.offset.value - member * bytes, members * bytes, member,
+                members);
+}
+
+// The widest access that a run of this many bytes can be made of.
+constexpr u32 natural_alignment(u32 bytes) {
+    return bytes % 16 ? bytes & -bytes : 16;
+}
+
+template <class T, int width>
+struct alignas(natural_alignment(width * sizeof(typename T::Stored))) Vector {
+    typename T::Stored lanes[width];
+} __attribute__((may_alias));
+
+template <class T, int width>
+INLINE Vector<T, width> load(Pointer pointer, Use use, bool is_counted, Site site) {
+    constexpr u32 bytes = sizeof(Vector<T, width>);
+    if (!allows(pointer, bytes, bytes, use, site))
+        return {};
+    if (is_counted)
+        touch(pointer, bytes, Use::read);
+    return *(const Vector<T, width> *)real_address(pointer, use);
+}
+
+template <class T, int width> INLINE void store(Pointer pointer, Vector<T, width> data, Site site) {
+    if (!allows(pointer, sizeof data, sizeof data, Use::write, site))
+        return;
+    *(Vector<T, width> *)real_address(pointer) = data;
+    touch(pointer, sizeof data, Use::write);
+}
+
+// Any atomic, as a loop of compare-and-swap on the word that holds the element.
+template <class T, class Combine> INLINE T swap_in(char *address, Combine combine) {
+    using Cell = typename Unsigned<sizeof(typename T::Stored) == 8 ? 8 : 4>::Type;
+    Cell *cell = (Cell *)((u64)address & -sizeof(Cell));
+    int shift = 8 * int(address - (char *)cell);
+    Cell mask = ~Cell(0) >> 8 * (sizeof(Cell) - sizeof(typename T::Stored)) << shift;
+    for (Cell seen = *(volatile Cell *)cell;;) {
+        T old = {typename T::Stored((seen & mask) >> shift)};
+        Cell wanted = (seen & ~mask) | ((Cell)combine(old).value << shift & mask);
+        Cell found = atomicCAS(cell, seen, wanted);
+        if (found == seen)
+            return old;
+        seen = found;
+    }
+}
+
+template <class T> INLINE T add_to(char *address, T value) {
+    return swap_in<T>(address, [&](T old) { return sum_step(old, value, false); });
+}
+
+#define NATIVE_ADD(T, Number)                                                                      \
+    INLINE T add_to(char *address, T value) {                                                      \
+        return {                                                                                   \
+            same_bits<T::Stored>(atomicAdd((Number *)address, same_bits<Number>(value.value)))};   \
+    }
+NATIVE_ADD(I32, int)
+NATIVE_ADD(U32, u32)
+NATIVE_ADD(I64, u64)
+NATIVE_ADD(U64, u64)
+NATIVE_ADD(F32, float)
+NATIVE_ADD(F64, double)
+
+template <Operation operation, class T> INLINE T atomic(Pointer pointer, T value, Site site) {
+    constexpr u32 bytes = sizeof value.value;
+    if (!allows(pointer, bytes, bytes, Use::write, site))
+        return {};
+    touch(pointer, bytes, Use::write);
+    if constexpr (operation == Operation::add)
+        return add_to(real_address(pointer), value);
+    else
+        return swap_in<T>(real_address(pointer), [&](T old) {
+            T plain = {value.value};
+            return operation == Operation::min ? least(old, plain) : greatest(old, plain);
+        });
+}
