@@ -51,6 +51,7 @@ endfunction()
 
 add_subdirectory(model)
 
+add_subdirectory(verify)
 add_subdirectory(cli)
 
 include(CTest)

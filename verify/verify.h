@@ -6,6 +6,9 @@
 typedef struct VerifyOptions {
     Control control;
     const char *dump_folder; // every query is written there as SMT-LIB; or NULL
+    // No run looks for violations or stands in for a proof, so that tests can judge the proofs
+    // alone.
+    bool is_symbolic_only;
 } VerifyOptions;
 
 // Gives every claim of the spec a finding in the report, which must start empty. Those that only a

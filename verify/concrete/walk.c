@@ -1,0 +1,157 @@
+// Lists the threads of a launch, and runs each.
+#include "verify/concrete/walker.h"
+
+enum { STEPS_BETWEEN_CLOCK_READS = 1 << 14 };
+
+Walker *walker_new(Arena *arena, const Spec *spec, const Control *control) {
+    Walker *walker = arena_make(arena, Walker);
+    Scan *scans = arena_array(arena, Scan, spec->roles.count);
+    *walker = (Walker){arena,
+                       spec,
+                       control,
+                       scans,
+                       arena_array(arena, const Scan *, spec->statements.count),
+                       .launches = 1};
+    for (size_t i = 0; i < spec->roles.count; i++) {
+        scans[i] = scan_block(arena, &spec->roles.items[i].code);
+        walker->written |= scans[i].written;
+        if (scans[i].indices & 1U << INDEX_LAUNCH)
+            walker->launches = spec->launch_count;
+    }
+    return walker;
+}
+
+Walk *walk_start(Walker *walker, const Case *at, uint64_t steps, Report *report) {
+    Arena *arena = report->arena;
+    const Spec *spec = walker->spec;
+    Walk *walk = arena_make(arena, Walk);
+    *walk = (Walk){walker,
+                   spec,
+                   arena,
+                   report,
+                   *case_copy(arena, spec, at),
+                   .steps_left = steps,
+                   .last_values = arena_array(arena, const Expr *, spec->variables.count),
+                   .entries.arena = arena};
+    Point *point = point_resolve(arena, spec, &walk->at, report);
+    walk->point = point;
+    walk->at.bases = point->bases;
+    walk->evaluator = (Evaluator){.point = point, .variables = point->variables};
+    walk->steps_left -= steps < spec->host.count ? steps : spec->host.count;
+    return walk;
+}
+
+uint64_t walk_steps_left(const Walk *walk) {
+    return walk->steps_left;
+}
+
+bool walk_take_step(Walk *walk) {
+    if (walk->steps_left % STEPS_BETWEEN_CLOCK_READS == 1 &&
+        control_should_stop(walk->walker->control))
+        walk->steps_left = 0;
+    if (!walk->steps_left) {
+        thread_stop(walk);
+        return false;
+    }
+    walk->steps_left--;
+    return true;
+}
+
+void walk_threads(Walk *walk, const Thread *threads, size_t count) {
+    if (walk->point->outcome != POINT_LAUNCHES || !tables_are_possible(walk))
+        return;
+    for (size_t i = 0; i < count; i++)
+        thread_run(walk, &threads[i]);
+    tally_footsteps(walk, false);
+}
+
+// ---- The whole launch
+
+// Where a role's threads lie in their block.
+typedef struct Shape {
+    int64_t first[3], extent[3];
+} Shape;
+
+static Shape team_shape(const Walk *walk, const Role *role) {
+    const int64_t *launch = walk->point->launch;
+    int padded = walk->spec->pad_axis;
+    Shape shape = {0};
+    for (int axis = 0; axis < 3; axis++)
+        shape.extent[axis] = launch[LAUNCH_BLOCK + axis];
+    if (role->threads == THREADS_PADDING && padded < 0) {
+        shape.extent[0] = 0;
+    } else if (role->threads == THREADS_PADDING) {
+        shape.first[padded] = launch[LAUNCH_COMPUTE + padded];
+        shape.extent[padded] -= shape.first[padded];
+    } else if (role->threads == THREADS_COMPUTE && padded >= 0) {
+        shape.extent[padded] = launch[LAUNCH_COMPUTE + padded];
+    }
+    return shape;
+}
+
+static void set_coordinates(uint32_t coordinates[3], int64_t linear, const int64_t extent[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        coordinates[axis] = (uint32_t)(linear % extent[axis]);
+        linear /= extent[axis];
+    }
+}
+
+static void walk_team(Walk *walk, Thread *thread, const Shape *shape) {
+    const Scan *scan = &walk->walker->role_scans[thread->role - walk->spec->roles.items];
+    int64_t size = shape->extent[0] * shape->extent[1] * shape->extent[2];
+    uint64_t first_calls = 0;
+    for (int64_t place = 0; place < size && walk->steps_left; place++) {
+        thread->indices[INDEX_TEAM] = (uint32_t)place;
+        set_coordinates(thread->indices + INDEX_THREAD_X, place, shape->extent);
+        for (int axis = 0; axis < 3; axis++)
+            thread->indices[INDEX_THREAD_X + axis] += (uint32_t)shape->first[axis];
+        size_t before = walk->footsteps.count;
+        thread_run(walk, thread);
+        first_calls = place ? first_calls : walk->team_calls;
+        if (walk->team_calls != first_calls)
+            walk->unsound |= scan->read | scan->written;
+        if (place >= scan->alike_from && walk->footsteps.count == before)
+            return;
+    }
+}
+
+static void walk_role(Walk *walk, const Role *role, uint32_t rank, uint32_t launch) {
+    const Point *point = walk->point;
+    Thread thread = {role, .indices = {[INDEX_RANK] = rank, [INDEX_LAUNCH] = launch}};
+    Shape shape = team_shape(walk, role);
+    int64_t first = point_integer(point, role->first_block);
+    int64_t count = shape.extent[0] && shape.extent[1] && shape.extent[2]
+                        ? point_integer(point, role->block_count)
+                        : 0;
+    for (int64_t member = 0; member < count && walk->steps_left; member++) {
+        thread.indices[INDEX_GROUP] = (uint32_t)member;
+        set_coordinates(thread.indices + INDEX_BLOCK_X, first + member,
+                        point->launch + LAUNCH_GRID);
+        walk_team(walk, &thread, &shape);
+    }
+}
+
+static void walk_roles(Walk *walk, uint32_t launch) {
+    int64_t ranks = point_integer(walk->point, walk->spec->ranks);
+    array_each (role, &walk->spec->roles) {
+        int64_t first = point_integer(walk->point, role->rank);
+        int64_t end = role->rank == NO_VARIABLE ? ranks : first + 1;
+        for (int64_t rank = first; rank < end && walk_take_step(walk); rank++)
+            walk_role(walk, role, (uint32_t)rank, launch);
+    }
+}
+
+bool walk_launch(Walk *walk) {
+    PointOutcome outcome = walk->point->outcome;
+    if (outcome == POINT_REFUSED || outcome == POINT_FAULTED || !walk->spec->roles.count)
+        return outcome != POINT_FAULTED;
+    if (!tables_are_possible(walk))
+        return false;
+    for (uint32_t launch = 0; launch < walk->walker->launches; launch++) {
+        walk->footsteps.count = 0;
+        if (outcome == POINT_LAUNCHES)
+            walk_roles(walk, launch);
+        tally_footsteps(walk, walk->steps_left > 0);
+    }
+    return walk->steps_left && !walk->is_in_doubt && !walk->unsound;
+}

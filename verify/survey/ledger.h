@@ -1,0 +1,46 @@
+// What is known of each claim: the smallest case that breaks it, or why it is not proved.
+#pragma once
+
+#include "verify/symbolic/box.h"
+
+// Cases are compared by their params' distances from 0, in the order of the spec, but for this one.
+typedef struct Order {
+    size_t first; // the param that is compared before all others
+    bool descends;
+} Order;
+
+// An obligation that is neither proved nor confirmed to fail.
+typedef struct Doubt {
+    const char *message; // NULL for no doubt
+    Span span;
+    bool rests_on_data; // so no narrower box would settle it
+    const char *where;  // the part of the box that it was left in, or ""
+} Doubt;
+
+typedef struct Entry {
+    const Finding *violation;
+    Doubt doubt;
+    const char *proved_for; // with a doubt: a part of the box where it holds, or NULL
+} Entry;
+
+typedef struct Ledger {
+    Arena *arena;
+    const Spec *spec;
+    Order order;
+    Entry *entries; // one for each of Spec.claims
+    bool host_may_overflow;
+    uint64_t runs;         // cases at which the whole launch was run
+    int64_t *least, *most; // for each param, over those cases
+} Ledger;
+
+Ledger ledger_new(Arena *arena, const Spec *spec, Order order);
+// The params in the order in which they are compared.
+size_t order_param(Order order, size_t place);
+bool order_precedes(const Spec *spec, Order order, const int64_t *params, const int64_t *other);
+// Keeps a copy of a violation, unless the claim has a smaller one. Returns whether it did.
+bool ledger_offer(Ledger *ledger, const Finding *finding);
+void ledger_offer_all(Ledger *ledger, const Report *report);
+void ledger_count_run(Ledger *ledger, const int64_t *params);
+// The smallest violation of all, or NULL.
+const Finding *ledger_smallest(const Ledger *ledger);
+bool ledger_is_clean(const Ledger *ledger);

@@ -1,0 +1,119 @@
+// Decides the obligations that speak of one statement in one thread.
+#include <stdlib.h>
+
+#include "verify/logic/map.h"
+#include "verify/survey/attempt.h"
+
+// After this many points that no run confirms, the rest of a claim's are not looked at.
+enum { MOST_MISSES = 6 };
+
+typedef struct Task {
+    const Obligation *obligation;
+    const Formula *claim;
+    const int64_t *fails_at; // the params of the solver's first point, if it has one
+    const Attempt *attempt;
+} Task;
+
+typedef ARRAY(Task) Tasks;
+
+// Roles with like code make the same obligation many times, and one of them stands for all.
+static Tasks list_tasks(Attempt *attempt, size_t first) {
+    Execution *execution = attempt->execution;
+    Tasks tasks = {0};
+    Map seen = {.arena = attempt->arena};
+    for (size_t i = first; i < execution->obligations.count; i++) {
+        const Obligation *obligation = &execution->obligations.items[i];
+        const Formula *claim = execution_claim(execution, obligation->site.path, obligation->goal);
+        uint64_t key = ((uint64_t)obligation->claim * 2 + obligation->is_lead) << 32 | claim->id;
+        if (!formula_is_true(claim) && map_add(&seen, key))
+            array_push(attempt->arena, &tasks, {obligation, claim, .attempt = attempt});
+    }
+    return tasks;
+}
+
+static int compare_tasks(const void *left, const void *right) {
+    const Task *a = left, *b = right;
+    const Attempt *attempt = a->attempt;
+    if (!a->fails_at != !b->fails_at)
+        return a->fails_at ? -1 : 1;
+    for (int turned = 0; a->fails_at && turned < 2; turned++)
+        if (order_precedes(attempt->spec, attempt->ledger->order, (turned ? b : a)->fails_at,
+                           (turned ? a : b)->fails_at))
+            return turned ? 1 : -1;
+    return (a->obligation > b->obligation) - (a->obligation < b->obligation);
+}
+
+// Returns those that are not proved, with the ones that are known to fail soonest first.
+static Tasks try_tasks(Attempt *attempt, const Tasks *tasks) {
+    Query *queries = arena_array(attempt->arena, Query, tasks->count);
+    for (size_t i = 0; i < tasks->count; i++) {
+        const Claim *claim = &attempt->spec->claims.items[tasks->items[i].obligation->claim];
+        queries[i] = (Query){.label = check_name(claim->check), .claim = tasks->items[i].claim};
+    }
+    solver_decide(attempt->solver, queries, tasks->count);
+    Tasks failed = {0};
+    for (size_t i = 0; i < tasks->count; i++) {
+        if (queries[i].answer == ANSWER_PROVED)
+            continue;
+        Task task = tasks->items[i];
+        const Case *at =
+            queries[i].answer == ANSWER_REFUTED ? case_at(attempt, queries[i].valuation) : NULL;
+        task.fails_at = at ? at->params : NULL;
+        array_push(attempt->arena, &failed, task);
+    }
+    if (failed.count)
+        qsort(failed.items, failed.count, sizeof *failed.items, compare_tasks);
+    return failed;
+}
+
+// Returns false if the solver has a point and no run confirms it.
+static bool pursue(Attempt *attempt, const Task *task) {
+    const Obligation *obligation = task->obligation;
+    Domain domain = path_domain(attempt->logic, obligation->site.path);
+    Terms counters = {0};
+    for (size_t i = 0; i < domain.counter_count; i++)
+        if (formula_mentions(task->claim, domain.counters[i].variable))
+            array_push(attempt->arena, &counters, domain.counters[i].variable);
+    Valuation *point = find_smaller_point(attempt, obligation->claim, task->claim, counters);
+    if (!point)
+        return true;
+    const Finding *before = attempt->ledger->entries[obligation->claim].violation;
+    replay_sites(attempt, &obligation->site, &point, 1);
+    return attempt->ledger->entries[obligation->claim].violation != before;
+}
+
+static void raise_doubt(Attempt *attempt, const Task *task) {
+    const Obligation *obligation = task->obligation;
+    Span span = obligation->site.span;
+    if (!obligation->is_lead)
+        attempt_doubt(attempt, obligation->claim, span, task->claim, "could not prove that %s %s",
+                      span.length
+                          ? arena_format(attempt->arena, "`%s`", span_text(attempt->arena, span))
+                          : "an expression",
+                      obligation->wish);
+}
+
+// Whether the kernel starts only if this holds, and the solver can be told so.
+static bool guards_launch(const Attempt *attempt, const Obligation *obligation) {
+    return !obligation->site.actor && !obligation->site.is_in_loop && !obligation->is_lead &&
+           attempt->spec->claims.items[obligation->claim].check != CHECK_ASSERT;
+}
+
+const Formula *decide_obligations(Attempt *attempt, size_t first) {
+    Tasks all = list_tasks(attempt, first), tasks = {0};
+    array_each (task, &all)
+        if (attempt->wanted[task->obligation->claim] || guards_launch(attempt, task->obligation))
+            array_push(attempt->arena, &tasks, *task);
+    Tasks failed = try_tasks(attempt, &tasks);
+    unsigned *misses = arena_array(attempt->arena, unsigned, attempt->spec->claims.count);
+    const Formula *starts = formula_bool(attempt->logic, true);
+    array_each (task, &failed) {
+        size_t claim = task->obligation->claim;
+        if (task->fails_at && attempt->wanted[claim] && misses[claim] < MOST_MISSES)
+            misses[claim] += !pursue(attempt, task);
+        raise_doubt(attempt, task);
+        if (guards_launch(attempt, task->obligation))
+            starts = formula_and(attempt->logic, starts, task->claim);
+    }
+    return starts;
+}

@@ -1,0 +1,140 @@
+// From a formula that fails to the smallest point where it does, and from there to a real run.
+#include <string.h>
+
+#include "verify/logic/interval.h"
+#include "verify/survey/attempt.h"
+
+enum { THREAD_STEPS = 1 << 20, BASE_MODULUS = 256, MOST_SITES = 2 };
+
+// What the order makes small, for the param that it compares at this place.
+static const Term *measure(const Attempt *attempt, size_t place, const Term *value) {
+    Logic *logic = attempt->logic;
+    const Term *size = term_max(logic, value, term_scale(logic, value, -1));
+    return place == 0 && attempt->ledger->order.descends ? term_scale(logic, size, -1) : size;
+}
+
+static const Formula *comes_before(const Attempt *attempt, const int64_t *params) {
+    Logic *logic = attempt->logic;
+    const Formula *before = formula_bool(logic, false);
+    for (size_t place = attempt->spec->params.count; place-- > 0;) {
+        size_t param = order_param(attempt->ledger->order, place);
+        const Term *mine = measure(attempt, place, attempt->execution->params[param]);
+        const Term *theirs = measure(attempt, place, term_constant(logic, params[param]));
+        before = formula_and(logic, formula_le(logic, mine, theirs),
+                             formula_or(logic, formula_lt(logic, mine, theirs), before));
+    }
+    return before;
+}
+
+Valuation *find_smaller_point(Attempt *attempt, size_t claim, const Formula *formula, Terms then) {
+    const Finding *known = attempt->ledger->entries[claim].violation;
+    if (known)
+        formula =
+            formula_implies(attempt->logic, comes_before(attempt, known->at->params), formula);
+    Terms measures = {0};
+    for (size_t place = 0; place < attempt->spec->params.count; place++) {
+        size_t param = order_param(attempt->ledger->order, place);
+        array_push(attempt->arena, &measures,
+                   measure(attempt, place, attempt->execution->params[param]));
+    }
+    array_each (term, &then)
+        array_push(attempt->arena, &measures, *term);
+    Query query = {"smallest", formula, .minimize = measures.items,
+                   .minimize_count = measures.count};
+    solver_decide(attempt->solver, &query, 1);
+    return query.answer == ANSWER_REFUTED ? query.valuation : NULL;
+}
+
+// ---- Cases
+
+static Wide value_at(Valuation *point, const Term *term) {
+    Wide value = 0;
+    return valuation_term(point, term, &value) ? value : 0;
+}
+
+static void add_entries(const Attempt *attempt, const Valuation *point, Case *at) {
+    array_each (entry, valuation_entries(point)) {
+        bool is_new = entry->index >= 0 && entry->index <= INT64_MAX;
+        BufferId buffer = 0;
+        array_each (contents, &attempt->execution->contents)
+            buffer = contents->table == entry->table ? contents->buffer : buffer;
+        array_each (known, &at->entries)
+            is_new &= known->buffer != buffer || known->index != entry->index;
+        if (is_new)
+            array_push(attempt->arena, &at->entries,
+                       {buffer, (int64_t)entry->index, (int64_t)entry->value});
+    }
+}
+
+const Case *case_at(Attempt *attempt, Valuation *point) {
+    const Spec *spec = attempt->spec;
+    int64_t *params = arena_array(attempt->arena, int64_t, spec->params.count);
+    for (size_t i = 0; i < spec->params.count; i++) {
+        params[i] = (int64_t)value_at(point, attempt->execution->params[i]);
+        if (!param_allows(&attempt->box->params[i], params[i]))
+            return NULL;
+    }
+    if (spec_unmet_assumption(spec, params))
+        return NULL;
+    uint32_t *bases = arena_array(attempt->arena, uint32_t, spec->buffers.count);
+    array_each (base, &attempt->execution->bases)
+        if (!bases[base->buffer])
+            bases[base->buffer] = (uint32_t)(value_at(point, base->address) % BASE_MODULUS);
+    Case *at = arena_make(attempt->arena, Case);
+    *at = (Case){params, .bases = bases};
+    add_entries(attempt, point, at);
+    return at;
+}
+
+// ---- Threads
+
+static void add_skips(const Attempt *attempt, const Trail *trail, Valuation *point,
+                      Thread *thread) {
+    if (!trail)
+        return;
+    add_skips(attempt, trail->earlier, point, thread);
+    if (!valuation_satisfies(point, trail->path->whole))
+        return;
+    Wide turn = value_at(point, trail->reached);
+    Skip skip = {trail->loop, .stays = turn <= 0};
+    valuation_set(point, trail->turn, wide_max(turn, 0));
+    array_each (induction, &trail->inductions) {
+        Preset preset = {.variable = induction->variable};
+        if (induction->form && valuation_term(point, induction->form, &preset.value))
+            array_push(attempt->arena, &skip.presets, preset);
+    }
+    array_push(attempt->arena, &thread->skips, skip);
+}
+
+static Thread thread_at(const Attempt *attempt, const Site *site, Valuation *point, bool skips) {
+    Thread thread = {.role = site->actor->role};
+    for (Index index = 0; index < INDEX_COUNT; index++)
+        thread.indices[index] = (uint32_t)value_at(point, site->actor->indices[index]);
+    if (skips)
+        add_skips(attempt, site->trail, point, &thread);
+    return thread;
+}
+
+static bool is_same_thread(const Thread *a, const Thread *b) {
+    return a->role == b->role && memcmp(a->indices, b->indices, sizeof a->indices) == 0;
+}
+
+// Turns are skipped only if there are too many to take.
+void replay_sites(Attempt *attempt, const Site *sites, Valuation *const *points, size_t count) {
+    const Case *at = case_at(attempt, points[0]);
+    bool is_done = !at;
+    for (int skips = 0; skips < 2 && !is_done; skips++) {
+        Thread threads[MOST_SITES];
+        size_t found = 0;
+        for (size_t i = 0; i < count && sites[i].actor && sites[i].actor->role; i++) {
+            threads[found] = thread_at(attempt, &sites[i], points[i], skips);
+            found += !found || !is_same_thread(&threads[0], &threads[found]);
+        }
+        Report report = {.arena = arena_new()};
+        Walk *walk = walk_start(attempt->prover->walker, at, THREAD_STEPS, &report);
+        walk_threads(walk, threads, found);
+        ledger_offer_all(attempt->ledger, &report);
+        is_done = walk_steps_left(walk) > 0;
+        arena_free(report.arena);
+    }
+}

@@ -1,0 +1,62 @@
+#include "verify/symbolic/box.h"
+
+#include "verify/logic/interval.h"
+
+Wide param_value_count(const Param *param) {
+    return param_place(param, (Wide)param->max + 1);
+}
+
+Wide param_place(const Param *param, Wide value) {
+    value = wide_max(param->min, wide_min(value, (Wide)param->max + 1));
+    if (!param->choices.count)
+        return (value - param->min + param->multiple_of - 1) / param->multiple_of;
+    Wide place = 0;
+    array_each (choice, &param->choices)
+        place += *choice < value && param_allows(param, *choice);
+    return place;
+}
+
+int64_t param_value(const Param *param, Wide place) {
+    array_each (choice, &param->choices)
+        if (param_allows(param, *choice) && place-- == 0)
+            return *choice;
+    return (int64_t)(param->min + place * param->multiple_of);
+}
+
+Box box_whole(const Spec *spec) {
+    return (Box){spec->params.count, spec->params.items};
+}
+
+bool box_narrow(Arena *arena, const Box *box, size_t param, Wide low, Wide high, Box *narrowed) {
+    const Param *wide = &box->params[param];
+    Wide first = param_place(wide, low), end = param_place(wide, high + 1);
+    if (first >= end)
+        return false;
+    *narrowed = (Box){box->count, arena_copy(arena, box->params, box->count, sizeof(Param))};
+    narrowed->params[param].min = param_value(wide, first);
+    narrowed->params[param].max = param_value(wide, end - 1);
+    return true;
+}
+
+int64_t box_point_count(const Box *box) {
+    Wide count = 1;
+    for (size_t i = 0; i < box->count; i++)
+        count = wide_min(count * param_value_count(&box->params[i]), INT64_MAX);
+    return (int64_t)count;
+}
+
+const char *box_text(Arena *arena, const Spec *spec, const Box *box) {
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < box->count; i++) {
+        const Param *param = &box->params[i], *whole = &spec->params.items[i];
+        if (param->min == whole->min && param->max == whole->max)
+            continue;
+        const char *separator = text.length ? ", " : "", *max = wide_string(arena, param->max);
+        if (param->min == param->max)
+            text_add(&text, "%s%s = %s", separator, param->name, max);
+        else
+            text_add(&text, "%s%s <= %s <= %s", separator, wide_string(arena, param->min),
+                     param->name, max);
+    }
+    return text_string(&text);
+}

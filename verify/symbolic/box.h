@@ -1,0 +1,23 @@
+// A box: some of the values of each param. Proofs are made, split and narrowed box by box.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct Box {
+    size_t count;
+    Param *params; // the spec's, with narrower ranges
+} Box;
+
+Box box_whole(const Spec *spec);
+// Keeps the values of one param that lie from `low` to `high`. False if there are none.
+bool box_narrow(Arena *arena, const Box *box, size_t param, Wide low, Wide high, Box *narrowed);
+// How many points it has, or INT64_MAX if that is more.
+int64_t box_point_count(const Box *box);
+// Where it is narrower than the spec: "n = 4, 1 <= m <= 8".
+const char *box_text(Arena *arena, const Spec *spec, const Box *box);
+
+// A param's values are numbered from 0, in rising order.
+Wide param_value_count(const Param *param);
+int64_t param_value(const Param *param, Wide place);
+// How many of its values are less than this one.
+Wide param_place(const Param *param, Wide value);

@@ -1,0 +1,131 @@
+// Runs a spec for all the params of a box at once, and lists what must be proved.
+//
+// The run supposes that nothing has overflowed so far, and makes that an obligation at each step.
+// Up to a thread's first overflow it agrees with the real run, so if the `overflow` obligations
+// hold there is no first one, and all the others speak of the real run.
+#pragma once
+
+#include "verify/cover/cover.h"
+#include "verify/symbolic/box.h"
+
+// The loops and branches that lead to a statement, innermost first.
+typedef struct Path {
+    const struct Path *parent;
+    uint32_t depth;
+    Counter counter; // that starts here, if it has a variable
+    const Formula *condition;
+    bool is_history;      // the condition says that no earlier turn has left the loop
+    const Formula *whole; // all conditions and counts up to here
+} Path;
+
+// The threads of one role in one launch.
+typedef struct Actor {
+    const Role *role;
+    const Term *indices[INDEX_COUNT];
+    Terms threads; // the counters that tell a team's threads apart
+} Actor;
+
+// A variable's value at the top of a loop. Without a form, it is not known.
+typedef struct Induction {
+    VariableId variable;
+    const Term *form; // over Trail.turn
+} Induction;
+
+// The loops that a thread has entered, latest first, with what it takes to skip their turns.
+typedef struct Trail {
+    const struct Trail *earlier;
+    const Stmt *loop;
+    const Path *path;
+    const Term *turn, *reached; // the variable, and the turn that matters
+    ARRAY(Induction) inductions;
+} Trail;
+
+typedef struct Site {
+    Span span;
+    const Actor *actor; // NULL outside the kernel
+    const Path *path;
+    const Trail *trail;
+    bool is_in_loop; // in any turn of one, as against in a known turn
+} Site;
+
+typedef struct Obligation {
+    size_t claim; // in Spec.claims
+    Site site;
+    const char *wish; // completes "could not prove that `code` ..."
+    const Formula *goal;
+    bool is_lead; // nothing rests on it, but where it fails a check may fail too
+} Obligation;
+
+// A read or write that counts toward `coverage` or `overlap`.
+typedef struct Use {
+    Site site;
+    BufferId buffer;
+    bool is_write, is_team;
+    const Term *rank, *offset, *size; // the last two in bytes
+    const Stmt *loose; // a loop around it that may take fewer turns than the path allows
+} Use;
+
+// A variable that stands for a value which the run could not follow.
+typedef struct Stranger {
+    size_t serial;
+    Span span;
+    const char *what; // "a loaded value"
+    bool is_data;     // no choice of params would tell it
+    bool is_uniform;  // the host made it, so all threads see the same
+    // If set: where the second holds, the first holds for just one value, which is the real one.
+    // Elsewhere the value does not matter.
+    const Formula *definition, *defined_where;
+    ARRAY(struct Lemma *) lemmas;
+} Stranger;
+
+typedef struct Base {
+    BufferId buffer;
+    const Term *rank, *address;
+} Base;
+
+typedef struct Contents {
+    BufferId buffer;
+    const Term *rank;
+    const Table *table;
+} Contents;
+
+typedef struct Executor Executor;
+
+typedef struct Execution {
+    const Spec *spec;
+    Logic *logic;
+    Solver *solver;
+    const Term **params;
+    ARRAY(Obligation) obligations;
+    ARRAY(Use) uses;
+    ARRAY(Base) bases;
+    ARRAY(Contents) contents;
+    Terms ranks;          // each rank's number, or one variable that stands for any of them
+    unsigned launches;    // how many of them differ
+    const char *given_up; // what could not be followed, so that the lists are not whole; or NULL
+    Executor *executor;
+} Execution;
+
+// Gives the solver the box and the assumptions. The result lives in the arena of its logic.
+Execution *execution_start(const Spec *spec, const Box *box, Solver *solver);
+void execute_host(Execution *execution);
+// The solver must by now assume that the host's rules let the launch start.
+void execute_kernel(Execution *execution);
+
+const Term *execution_host_value(Execution *execution, VariableId variable);
+// That an element lies in the buffer's region and window; with `is_required`, that it is also not
+// exempt from being written.
+const Formula *execution_element_counts(Execution *execution, const Buffer *buffer,
+                                        const Term *rank, const Term *element, bool is_required);
+
+// That the goal holds on the path, given what is known of the strangers in both.
+const Formula *execution_claim(Execution *execution, const Path *path, const Formula *goal);
+// What is known on the path of the strangers in a formula.
+const Formula *execution_knowledge(Execution *execution, const Path *path, const Formula *about);
+const Stranger *execution_stranger(const Execution *execution, const Atom *variable); // or NULL
+// What the path adds to one that it starts with; false if there is no path.
+const Formula *path_since(Logic *logic, const Path *path, const Path *start);
+Domain path_domain(Logic *logic, const Path *path);
+
+// The place in Spec.claims, or their count if there is no such claim.
+size_t claim_find(const Spec *spec, Check check, const char *subject);

@@ -1,0 +1,151 @@
+// The state of a symbolic run, and the steps that its parts share.
+#pragma once
+
+#include "verify/logic/interval.h"
+#include "verify/logic/map.h"
+#include "verify/symbolic/execution.h"
+
+// A number or a pointer. A bool is 0 or 1, and a float is its encoding.
+typedef struct Symbolic {
+    const Term *bits; // the C value once it is cut, or a pointer's offset; NULL if not known
+    const Term *ideal;
+    Type cut; // the type that `bits` has yet to be cut to, or TYPE_VOID
+    const Term *buffer, *rank;
+} Symbolic;
+
+typedef struct Binding {
+    const struct Binding *earlier;
+    uint32_t depth;
+    VariableId variable;
+    Symbolic value;
+} Binding;
+
+// Both lists share their tails, so a copy costs nothing.
+typedef struct State {
+    const Path *path; // NULL where no thread gets
+    const Binding *bindings;
+} State;
+
+// Threads that are on their way to the end of a scope.
+typedef struct Leaver {
+    uint32_t label;
+    State state;
+} Leaver;
+
+#define EXIT_LABEL UINT32_MAX
+
+// What is known of some strangers, on the path where they were made.
+typedef struct Lemma {
+    const Path *path;
+    const Formula *holds;
+    bool is_assumed; // the solver has it already
+} Lemma;
+
+struct Executor {
+    Execution *out;
+    const Spec *spec;
+    Logic *logic;
+    Arena *arena;
+
+    const Symbolic **globals; // by VariableId: the host's, as of its last outermost statement
+    const Path *root;
+    const Actor *actor;
+    State state;
+    ARRAY(Leaver) leavers;
+    const Trail *trail;
+    Span span; // of the statement that is running
+
+    bool is_host;
+    bool is_muted;    // nothing is recorded
+    bool is_guessing; // muted, and every question is answered yes, so nothing may rest on it
+    uint32_t loop_depth;
+    uint64_t steps;
+    BufferSet written; // by any statement
+
+    ARRAY(Stranger *) strangers;
+    Map stranger_of; // by the id of its variable
+    Map proved_on;   // a Path, by the id of a goal
+    Map counters;    // a variable, by its place and range
+};
+
+// How much had been recorded, so that a failed attempt can be taken back.
+typedef struct Mark {
+    State state;
+    const Trail *trail;
+    size_t obligations, uses, leavers;
+} Mark;
+
+// ---- state.c
+
+Mark mark_here(const Executor *ex);
+void mark_restore(Executor *ex, const Mark *mark);
+// NULL if nothing has been assigned to it.
+const Symbolic *state_find(const Executor *ex, State state, VariableId variable);
+void state_bind(Executor *ex, VariableId variable, Symbolic value);
+void state_set_global(Executor *ex, VariableId variable, Symbolic value);
+// Moves the bindings to `globals`. No other state may be in use.
+void state_commit(Executor *ex);
+// The two must be for different threads or params.
+State state_merge(Executor *ex, State first, State second);
+void state_assume(Executor *ex, const Formula *condition);
+// Adds a step to the path, of which the caller has set the counter, condition and flags.
+void state_extend(Executor *ex, Path step);
+bool path_starts_with(const Path *path, const Path *start);
+// The same variable for the same place and range, so that roles with like code share obligations.
+const Term *counter_variable(Executor *ex, const char *name, uint32_t place, Wide last);
+
+// ---- obligation.c
+
+// Whether the goal is proved to hold on the current path.
+bool holds_here(Executor *ex, const Formula *goal, Effort effort);
+void oblige(Executor *ex, Check check, const char *subject, Span span, const char *wish,
+            const Formula *goal);
+// Records a goal that is not proved here, as a place to look for an overflow.
+void leave_lead(Executor *ex, const Formula *goal);
+Site site_here(const Executor *ex, Span span);
+const Term *stranger_new(Executor *ex, const char *what, bool is_data, Interval range);
+// Records what holds here of the strangers from that serial on.
+void strangers_learn(Executor *ex, size_t first, const Formula *holds);
+
+// Gives the solver, for good, what is known of the strangers among these.
+void strangers_assume(Executor *ex, VariableSet variables);
+
+// ---- arithmetic.c
+
+Interval type_range(Type type);
+Symbolic symbolic_exact(const Term *value);
+Symbolic symbolic_truth(Executor *ex, const Formula *formula);
+// Any value of the type that is not wrapped.
+Symbolic symbolic_stranger(Executor *ex, Type type, const char *what, bool is_data);
+Symbolic symbolic_choose(Executor *ex, Type type, const Formula *condition, Symbolic then,
+                         Symbolic otherwise);
+// Drops a cut that is proved to change nothing here.
+Symbolic symbolic_settle(Executor *ex, Symbolic value);
+const Term *symbolic_c_value(Executor *ex, Symbolic value);
+const Formula *symbolic_is_set(Executor *ex, Symbolic value);
+const Formula *symbolic_is_unwrapped(Executor *ex, Symbolic value);
+// Obliges the value not to be wrapped, and returns it.
+const Term *symbolic_use(Executor *ex, Symbolic value, Span span);
+Symbolic symbolic_convert(Executor *ex, Symbolic value, Type from, Type to);
+// A pointer's offset, or an int64_t, moved by `steps` times `stride`.
+Symbolic symbolic_move(Executor *ex, Symbolic from, Symbolic steps, Wide stride);
+// Arithmetic, shifts and bit operations on integers.
+Symbolic symbolic_apply(Executor *ex, const Expr *expr, Symbolic left, Symbolic right);
+
+// ---- expression.c
+
+Symbolic execute_expr(Executor *ex, const Expr *expr);
+const Formula *execute_condition(Executor *ex, const Expr *expr);
+const Term *buffer_address(Executor *ex, BufferId buffer, const Term *rank);
+
+// ---- statement.c, access.c and loop.c
+
+void execute_stmt(Executor *ex, const Stmt *stmt);
+void execute_block(Executor *ex, const Block *block);
+// Takes back into the current state those who have left for this label since `first`.
+void gather_leavers(Executor *ex, size_t first, uint32_t label);
+// A condition from a buffer's keys, at one element; `otherwise` if there is no such key.
+const Formula *execute_key(Executor *ex, const Code *code, const Term *rank, const Term *element,
+                           bool otherwise);
+void execute_access(Executor *ex, const Stmt *stmt);
+void execute_loop(Executor *ex, const Stmt *stmt);

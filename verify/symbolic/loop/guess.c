@@ -1,0 +1,238 @@
+// Runs a loop once from placeholders, and guesses its range from the result.
+#include "verify/symbolic/loop/guess.h"
+
+Symbolic carried_value(const Executor *ex, State state, const Carried *carried) {
+    const Symbolic *value = state_find(ex, state, carried->variable);
+    if (!value || !value->bits)
+        return (Symbolic){0};
+    if (carried->part == PART_NUMBER)
+        return (Symbolic){value->bits, value->ideal, value->cut, NULL, NULL};
+    return symbolic_exact(carried->part == PART_BUFFER ? value->buffer : value->rank);
+}
+
+void bind_carried(Executor *ex, const Guess *guess, const Symbolic *values) {
+    array_each (variable, &guess->scan.assigned)
+        if (state_find(ex, ex->state, *variable))
+            state_bind(ex, *variable, (Symbolic){0});
+    for (size_t i = 0; i < guess->carried.count; i++) {
+        const Carried *carried = &guess->carried.items[i];
+        Symbolic value = values[i];
+        if (carried->type == TYPE_POINTER) { // its parts are listed in their order
+            value.buffer = values[++i].bits;
+            value.rank = values[++i].bits;
+        }
+        state_bind(ex, carried->variable, value);
+    }
+}
+
+bool guess_is_outer(const Executor *ex, const Guess *guess, VariableSet variables) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        const Stranger *stranger = execution_stranger(ex->out, variables.items[i]);
+        if (stranger && stranger->serial >= guess->first_stranger)
+            return false;
+    }
+    return true;
+}
+
+Substitution *guess_forms(Executor *ex, const Guess *guess) {
+    Substitution *forms = substitution_new(ex->logic);
+    array_each (carried, &guess->carried)
+        if (carried->form)
+            substitution_bind(forms, carried->placeholder, carried->form);
+    return forms;
+}
+
+// ---- One turn
+
+static void list_carried(Executor *ex, Guess *guess) {
+    array_each (variable, &guess->scan.assigned) {
+        Type type = ex->spec->variables.items[*variable].type;
+        Part last = type == TYPE_POINTER ? PART_RANK : PART_NUMBER;
+        for (Part part = PART_NUMBER; part <= last && !type_is_float(type); part++) {
+            Carried carried = {*variable, part, .type = part == PART_NUMBER ? type : TYPE_I64};
+            Symbolic value = carried_value(ex, ex->state, &carried);
+            if (!value.bits)
+                break;
+            carried.is_unwrapped = holds_here(ex, symbolic_is_unwrapped(ex, value), EFFORT_NORMAL);
+            carried.initial = carried.is_unwrapped ? value.ideal : symbolic_c_value(ex, value);
+            array_push(ex->arena, &guess->carried, carried);
+        }
+    }
+}
+
+static void run_from_placeholders(Executor *ex, Guess *guess) {
+    const Loop *loop = &guess->stmt->loop;
+    Symbolic *values = arena_array(ex->arena, Symbolic, guess->carried.count);
+    for (size_t i = 0; i < guess->carried.count; i++) {
+        Carried *carried = &guess->carried.items[i];
+        carried->placeholder = stranger_new(ex, "a placeholder", false, type_range(carried->type));
+        values[i] = symbolic_exact(carried->placeholder);
+    }
+    bind_carried(ex, guess, values);
+    execute_block(ex, &loop->head);
+    guess->condition = execute_condition(ex, loop->condition);
+    const Path *top = ex->state.path;
+    execute_block(ex, &loop->body);
+    execute_block(ex, &loop->step);
+    guess->goes_through = top ? path_since(ex->logic, ex->state.path, top) : guess->condition;
+    array_each (carried, &guess->carried)
+        carried->next =
+            ex->state.path ? carried_value(ex, ex->state, carried).bits : carried->placeholder;
+}
+
+// ---- The range
+
+// How much a comparison's term falls in each turn, and what it starts from.
+static bool falls_steadily(Logic *logic, const Formula *formula, const Term *turn,
+                           const Term **fall, const Term **start) {
+    if (!formula->term || !term_linear_in(logic, formula->term, turn, fall, start))
+        return false;
+    *fall = term_scale(logic, *fall, -1);
+    return (*fall)->range.high > 0;
+}
+
+// `i != n` is meant as `i < n` or `i > n`, whichever comes to an end.
+static const Formula *as_meant(Logic *logic, const Formula *formula, const Term *turn) {
+    const Term *fall, *start;
+    if (formula->kind != FORMULA_OR || formula->count != 2 || !formula->parts[0]->term ||
+        !formula->parts[1]->term ||
+        term_add(logic, formula->parts[0]->term, formula->parts[1]->term) !=
+            term_constant(logic, -2))
+        return formula;
+    for (int side = 0; side < 2; side++)
+        if (falls_steadily(logic, formula->parts[side], turn, &fall, &start) &&
+            fall->range.low >= 0)
+            return formula->parts[side];
+    return formula;
+}
+
+// The conjuncts that speak of the turn alone.
+static Formulas over_turn(Executor *ex, Guess *guess, const Formula *formula) {
+    Substitution *later = substitution_new(ex->logic);
+    array_each (carried, &guess->carried)
+        if (carried->form)
+            substitution_bind(later, carried->placeholder, carried->later);
+    Formulas all = formula_conjuncts(ex->logic, formula_substitute(later, formula)), kept = {0};
+    array_each (conjunct, &all) {
+        if (guess_is_outer(ex, guess, (*conjunct)->variables))
+            array_push(ex->arena, &kept, as_meant(ex->logic, *conjunct, guess->turn));
+        else
+            guess->is_complete = false;
+    }
+    return kept;
+}
+
+// `for (unsigned i = n - 1; i < n; i--)` ends by wrapping.
+static void add_floor(Executor *ex, Guess *guess, const Carried *carried) {
+    const Term *fall, *start;
+    if (!carried->form || type_is_signed(carried->type) || carried->type == TYPE_POINTER ||
+        !formula_mentions(guess->condition, carried->placeholder))
+        return;
+    const Formula *is_natural = formula_nonnegative(ex->logic, carried->later);
+    array_each (known, &guess->range)
+        if (falls_steadily(ex->logic, *known, guess->turn, &fall, &start))
+            return;
+    if (falls_steadily(ex->logic, is_natural, guess->turn, &fall, &start))
+        array_push(ex->arena, &guess->range, is_natural);
+}
+
+static void guess_range(Executor *ex, Guess *guess) {
+    Logic *logic = ex->logic;
+    const Term *turn = guess->turn;
+    guess->is_complete = true;
+    guess->range = over_turn(ex, guess, guess->condition);
+    array_each (carried, &guess->carried)
+        add_floor(ex, guess, carried);
+
+    Formulas through = over_turn(ex, guess, guess->goes_through);
+    const Formula *before = formula_replace(logic, formula_all(logic, through.items, through.count),
+                                            turn, term_plus(logic, turn, -1));
+    const Term *zero = term_constant(logic, 0);
+    if (!ex->is_guessing &&
+        holds_here(ex, formula_replace(logic, before, turn, zero), EFFORT_LIGHT))
+        guess->history = before;
+    else
+        guess->history = formula_or(logic, formula_le(logic, turn, zero), before);
+}
+
+static Formulas limits_of(Executor *ex, const Guess *guess) {
+    Formulas limits = formula_conjuncts(ex->logic, guess->history);
+    array_each (conjunct, &guess->range)
+        array_push(ex->arena, &limits, *conjunct);
+    return limits;
+}
+
+static bool is_limit(Executor *ex, const Guess *guess, const Formula *formula, const Term **fall,
+                     const Term **start) {
+    return falls_steadily(ex->logic, formula, guess->turn, fall, start) &&
+           holds_here(ex, formula_nonnegative(ex->logic, term_plus(ex->logic, *fall, -1)),
+                      EFFORT_LIGHT);
+}
+
+Wide guess_last_turn(Executor *ex, const Guess *guess) {
+    Wide last = UNBOUNDED;
+    Formulas limits = limits_of(ex, guess);
+    array_each (limit, &limits) {
+        const Term *fall, *start;
+        if (is_limit(ex, guess, *limit, &fall, &start) && start->range.high < UNBOUNDED)
+            last = wide_min(last, wide_floor_div(start->range.high, wide_max(fall->range.low, 1)));
+    }
+    return wide_max(last, 0);
+}
+
+const Term *guess_turn_count(Executor *ex, const Guess *guess) {
+    Logic *logic = ex->logic;
+    const Term *least = NULL;
+    Formulas limits = limits_of(ex, guess);
+    array_each (limit, &limits) {
+        const Term *fall, *start;
+        if (!formula_mentions(*limit, guess->turn))
+            continue;
+        if (!is_limit(ex, guess, *limit, &fall, &start))
+            return NULL;
+        const Term *count = term_plus(logic, term_div(logic, start, fall), 1);
+        least = least ? term_min(logic, least, count) : count;
+    }
+    return least;
+}
+
+// ---- The whole
+
+static bool scales_each_turn(Logic *logic, const Carried *carried) {
+    const Term *factor, *rest;
+    if (!carried->next || carried->form)
+        return false;
+    if (term_linear_in(logic, carried->next, carried->placeholder, &factor, &rest))
+        return factor->range.low >= 2;
+    const Atom *division = term_atom(term_plus(logic, carried->next, -carried->next->constant));
+    return division && division->kind == ATOM_DIV && division->right->range.low >= 2 &&
+           term_linear_in(logic, division->left, carried->placeholder, &factor, &rest) &&
+           factor == term_constant(logic, 1);
+}
+
+Guess *guess_loop(Executor *ex, const Stmt *stmt) {
+    Guess *guess = arena_make(ex->arena, Guess);
+    *guess = (Guess){stmt, scan_stmt(ex->arena, stmt),
+                     .turn = term_variable(ex->logic, "turn", ANY_NATURAL)};
+    list_carried(ex, guess);
+    guess->first_stranger = ex->strangers.count;
+
+    Mark mark = mark_here(ex);
+    bool was_muted = ex->is_muted, was_guessing = ex->is_guessing;
+    ex->is_muted = ex->is_guessing = true;
+    run_from_placeholders(ex, guess);
+    ex->is_muted = was_muted;
+    ex->is_guessing = was_guessing;
+    mark_restore(ex, &mark);
+
+    solve_recurrences(ex, guess);
+    guess_range(ex, guess);
+    array_each (carried, &guess->carried) {
+        guess->is_geometric |= scales_each_turn(ex->logic, carried) &&
+                               (formula_mentions(guess->condition, carried->placeholder) ||
+                                formula_mentions(guess->goes_through, carried->placeholder));
+        if (!carried->form && !ex->is_guessing)
+            propose_invariants(ex, guess, carried);
+    }
+    return guess;
+}

@@ -1,0 +1,66 @@
+// A guess at what a loop does: each variable's value in any turn, and which turns are taken.
+//
+// Nothing here is trusted. The loop is run for one arbitrary turn from the guessed state, and
+// whatever does not carry over to the next turn is dropped from the guess.
+#pragma once
+
+#include "verify/symbolic/executor.h"
+#include "verify/symbolic/scan.h"
+
+typedef enum Part { PART_NUMBER, PART_BUFFER, PART_RANK } Part;
+
+// An integer that goes from one turn to the next: a variable, or a part of a pointer.
+typedef struct Carried {
+    VariableId variable;
+    Part part;
+    Type type;
+    const Term *initial;
+    const Term *placeholder; // its value at the top of a turn
+    const Term *next;        // and at the top of the next one, over the placeholders
+    const Term *form;        // its value in Guess.turn, or NULL
+    const Term *later;       // a simpler form that holds from the second turn on
+    bool is_unwrapped;
+} Carried;
+
+typedef struct Guess {
+    const Stmt *stmt;
+    Scan scan;
+    size_t first_stranger; // those from here on were made for the guess
+    const Term *turn;      // counts from 0
+    ARRAY(Carried) carried;
+    const Formula *condition;    // over the placeholders
+    const Formula *goes_through; // likewise: the turn does not leave the loop
+
+    Formulas range;         // over `turn`: each holds in every turn that is taken
+    const Formula *history; // likewise: the turn before went through
+    bool is_complete;       // the range and the history leave nothing out
+    bool is_geometric;      // the turns are few, because a value doubles or halves
+    Formulas invariants;    // over `turn` and the placeholders that have no form
+} Guess;
+
+// ---- guess.c
+
+// Starts from the state before the loop, in which its condition has yet to be tested.
+Guess *guess_loop(Executor *ex, const Stmt *stmt);
+// Whether these are all the same in every turn, but for Guess.turn.
+bool guess_is_outer(const Executor *ex, const Guess *guess, VariableSet variables);
+// Replaces each placeholder that has a form by it.
+Substitution *guess_forms(Executor *ex, const Guess *guess);
+// The largest value of Guess.turn in the range.
+Wide guess_last_turn(Executor *ex, const Guess *guess);
+// How many turns the range has, if they can be counted and there is one; else NULL.
+const Term *guess_turn_count(Executor *ex, const Guess *guess);
+// One part of a variable, as a number of its own.
+Symbolic carried_value(const Executor *ex, State state, const Carried *carried);
+// Binds every variable that the loop assigns: the carried ones to these values, one for each.
+void bind_carried(Executor *ex, const Guess *guess, const Symbolic *values);
+
+// ---- recurrence.c and invariant.c
+
+void solve_recurrences(Executor *ex, Guess *guess);
+// The values at which a comparison in the formula changes as the variable rises.
+void find_thresholds(Logic *logic, const Formula *formula, const Term *variable, Terms *found);
+// The same for the choices in a term.
+void find_choice_thresholds(Logic *logic, const Term *term, const Term *variable, Terms *found);
+// Adds what may stay true of a value that has no form.
+void propose_invariants(Executor *ex, Guess *guess, const Carried *carried);

@@ -1,0 +1,120 @@
+// Proposes what may stay true of a carried value that has no closed form.
+#include "verify/symbolic/loop/guess.h"
+
+enum { MOST_INVARIANTS = 96, MOST_PARTNERS = 6 };
+
+typedef struct Proposer {
+    Executor *ex;
+    Logic *logic;
+    Guess *guess;
+    const Term *self;
+} Proposer;
+
+// It may mention the placeholders, but nothing that a turn makes for itself.
+static bool is_usable(const Proposer *p, const Formula *formula) {
+    Substitution *start = substitution_new(p->logic);
+    array_each (carried, &p->guess->carried)
+        substitution_bind(start, carried->placeholder, carried->initial);
+    return formula_mentions(formula, p->self) &&
+           guess_is_outer(p->ex, p->guess, formula_substitute(start, formula)->variables);
+}
+
+static void propose(const Proposer *p, const Formula *formula) {
+    Formulas *invariants = &p->guess->invariants;
+    array_each (known, invariants)
+        if (*known == formula)
+            return;
+    if (invariants->count < MOST_INVARIANTS && is_usable(p, formula))
+        array_push(p->ex->arena, invariants, formula);
+}
+
+static void propose_around(const Proposer *p, const Term *bound) {
+    propose(p, formula_le(p->logic, p->self, bound));
+    propose(p, formula_lt(p->logic, p->self, bound));
+    propose(p, formula_le(p->logic, bound, p->self));
+    propose(p, formula_lt(p->logic, bound, p->self));
+}
+
+static void propose_thresholds(const Proposer *p, const Term *next) {
+    Terms thresholds = {0};
+    find_thresholds(p->logic, p->guess->condition, p->self, &thresholds);
+    find_thresholds(p->logic, p->guess->goes_through, p->self, &thresholds);
+    find_choice_thresholds(p->logic, next, p->self, &thresholds);
+    array_each (threshold, &thresholds) {
+        propose_around(p, *threshold);
+        propose(p, formula_le(p->logic, term_plus(p->logic, *threshold, -1), p->self));
+    }
+}
+
+// The least and the most that a turn adds.
+static Interval growth(const Proposer *p, const Term *next, int depth) {
+    enum { DEEPEST_CHOICE = 6 };
+    const Term *step = term_sub(p->logic, next, p->self);
+    Atoms atoms = term_atoms(p->logic, step);
+    for (size_t i = atoms.count; i-- > 0 && depth < DEEPEST_CHOICE;) {
+        const Atom *choice = atoms.items[i];
+        if (choice->kind == ATOM_ITE && term_mentions(choice->term, p->self))
+            return interval_union(
+                growth(p, term_replace(p->logic, next, choice->term, choice->left), depth + 1),
+                growth(p, term_replace(p->logic, next, choice->term, choice->right), depth + 1));
+    }
+    return step->range;
+}
+
+static void propose_growth(const Proposer *p, const Carried *carried) {
+    Logic *logic = p->logic;
+    Interval step = growth(p, term_substitute(guess_forms(p->ex, p->guess), carried->next), 0);
+    const Term *grown = term_sub(logic, p->self, carried->initial);
+    if (step.high > 0 && step.high < type_range(carried->type).high)
+        propose(p, formula_le(logic, grown, term_scale(logic, p->guess->turn, step.high)));
+    if (step.low < 0 && -step.low < type_range(carried->type).high)
+        propose(p, formula_le(logic, term_scale(logic, p->guess->turn, step.low), grown));
+}
+
+// A search keeps `table[low] <= key`, having tested `table[middle] <= key`.
+static void propose_table_tests(const Proposer *p, const Formula *test) {
+    Logic *logic = p->logic;
+    Atoms atoms = formula_atoms(logic, test);
+    array_each (lookup, &atoms)
+        for (Wide shift = -1; (*lookup)->kind == ATOM_LOOKUP && shift <= 1; shift++) {
+            const Term *entry =
+                term_lookup(logic, (*lookup)->table, term_plus(logic, p->self, shift));
+            const Formula *moved = formula_replace(logic, test, (*lookup)->term, entry);
+            for (int polarity = 0; polarity < 2; polarity++, moved = formula_not(logic, moved))
+                propose(p, moved);
+        }
+}
+
+static void propose_from_atoms(const Proposer *p, const Term *next) {
+    Atoms atoms = term_atoms(p->logic, next);
+    array_each (atom, &atoms) {
+        if ((*atom)->kind == ATOM_DIV && term_mentions((*atom)->left, p->self))
+            propose(p, formula_lt(p->logic, p->self, (*atom)->right));
+        if ((*atom)->condition)
+            propose_table_tests(p, (*atom)->condition);
+    }
+}
+
+void propose_invariants(Executor *ex, Guess *guess, const Carried *carried) {
+    Logic *logic = ex->logic;
+    Proposer p = {ex, logic, guess, carried->placeholder};
+    if (!carried->next)
+        return;
+    propose(&p, formula_le(logic, carried->initial, p.self));
+    propose(&p, formula_le(logic, p.self, carried->initial));
+    propose(&p, formula_nonnegative(logic, p.self));
+    propose(&p, formula_le(logic, term_constant(logic, 1), p.self));
+    propose(&p, formula_le(logic, p.self, term_constant(logic, 1)));
+    propose_thresholds(&p, carried->next);
+    propose_growth(&p, carried);
+    propose_from_atoms(&p, carried->next);
+    size_t partners = 0;
+    array_each (other, &guess->carried)
+        if (other != carried && partners < MOST_PARTNERS &&
+            term_mentions(carried->next, other->placeholder)) {
+            partners++;
+            propose_around(&p, other->placeholder);
+            propose(&p, formula_le(logic, term_add(logic, p.self, other->placeholder),
+                                   term_add(logic, carried->initial, other->initial)));
+        }
+}

@@ -1,0 +1,268 @@
+// Finds closed forms for the values that a loop carries.
+#include "verify/symbolic/loop/guess.h"
+
+enum { MOST_BRANCHES = 8, MOST_TRIALS = 16 };
+
+typedef struct Candidate {
+    const Term *form, *later;
+} Candidate;
+
+// One carried value, with the forms that are known so far put into its step.
+typedef struct Recurrence {
+    Executor *ex;
+    Logic *logic;
+    const Guess *guess;
+    const Term *turn, *self, *initial, *next;
+    ARRAY(Candidate) candidates;
+} Recurrence;
+
+static bool is_outer(const Recurrence *r, const Term *term) {
+    return guess_is_outer(r->ex, r->guess, term->variables);
+}
+
+static bool is_fixed(const Recurrence *r, const Term *term) {
+    return is_outer(r, term) && !term_mentions(term, r->turn);
+}
+
+static void offer(Recurrence *r, const Term *form) {
+    if (form)
+        array_push(r->ex->arena, &r->candidates, {form, form});
+}
+
+// A form that is right from the second turn on, and perhaps in the first.
+static void offer_later(Recurrence *r, const Term *later) {
+    Logic *logic = r->logic;
+    const Term *zero = term_constant(logic, 0), *form = later;
+    if (term_replace(logic, later, r->turn, zero) != r->initial)
+        form = term_ite(logic, formula_le(logic, r->turn, zero), r->initial, later);
+    array_push(r->ex->arena, &r->candidates, {form, later});
+}
+
+// ---- Sums
+
+// The sum of `step` over the turns before this one, if the step is linear in the turn.
+static const Term *summed(const Recurrence *r, const Term *step) {
+    Logic *logic = r->logic;
+    const Term *slope, *first;
+    if (!is_outer(r, step) || !term_linear_in(logic, step, r->turn, &slope, &first))
+        return NULL;
+    const Term *twice = term_mul(logic, r->turn, term_plus(logic, r->turn, -1));
+    const Term *two = term_constant(logic, 2);
+    const Term *rise = term_content(slope) % 2 == 0
+                           ? term_mul(logic, term_div(logic, slope, two), twice)
+                           : term_mul(logic, slope, term_div(logic, twice, two));
+    return term_add(logic, term_add(logic, r->initial, term_mul(logic, first, r->turn)), rise);
+}
+
+// A step of the form g(turn + 1) - g(turn), as when a table's differences are added up.
+static const Term *telescoped(const Recurrence *r, const Term *step) {
+    Logic *logic = r->logic;
+    const Term *zero = term_constant(logic, 0), *g = zero;
+    for (uint32_t i = 0; i < step->count; i++) {
+        const Term *summand = term_summand(logic, step->summands[i]);
+        if (step->summands[i].coefficient < 0 && term_mentions(summand, r->turn))
+            g = term_sub(logic, g, summand);
+    }
+    const Term *g_next = term_replace(logic, g, r->turn, term_plus(logic, r->turn, 1));
+    const Term *sum = summed(r, term_sub(logic, step, term_sub(logic, g_next, g)));
+    if (!sum || !is_outer(r, g))
+        return NULL;
+    return term_add(logic, sum, term_sub(logic, g, term_replace(logic, g, r->turn, zero)));
+}
+
+// ---- Choices
+
+void find_thresholds(Logic *logic, const Formula *formula, const Term *variable, Terms *found) {
+    const Term *slope, *rest;
+    for (uint32_t i = 0; i < formula->count; i++)
+        find_thresholds(logic, formula->parts[i], variable, found);
+    if (!formula->term || !term_linear_in(logic, formula->term, variable, &slope, &rest) ||
+        slope->count || wide_abs(slope->constant) != 1)
+        return;
+    const Term *threshold =
+        slope->constant > 0 ? term_scale(logic, rest, -1) : term_plus(logic, rest, 1);
+    array_each (known, found)
+        if (*known == threshold)
+            return;
+    array_push(logic_arena(logic), found, threshold);
+}
+
+void find_choice_thresholds(Logic *logic, const Term *term, const Term *variable, Terms *found) {
+    Atoms atoms = term_atoms(logic, term);
+    array_each (atom, &atoms)
+        if ((*atom)->condition)
+            find_thresholds(logic, (*atom)->condition, variable, found);
+}
+
+// What the term comes to for each way of making the choices that vary from turn to turn.
+static void list_branches(const Recurrence *r, const Term *term, Terms *branches) {
+    Atoms atoms = term_atoms(r->logic, term);
+    for (size_t i = atoms.count; i-- > 0 && branches->count < MOST_BRANCHES;) {
+        const Atom *choice = atoms.items[i];
+        if (choice->kind != ATOM_ITE || is_fixed(r, choice->term))
+            continue;
+        list_branches(r, term_replace(r->logic, term, choice->term, choice->left), branches);
+        list_branches(r, term_replace(r->logic, term, choice->term, choice->right), branches);
+        return;
+    }
+    array_each (known, branches)
+        if (*known == term)
+            return;
+    if (branches->count < MOST_BRANCHES)
+        array_push(r->ex->arena, branches, term);
+}
+
+// A first step up to some boundary and whole steps after it, as in a stream-K span.
+static void offer_after_first_step(Recurrence *r, const Term *branch) {
+    Logic *logic = r->logic;
+    const Term *values[4] = {r->initial};
+    if (!term_mentions(branch, r->self))
+        return;
+    for (int i = 1; i < 4; i++)
+        values[i] = term_replace(logic, branch, r->self, values[i - 1]);
+    const Term *step = term_sub(logic, values[2], values[1]);
+    if (is_fixed(r, values[1]) && term_sub(logic, values[3], values[2]) == step)
+        offer_later(
+            r, term_add(logic, values[1], term_mul(logic, step, term_plus(logic, r->turn, -1))));
+}
+
+// A counter that goes round: by a test, or by `%`.
+static void offer_rings(Recurrence *r, const Term *step) {
+    Logic *logic = r->logic;
+    const Term *unwound = term_add(logic, r->initial, term_mul(logic, step, r->turn));
+    Terms moduli = {0};
+    find_choice_thresholds(logic, r->next, r->self, &moduli);
+    array_each (modulus, &moduli)
+        if (is_fixed(r, term_add(logic, *modulus, step)))
+            offer(r, term_mod(logic, unwound, term_add(logic, *modulus, step)));
+}
+
+static void offer_remainders(Recurrence *r) {
+    Logic *logic = r->logic;
+    Atoms atoms = term_atoms(logic, r->next);
+    array_each (item, &atoms) {
+        const Atom *division = *item;
+        if (division->kind != ATOM_DIV || !is_fixed(r, division->right))
+            continue;
+        const Term *step = term_sub(logic, division->left, r->self);
+        if (is_fixed(r, step))
+            offer(r, term_mod(logic, term_add(logic, r->initial, term_mul(logic, step, r->turn)),
+                              division->right));
+    }
+}
+
+// A value that takes one of two steps: the second when a ring comes round, or until some turn.
+static void offer_two_steps(Recurrence *r, const Term *usual, const Term *other) {
+    Logic *logic = r->logic;
+    const Term *base = summed(r, usual), *extra = term_sub(logic, other, usual);
+    Atoms atoms = term_atoms(logic, r->next);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_DIV && term_mentions((*atom)->term, r->turn) &&
+            is_outer(r, (*atom)->term)) {
+            const Term *laps =
+                term_sub(logic, (*atom)->term,
+                         term_replace(logic, (*atom)->term, r->turn, term_constant(logic, 0)));
+            offer(r, term_add(logic, base, term_mul(logic, extra, laps)));
+        }
+    Terms limits = {0};
+    find_choice_thresholds(logic, r->next, r->turn, &limits);
+    array_each (limit, &limits)
+        if (is_fixed(r, *limit)) {
+            const Term *turns =
+                term_min(logic, r->turn, term_max(logic, *limit, term_constant(logic, 0)));
+            offer(r, term_add(logic, base, term_mul(logic, extra, turns)));
+        }
+}
+
+static void offer_toggle(Recurrence *r) {
+    Logic *logic = r->logic;
+    const Term *second = term_replace(logic, r->next, r->self, r->initial);
+    if (is_fixed(r, second) && term_replace(logic, r->next, r->self, second) == r->initial)
+        offer(r, term_add(logic, r->initial,
+                          term_mul(logic, term_sub(logic, second, r->initial),
+                                   term_mod(logic, r->turn, term_constant(logic, 2)))));
+}
+
+static void offer_by_branches(Recurrence *r) {
+    Terms branches = {0}, steps = {0};
+    list_branches(r, r->next, &branches);
+    offer_toggle(r);
+    offer_remainders(r);
+    array_each (branch, &branches) {
+        const Term *step = term_sub(r->logic, *branch, r->self);
+        if (is_fixed(r, step)) {
+            array_push(r->ex->arena, &steps, step);
+            offer(r, summed(r, step));
+            offer_rings(r, step);
+        } else {
+            offer_after_first_step(r, *branch);
+        }
+    }
+    if (steps.count == 2) {
+        offer_two_steps(r, steps.items[0], steps.items[1]);
+        offer_two_steps(r, steps.items[1], steps.items[0]);
+    }
+}
+
+// ---- Trials
+
+// Whether the form carries over to each next turn, as far as the guess can tell.
+static bool seems_right(const Recurrence *r, Carried *carried, const Term *form) {
+    Executor *ex = r->ex;
+    Logic *logic = r->logic;
+    Substitution *step = substitution_new(logic);
+    array_each (other, &r->guess->carried)
+        if (other->next)
+            substitution_bind(step, other->placeholder, other->next);
+    const Formula *goes_on =
+        formula_and(logic, formula_and(logic, r->guess->condition, r->guess->goes_through),
+                    formula_substitute(step, r->guess->condition));
+    const Term *expected = term_replace(logic, form, r->turn, term_plus(logic, r->turn, 1));
+    carried->form = form;
+    const Formula *claim = formula_substitute(
+        guess_forms(ex, r->guess),
+        formula_implies(logic, goes_on, formula_eq(logic, carried->next, expected)));
+    carried->form = NULL;
+    return solver_prove(ex->out->solver, "closed form",
+                        execution_claim(ex->out, ex->state.path, claim), EFFORT_LIGHT);
+}
+
+static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
+    Logic *logic = ex->logic;
+    if (carried->form || !carried->next || !carried->is_unwrapped)
+        return false;
+    Recurrence r = {ex,
+                    logic,
+                    guess,
+                    guess->turn,
+                    carried->placeholder,
+                    carried->initial,
+                    .next = term_substitute(guess_forms(ex, guess), carried->next)};
+    const Term *step = term_sub(logic, r.next, r.self);
+    if (may_ask)
+        offer_by_branches(&r);
+    else if (is_outer(&r, step))
+        offer(&r, telescoped(&r, step));
+    else if (is_outer(&r, r.next))
+        offer_later(&r, term_replace(logic, r.next, r.turn, term_plus(logic, r.turn, -1)));
+    for (size_t i = 0; i < r.candidates.count && i < MOST_TRIALS; i++) {
+        Candidate candidate = r.candidates.items[i];
+        if (!may_ask || seems_right(&r, carried, candidate.form)) {
+            carried->form = candidate.form;
+            carried->later = candidate.later;
+            return true;
+        }
+    }
+    return false;
+}
+
+// Each form may open the way to others, and those that need no trial come first.
+void solve_recurrences(Executor *ex, Guess *guess) {
+    for (bool has_found = true; has_found;) {
+        has_found = false;
+        array_each (carried, &guess->carried)
+            has_found |= solve(ex, guess, carried, false);
+        array_each (carried, &guess->carried)
+            has_found = has_found || (!ex->is_guessing && solve(ex, guess, carried, true));
+    }
+}

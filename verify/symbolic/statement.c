@@ -1,0 +1,109 @@
+// Statements, but for loops and accesses.
+#include "verify/symbolic/executor.h"
+
+enum { MOST_STEPS = 1 << 22, STEPS_BETWEEN_CLOCK_READS = 256 };
+
+static void execute_if(Executor *ex, const If *branch) {
+    const Formula *condition = execute_condition(ex, branch->condition);
+    State before = ex->state;
+    state_assume(ex, condition);
+    execute_block(ex, &branch->then);
+    State then = ex->state;
+    ex->state = before;
+    state_assume(ex, formula_not(ex->logic, condition));
+    execute_block(ex, &branch->otherwise);
+    ex->state = state_merge(ex, then, ex->state);
+}
+
+// The latest first, since its path is the one that the current path forked from.
+void gather_leavers(Executor *ex, size_t first, uint32_t label) {
+    for (size_t i = ex->leavers.count; i-- > first;)
+        if (ex->leavers.items[i].label == label)
+            ex->state = state_merge(ex, ex->leavers.items[i].state, ex->state);
+    size_t kept = first;
+    for (size_t i = first; i < ex->leavers.count; i++)
+        if (ex->leavers.items[i].label != label)
+            ex->leavers.items[kept++] = ex->leavers.items[i];
+    ex->leavers.count = kept;
+}
+
+static void execute_scope(Executor *ex, const Scope *scope) {
+    size_t first = ex->leavers.count;
+    execute_block(ex, &scope->body);
+    gather_leavers(ex, first, scope->label);
+}
+
+static void leave(Executor *ex, uint32_t label) {
+    array_push(ex->arena, &ex->leavers, {label, ex->state});
+    ex->state.path = NULL;
+}
+
+static void execute_require(Executor *ex, const Stmt *stmt) {
+    const Require *require = &stmt->require;
+    oblige(ex, require->check, require->subject, stmt->span,
+           require->check == CHECK_ASSERT ? "holds" : "is allowed",
+           execute_condition(ex, require->condition));
+}
+
+static void execute_shuffle(Executor *ex, const Shuffle *shuffle) {
+    const Expr *operands[] = {shuffle->mask, shuffle->value, shuffle->lane, shuffle->width};
+    for (size_t i = 0; i < COUNT_OF(operands); i++)
+        execute_expr(ex, operands[i]);
+    state_bind(ex, shuffle->result,
+               symbolic_stranger(ex, shuffle->value->type, "a shuffled value", true));
+}
+
+static bool may_go_on(Executor *ex) {
+    if (++ex->steps > MOST_STEPS)
+        ex->out->given_up = "loops that nest so deeply";
+    else if (ex->steps % STEPS_BETWEEN_CLOCK_READS == 0 && solver_should_stop(ex->out->solver))
+        ex->out->given_up = "all of the code";
+    if (ex->out->given_up)
+        ex->state.path = NULL;
+    return ex->state.path != NULL;
+}
+
+void execute_stmt(Executor *ex, const Stmt *stmt) {
+    if (!ex->state.path || !may_go_on(ex))
+        return;
+    ex->span = stmt->span;
+    switch (stmt->kind) {
+    case STMT_ASSIGN:
+        state_bind(ex, stmt->assign.variable, execute_expr(ex, stmt->assign.value));
+        break;
+    case STMT_IF: execute_if(ex, &stmt->branch); break;
+    case STMT_LOOP: execute_loop(ex, stmt); break;
+    case STMT_SCOPE: execute_scope(ex, &stmt->scope); break;
+    case STMT_LEAVE: leave(ex, stmt->scope.label); break;
+    case STMT_EXIT: leave(ex, EXIT_LABEL); break;
+    case STMT_REQUIRE: execute_require(ex, stmt); break;
+    case STMT_SHUFFLE: execute_shuffle(ex, &stmt->shuffle); break;
+    default: execute_access(ex, stmt);
+    }
+}
+
+void execute_block(Executor *ex, const Block *block) {
+    array_each (stmt, block)
+        execute_stmt(ex, *stmt);
+}
+
+const Formula *execute_key(Executor *ex, const Code *code, const Term *rank, const Term *element,
+                           bool otherwise) {
+    if (!code->value)
+        return formula_bool(ex->logic, otherwise);
+    Mark mark = mark_here(ex);
+    const Actor *actor = ex->actor;
+    Span span = ex->span;
+    Actor *reader = arena_make(ex->arena, Actor);
+    for (Index index = 0; index < INDEX_COUNT; index++)
+        reader->indices[index] = index == INDEX_RANK ? rank : term_constant(ex->logic, 0);
+    ex->actor = reader;
+    state_bind(ex, ex->spec->element, symbolic_exact(element));
+    execute_block(ex, &code->setup);
+    const Formula *result = execute_condition(ex, code->value);
+    mark.obligations = ex->out->obligations.count;
+    mark_restore(ex, &mark);
+    ex->actor = actor;
+    ex->span = span;
+    return result;
+}
