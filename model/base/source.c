@@ -74,6 +74,7 @@ Location span_locate(Span span) {
     uint32_t column = span.offset - start;
     uint32_t rest = column < line_length ? line_length - column : 0;
     return (Location){.path = source->path,
+                      .source = source,
                       .line = (uint32_t)line + 1,
                       .column = column + 1,
                       .length = span.length < rest ? span.length : rest,

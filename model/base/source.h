@@ -33,6 +33,7 @@ typedef struct Location {
     const char *path;      // NULL for no place
     uint32_t line, column; // from 1; the column counts bytes
     uint32_t length;       // the part of the span that lies on this line
+    const Source *source;  // the file that it lies in
     const char *line_text; // not NUL-terminated
     uint32_t line_length;
     const char *label;

@@ -1,0 +1,124 @@
+#include "model/c/front.h"
+
+#include "model/eval/eval.h"
+
+static Tokens start(Parser *p, Snippet snippet, Frame frame) {
+    Tokens tokens = preprocess(&p->spec_macros, snippet);
+    p->at = (Position){tokens.items, p->at.locals, .frame = arena_copy(p->arena, &frame, 1, sizeof frame)};
+    p->last = (Span){0};
+    return tokens;
+}
+
+static void expect_end(Parser *p, const char *what) {
+    if (!at_end(p))
+        expected(p, what);
+}
+
+Operand front_expression(Parser *p, Snippet snippet, Dialect dialect) {
+    start(p, snippet, (Frame){.dialect = dialect});
+    if (at_end(p))
+        return fail(p, snippet.span, "a value is missing here");
+    Operand operand = value_of(p, parse_conditional(p));
+    if (at(p, ","))
+        fail(p, peek(p)->span, "one value is needed here; a list goes in brackets, as [a, b]");
+    expect_end(p, "the end of the expression");
+    return operand;
+}
+
+bool front_condition_holds(Arena *arena, const Token *condition, Error *error) {
+    Spec spec = {0};
+    Parser p;
+    parser_start(&p, arena, &spec, error);
+    p.at.token = condition;
+    p.at.frame->dialect.counts_in_64 = true;
+    Code code = {.value = condition_of(&p, parse_conditional(&p))};
+    code.setup = spec.host;
+    expect_end(&p, "the end of the condition");
+    const Expr *holds = folded(&p, &code, 0);
+    if (!holds)
+        fail(&p, condition->span, "this condition cannot be worked out");
+    return holds && holds->bits;
+}
+
+const CType *front_type(Parser *p, Snippet snippet) {
+    start(p, snippet, (Frame){0});
+    const CType *type = parse_type(p);
+    expect_end(p, "the end of the type");
+    return type;
+}
+
+static void check_declaration(Parser *p, Declaration *declaration) {
+    const Declaration *earlier = declaration->namesake;
+    if (declaration->kind == DECLARES_RECORD)
+        unsupported(p, declaration->first->span, "a struct or class");
+    else if (declaration->kind == DECLARES_FUNCTION && !declaration->template_list)
+        check_function(p, declaration);
+    else if (declaration->kind == DECLARES_VARIABLE && earlier)
+        fail(p, declaration->name->span, "'%s' is declared twice", declaration->name->text);
+}
+
+void front_functions(Parser *p, Snippet snippet) {
+    unit_index(p->arena, &p->functions, start(p, snippet, (Frame){0}).items);
+    array_each (declaration, &p->functions.declarations)
+        check_declaration(p, *declaration);
+    array_each (stray, &p->functions.strays)
+        if (!token_is(*stray, "static_assert"))
+            fail(p, (*stray)->span, "%s",
+                 (*stray)->kind == TOKEN_BAD ? (*stray)->text : "expected a function or a constant here");
+}
+
+static Block parse_code(Parser *p, Snippet snippet, Frame frame) {
+    Block code = {0};
+    Block *outer = build_into(&p->builder, &code);
+    p->at.locals = NULL;
+    Tokens tokens = start(p, snippet, frame);
+    survey_addresses(p, tokens.items, tokens.items + tokens.count);
+    parse_statements(p);
+    if (!at_end(p))
+        fail(p, peek(p)->span, "this '}' closes nothing");
+    build_into(&p->builder, outer);
+    return code;
+}
+
+// What is declared after a `return` holds 0 if the host returned.
+static void publish(Parser *p, const Symbol *symbol) {
+    Symbol *global = declare_global(p, symbol->name, symbol->span, symbol->operand);
+    global->alias = symbol->alias;
+    global->is_late = symbol->is_late;
+    for (size_t i = 0; symbol->is_late && i < symbol->operand.cells.count; i++) {
+        const Expr *cell = symbol->operand.cells.items[i];
+        if (cell->op == OP_VARIABLE && type_is_number(cell->type) && symbol->operand.place == PLACE_CELLS &&
+            p->builder.spec->variables.items[cell->variable].span.offset == symbol->span.offset)
+            build_assign(&p->builder, cell->variable, build_constant(&p->builder, cell->type, 0, cell->span), cell->span);
+    }
+}
+
+void front_host(Parser *p, Snippet snippet) {
+    Block code = parse_code(p, snippet, (Frame){0});
+    Jump leave = p->at.frame->leave;
+    for (const Symbol *symbol = p->at.locals; symbol; symbol = symbol->outer)
+        publish(p, symbol);
+    p->at.locals = NULL;
+    if (leave.is_taken) {
+        Span span = snippet.span;
+        VariableId launched = build_define(&p->builder, NULL, integer(p, TYPE_BOOL, false, span));
+        Block *outer = build_into(&p->builder, &code);
+        build_assign(&p->builder, launched, integer(p, TYPE_BOOL, true, span), span);
+        build_into(&p->builder, outer);
+        p->launched = build_read(&p->builder, launched, span);
+    }
+    append_scope(p, leave, code, snippet.span);
+}
+
+Block front_kernel(Parser *p, Snippet snippet) {
+    p->builder.storage = STORAGE_THREAD;
+    Block code = parse_code(p, snippet, (Frame){.ends_thread = true});
+    p->builder.storage = STORAGE_HOST;
+    p->at.locals = NULL;
+    return code;
+}
+
+void front_finish(Parser *p) {
+    if (p->null_store.source && p->null_test.source)
+        unsupported(p, p->null_test, "testing a pointer, in code that keeps nullptr in a variable,");
+}

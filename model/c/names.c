@@ -1,0 +1,157 @@
+// Scopes: what a name means where it stands.
+#include "model/c/parser.h"
+
+enum { SYMBOLS_FOR_ONE_TOKEN = 32 };
+
+Name parse_name(Parser *p) {
+    const Token *first = peek(p);
+    Text qualifier = {.arena = p->arena};
+    accept(p, "::");
+    while (peek(p)->kind == TOKEN_NAME && token_is(peek(p) + 1, "::")) {
+        text_add(&qualifier, "%s::", next(p)->text);
+        next(p);
+    }
+    if (peek(p)->kind != TOKEN_NAME)
+        expected(p, "a name");
+    const char *text = next(p)->text;
+    return (Name){qualifier.length ? text_string(&qualifier) : "", text, span_since(p, first->span), first};
+}
+
+bool name_is_standard(Name name) {
+    return !*name.qualifier || strcmp(name.qualifier, "std::") == 0 ||
+           strcmp(name.qualifier, "cuda::std::") == 0 || strcmp(name.qualifier, "cuda::") == 0;
+}
+
+static const Symbol *find_local(Parser *p, const char *name, const Symbol *end) {
+    size_t steps = 0;
+    const Symbol *symbol = p->at.locals;
+    for (; symbol && symbol != end; symbol = symbol->outer, steps++)
+        if (symbol->name[0] == name[0] && strcmp(symbol->name, name) == 0)
+            break;
+    charge(p, steps / SYMBOLS_FOR_ONE_TOKEN);
+    return symbol == end ? NULL : symbol;
+}
+
+Meaning resolve(Parser *p, Name name) {
+    const Frame *frame = p->at.frame;
+    Meaning meaning = {0};
+    if (!*name.qualifier)
+        meaning.symbol = find_local(p, name.text, NULL);
+    if (!meaning.symbol && !*name.qualifier && !frame->unit)
+        meaning.symbol = names_get(&p->globals, name.text);
+    if (meaning.symbol)
+        return meaning;
+    const Unit *unit = frame->unit ? frame->unit : &p->functions;
+    meaning.declarations =
+        unit_find(p->arena, unit, frame->space ? frame->space : "", name.qualifier, name.text);
+    const char *listed = unit->is_file ? NULL : names_get(&p->imported, name.text);
+    if (!meaning.declarations.count && listed)
+        meaning.declarations = unit_find(p->arena, &p->file, NULL,
+                                         *name.qualifier ? name.qualifier : listed, name.text);
+    charge(p, meaning.declarations.count / 2);
+    return meaning;
+}
+
+Meaning resolve_unlisted(Parser *p, Name name) {
+    if (p->at.frame->unit == &p->file)
+        return (Meaning){0};
+    return (Meaning){NULL, unit_find(p->arena, &p->file, NULL, name.qualifier, name.text)};
+}
+
+static void refuse_second(Parser *p, Span span, const Symbol *earlier) {
+    if (earlier && *earlier->name)
+        fail(p, span, "'%s' is already declared on line %u", earlier->name,
+             span_locate(earlier->span).line);
+}
+
+Symbol *declare(Parser *p, const Token *name, Operand operand) {
+    Symbol *symbol = arena_make(p->arena, Symbol);
+    *symbol = (Symbol){name ? name->text : "", name ? name->span : operand.span, operand,
+                       .is_late = p->at.frame->leave.is_taken, .outer = p->at.locals};
+    refuse_second(p, symbol->span, find_local(p, symbol->name, p->at.frame->block_start));
+    p->at.locals = symbol;
+    return symbol;
+}
+
+Symbol *declare_global(Parser *p, const char *name, Span span, Operand operand) {
+    refuse_second(p, span, names_get(&p->globals, name));
+    Symbol *symbol = arena_make(p->arena, Symbol);
+    operand.type = ctype_const(p->arena, operand.type);
+    *symbol = (Symbol){name, span, operand, .is_host_value = operand.type->scalar != TYPE_POINTER};
+    names_set(p->arena, &p->globals, name, symbol);
+    return symbol;
+}
+
+static bool is_known_on_host(const Parser *p, const Operand *operand) {
+    if (!operand->cells.count)
+        return operand->parts[0] && operand->parts[0]->op == OP_CONSTANT;
+    const Expr *cell = operand->cells.items[0];
+    return cell->op != OP_VARIABLE ||
+           p->builder.spec->variables.items[cell->variable].storage == STORAGE_HOST;
+}
+
+static Operand read_on_host(Parser *p, const Symbol *symbol, Span span) {
+    if (!symbol->initializer.token)
+        return fail(p, span, "'%s' is not known before the launch, as an extent must be",
+                    symbol->name);
+    Span last = p->last;
+    Position before = jump_to(p, symbol->initializer);
+    Operand value = convert(p, parse_conditional(p), symbol->operand.type);
+    jump_to(p, before);
+    p->last = last;
+    return value;
+}
+
+Operand read_symbol(Parser *p, const Symbol *symbol, Span span) {
+    if (symbol->alias)
+        return fail(p, span, "'%s' is a type, where a value is needed", symbol->name);
+    Operand operand = symbol->operand;
+    if (p->is_hoisting && !is_known_on_host(p, &operand))
+        operand = read_on_host(p, symbol, span);
+    else if (p->builder.storage == STORAGE_HOST && operand.type->shape == SHAPE_POINTER &&
+             operand.parts[0] && known_targets(p, operand.parts[0]))
+        return fail(p, span, "the buffer '%s' cannot be used before the launch", symbol->name);
+    operand.span = span;
+    p->has_read_late |= symbol->is_host_value && symbol->is_late;
+    if (!p->at.frame->dialect.widens || !symbol->is_host_value || !ctype_is_number(operand.type) ||
+        !type_is_integer(operand.type->scalar))
+        return operand;
+    return convert(p, operand, ctype_scalar(TYPE_I64));
+}
+
+static void offer_all(Suggestion *suggestion, const Names *names) {
+    for (size_t slot = 0; slot < names->capacity; slot++)
+        if (names->slots[slot].value)
+            suggestion_offer(suggestion, names->slots[slot].name);
+}
+
+Operand unknown_name(Parser *p, Name name, const char *kind) {
+    const Unit *unit = p->at.frame->unit;
+    if (unit == &p->functions && names_get(&p->globals, name.text))
+        return fail(p, name.span, "a function sees only its arguments; pass '%s' as one",
+                    name.text);
+    const Declaration *prototype = unit ? names_get(&unit->latest, name.text) : NULL;
+    if (prototype && prototype->kind == DECLARES_PROTOTYPE)
+        return fail(p, name.span, "'%s' is declared, but this file does not define it", name.text);
+    Suggestion suggestion = {.word = name.text};
+    for (const Symbol *symbol = p->at.locals; symbol; symbol = symbol->outer)
+        suggestion_offer(&suggestion, symbol->name);
+    if (!unit)
+        offer_all(&suggestion, &p->globals);
+    offer_all(&suggestion, unit ? &unit->latest : &p->functions.latest);
+    offer_built_in_values(&suggestion);
+    offer_built_in_functions(&suggestion);
+    ctype_offer_names(&suggestion);
+    bool has_help = suggestion.nearest && strcmp(suggestion.nearest, name.text) != 0;
+    bool may_be_defined = unit == &p->file && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
+    return fail(p, name.span, "unknown %s '%s%s'%s", kind, name.qualifier, name.text,
+                has_help         ? suggestion_text(p->arena, &suggestion)
+                : may_be_defined ? "; if the build defines it, give it under `source.defines`"
+                                 : "");
+}
+
+Position inside(Parser *p, Declaration *declaration, const Token *token) {
+    Frame *frame = arena_make(p->arena, Frame);
+    *frame = (Frame){declaration, declaration->unit, .space = declaration->space};
+    return (Position){token, .frame = frame};
+}
