@@ -5,7 +5,7 @@ enum { NOT_VIABLE = -1, CONVERTS = 0, PROMOTES = 2, DEDUCES = 3, MATCHES = 4 };
 
 typedef struct Unset {
     Symbol *symbol;
-    const CType *type;    // NULL for a type parameter
+    const CType *type;          // NULL for a type parameter
     const Token *default_value; // or NULL
 } Unset;
 
@@ -35,7 +35,7 @@ const Token *parse_template_parameter(Parser *p, const CType **type) {
     *type = NULL;
     if (at(p, "template") || token_is(peek(p) + !at_end(p), "..."))
         unsupported(p, peek(p)->span, "a template of templates, or of any number of arguments,");
-    else if (accept(p, "typename") || accept(p, "class"))
+    else if (consume(p, "typename") || consume(p, "class"))
         name = peek(p)->kind == TOKEN_NAME ? next(p) : NULL;
     else
         *type = parse_declarator(p, parse_specifiers(p).type, &name);
@@ -51,7 +51,7 @@ static void set_template_parameter(Parser *p, Symbol *symbol, const CType *type,
         symbol->alias = argument.type;
     } else {
         const Symbol *locals = p->at.locals;
-        symbol->operand = bind(p, NULL, ctype_const(p->arena, type), &argument.value)->operand;
+        symbol->operand = bind_name(p, NULL, ctype_const(p->arena, type), &argument.value)->operand;
         symbol->initializer = argument.written;
         p->at.locals = locals;
     }
@@ -63,7 +63,7 @@ void bind_template_parameter(Parser *p, const Token *name, const CType *type,
 }
 
 void skip_default(Parser *p, const char *close) {
-    if (!accept(p, "="))
+    if (!consume(p, "="))
         return;
     while (!at_end(p) && !at(p, ",") && !at(p, close))
         if (*close == '>' && at(p, "<"))
@@ -86,7 +86,8 @@ static void open_template(Parser *p, Call *call, const Declaration *function) {
             Symbol *symbol = declare(p, name, void_value(p->last));
             if (!type)
                 symbol->alias = arena_copy(
-                    p->arena, &(CType){SHAPE_OPEN, .width = 1, .deduced = &symbol->alias}, 1, sizeof(CType));
+                    p->arena, &(CType){SHAPE_OPEN, .width = 1, .deduced = &symbol->alias}, 1,
+                    sizeof(CType));
             array_push(p->arena, &call->unset, {symbol, type, at(p, "=") ? peek(p) + 1 : NULL});
         }
         skip_default(p, ">");
@@ -159,7 +160,8 @@ static int read_parameters(Parser *p, Call *call, const Declaration *function, b
     int total = !function->template_list;
     size_t count = 0;
     for (; list_continues(p, ")", count); count++) {
-        const Operand *argument = count < call->arguments.count ? &call->arguments.items[count] : NULL;
+        const Operand *argument =
+            count < call->arguments.count ? &call->arguments.items[count] : NULL;
         if (argument)
             deduce_extents(p, call, argument->type);
         const Token *name;
@@ -168,11 +170,11 @@ static int read_parameters(Parser *p, Call *call, const Declaration *function, b
         total = fit == NOT_VIABLE || total == NOT_VIABLE ? NOT_VIABLE : total + 2 * fit;
         if (!argument && !at(p, "="))
             fail(p, call->span, "'%s' takes more than %zu arguments", function->name->text, count);
-        Operand value = argument ? *argument : (accept(p, "="), parse_assignment(p));
+        Operand value = argument ? *argument : (consume(p, "="), parse_assignment(p));
         skip_default(p, ")");
         call->borrows |= value.cells.count && (type->is_reference || type->target);
         if (binds)
-            bind(p, name, type, &value);
+            bind_name(p, name, type, &value);
     }
     if (count < call->arguments.count)
         fail(p, call->span, "'%s' takes %zu arguments, not %zu", function->name->text, count,
@@ -214,8 +216,8 @@ static Declaration *choose(Parser *p, const Call *call, DeclarationList candidat
         }
     }
     if (rival)
-        fail(p, name.span, "this call fits the '%s' of line %u and that of line %u equally", name.text,
-             span_locate(best->name->span).line, span_locate(rival->name->span).line);
+        fail(p, name.span, "this call fits the '%s' of line %u and that of line %u equally",
+             name.text, span_locate(best->name->span).line, span_locate(rival->name->span).line);
     return best;
 }
 
@@ -238,14 +240,16 @@ static Operand inline_body(Parser *p, const Call *call, Declaration *function) {
     Frame *frame = p->at.frame;
     frame->result_type = parse_result_type(p, function);
     Block body = parse_function_body(p);
-    if (!frame->has_result && !ctype_is_void(frame->result_type) && !ctype_is_open(frame->result_type))
+    if (!frame->has_result && !ctype_is_void(frame->result_type) &&
+        !ctype_is_open(frame->result_type))
         return fail(p, function->name->span, "'%s' returns no value", function->name->text);
     Operand result = frame->has_result ? frame->result : void_value(call->span);
     bool is_stored = frame->has_result && frame->leave.is_taken;
     for (size_t i = 0; is_stored && !frame->ends_in_return && i < result.cells.count; i++)
-        build_assign(&p->builder, result.cells.items[i]->variable,
-                     build_leaf(&p->builder, OP_UNDEFINED, result.type->scalar, function->name->span),
-                     function->name->span);
+        build_assign(
+            &p->builder, result.cells.items[i]->variable,
+            build_leaf(&p->builder, OP_UNDEFINED, result.type->scalar, function->name->span),
+            function->name->span);
     append_scope(p, frame->leave, body, call->span);
     result.span = call->span;
     if (is_stored)
@@ -282,7 +286,7 @@ Operand call_function(Parser *p, Declaration *function, Operands arguments, Span
 
 Operand parse_call(Parser *p, DeclarationList candidates, Name name) {
     Call call = {0};
-    if (accept(p, "<"))
+    if (consume(p, "<"))
         while (list_continues(p, ">", call.given.count))
             array_push(p->arena, &call.given, parse_template_argument(p));
     call.arguments = parse_arguments(p);
@@ -298,7 +302,8 @@ void check_function(Parser *p, Declaration *function) {
     trial.builder = (Builder){p->arena, &scratch, &scratch.host, STORAGE_THREAD};
     trial.targets = (__typeof__(trial.targets)){0};
     trial.arrays = (Names){0};
-    trial.ranks = trial.team_size = trial.group_size = integer(p, TYPE_I64, 1, function->name->span);
+    trial.ranks = trial.team_size = trial.group_size =
+        integer(p, TYPE_I64, 1, function->name->span);
     for (int field = 0; field < LAUNCH_FIELD_COUNT; field++)
         trial.launch[field] = trial.ranks;
     trial.at = inside(p, function, function->name + 2);

@@ -5,7 +5,10 @@
 #include "model/c/parser.h"
 #include "model/eval/eval.h"
 
-#define LIMITS(stem, type, min, max) {stem "_MIN", type, min}, {stem "_MAX", type, max}
+#define LIMITS(stem, type, min, max)                                                               \
+    {stem "_MIN", type, min}, {                                                                    \
+        stem "_MAX", type, max                                                                     \
+    }
 
 static const struct {
     const char *name;
@@ -44,11 +47,16 @@ static const struct {
     Type type;
     double value;
 } floats[] = {
-    {"INFINITY", TYPE_F32, INFINITY},       {"CUDART_INF_F", TYPE_F32, INFINITY},
-    {"NAN", TYPE_F32, NAN},                 {"FLT_MAX", TYPE_F32, FLT_MAX},
-    {"FLT_MIN", TYPE_F32, FLT_MIN},         {"FLT_EPSILON", TYPE_F32, FLT_EPSILON},
-    {"DBL_MAX", TYPE_F64, DBL_MAX},         {"DBL_MIN", TYPE_F64, DBL_MIN},
-    {"DBL_EPSILON", TYPE_F64, DBL_EPSILON}, {"M_PI", TYPE_F64, M_PI},
+    {"INFINITY", TYPE_F32, INFINITY},
+    {"CUDART_INF_F", TYPE_F32, INFINITY},
+    {"NAN", TYPE_F32, NAN},
+    {"FLT_MAX", TYPE_F32, FLT_MAX},
+    {"FLT_MIN", TYPE_F32, FLT_MIN},
+    {"FLT_EPSILON", TYPE_F32, FLT_EPSILON},
+    {"DBL_MAX", TYPE_F64, DBL_MAX},
+    {"DBL_MIN", TYPE_F64, DBL_MIN},
+    {"DBL_EPSILON", TYPE_F64, DBL_EPSILON},
+    {"M_PI", TYPE_F64, M_PI},
 };
 
 typedef enum Where { IN_INDEX, IN_LAUNCH, IN_TEAM_SIZE, IN_GROUP_SIZE, IN_RANKS } Where;
@@ -60,12 +68,18 @@ typedef struct Coordinate {
 } Coordinate;
 
 static const Coordinate coordinates[] = {
-    {"threadIdx", IN_INDEX, INDEX_THREAD_X, 3},   {"blockIdx", IN_INDEX, INDEX_BLOCK_X, 3},
-    {"teamIdx", IN_INDEX, INDEX_TEAM, 1},         {"groupIdx", IN_INDEX, INDEX_GROUP, 1},
-    {"rankIdx", IN_INDEX, INDEX_RANK, 1},         {"launchIdx", IN_INDEX, INDEX_LAUNCH, 1},
-    {"blockDim", IN_LAUNCH, LAUNCH_BLOCK, 3},     {"gridDim", IN_LAUNCH, LAUNCH_GRID, 3},
-    {"computeDim", IN_LAUNCH, LAUNCH_COMPUTE, 3}, {"teamDim", IN_TEAM_SIZE, 0, 1},
-    {"groupDim", IN_GROUP_SIZE, 0, 1},            {"rankDim", IN_RANKS, 0, 1},
+    {"threadIdx", IN_INDEX, INDEX_THREAD_X, 3},
+    {"blockIdx", IN_INDEX, INDEX_BLOCK_X, 3},
+    {"teamIdx", IN_INDEX, INDEX_TEAM, 1},
+    {"groupIdx", IN_INDEX, INDEX_GROUP, 1},
+    {"rankIdx", IN_INDEX, INDEX_RANK, 1},
+    {"launchIdx", IN_INDEX, INDEX_LAUNCH, 1},
+    {"blockDim", IN_LAUNCH, LAUNCH_BLOCK, 3},
+    {"gridDim", IN_LAUNCH, LAUNCH_GRID, 3},
+    {"computeDim", IN_LAUNCH, LAUNCH_COMPUTE, 3},
+    {"teamDim", IN_TEAM_SIZE, 0, 1},
+    {"groupDim", IN_GROUP_SIZE, 0, 1},
+    {"rankDim", IN_RANKS, 0, 1},
 };
 
 // NULL where it has no value.
@@ -75,8 +89,8 @@ static const Expr *coordinate_part(Parser *p, const Coordinate *coordinate, unsi
     if (coordinate->where == IN_INDEX) {
         Expr *index = build_leaf(&p->builder, OP_INDEX, TYPE_U32, span);
         index->index = coordinate->first + axis;
-        bool exists = storage == STORAGE_THREAD ||
-                      (storage == STORAGE_ELEMENT && index->index == INDEX_RANK);
+        bool exists =
+            storage == STORAGE_THREAD || (storage == STORAGE_ELEMENT && index->index == INDEX_RANK);
         return exists ? index : NULL;
     }
     const Expr *size = coordinate->where == IN_LAUNCH      ? p->launch[coordinate->first + axis]
@@ -119,8 +133,9 @@ bool read_built_in(Parser *p, Name name, Operand *operand) {
         }
     for (size_t i = 0; i < COUNT_OF(floats); i++)
         if (token_is(&word, floats[i].name))
-            *operand = value_from(build_constant(
-                &p->builder, floats[i].type, float_encode(floats[i].type, floats[i].value), name.span));
+            *operand = value_from(build_constant(&p->builder, floats[i].type,
+                                                 float_encode(floats[i].type, floats[i].value),
+                                                 name.span));
     if (p->at.frame->dialect.is_yaml_scalar && token_is_any(&word, "True TRUE False FALSE"))
         *operand = value_from(integer(p, TYPE_BOOL, name.text[0] == 'T', name.span));
     if (token_is_any(&word, "nullptr NULL")) {
@@ -145,7 +160,7 @@ static Operand parse_enumerator(Parser *p, Declaration *declaration) {
         declaration = declaration->previous;
     Operand value = value_from(integer(p, TYPE_I32, steps, declaration->name->span));
     p->at.token = declaration->name + 1;
-    if (accept(p, "="))
+    if (consume(p, "="))
         value = apply_binary(p, OP_ADD, parse_conditional(p), value);
     // Without a type of its own, an enum takes one that holds its values.
     return type == ctype_scalar(TYPE_I32) ? value : convert(p, value, type);
@@ -160,12 +175,12 @@ static Operand parse_file_variable(Parser *p, Declaration *declaration) {
     const Token *name;
     const CType *type = parse_declarator(p, specifiers.type, &name);
     if (!specifiers.is_shared && !(ctype_leaf(type)->is_const && (at(p, "=") || at(p, "{"))))
-        return unsupported(p, declaration->name->span,
-                           arena_format(p->arena, "'%s', a global that is no constant,",
-                                        declaration->name->text));
+        return unsupported(
+            p, declaration->name->span,
+            arena_format(p->arena, "'%s', a global that is no constant,", declaration->name->text));
     if (specifiers.is_shared || type->shape == SHAPE_ARRAY)
         return declare_array(p, specifiers, type, declaration->name);
-    accept(p, "=");
+    consume(p, "=");
     return convert(p, at(p, "{") ? parse_braced_value(p, type) : parse_assignment(p), type);
 }
 
@@ -175,7 +190,8 @@ Operand read_declared(Parser *p, Declaration *declaration, Span span) {
         return fail(p, span, "'%s' is %s, where a value is needed", declaration->name->text,
                     declaration->kind == DECLARES_FUNCTION ? "a function" : "a type");
     if (known)
-        return value_from(build_constant(&p->builder, known->type->scalar, known->parts[0]->bits, span));
+        return value_from(
+            build_constant(&p->builder, known->type->scalar, known->parts[0]->bits, span));
     if (declaration->is_open)
         return fail(p, span, "'%s' is defined by itself", declaration->name->text);
     declaration->is_used = declaration->is_open = true;
@@ -193,7 +209,8 @@ Operand read_declared(Parser *p, Declaration *declaration, Span span) {
     declaration->is_open = false;
     p->last = operand.span = span;
 
-    code.value = operand.place == PLACE_NONE && ctype_is_number(operand.type) ? operand.parts[0] : NULL;
+    code.value =
+        operand.place == PLACE_NONE && ctype_is_number(operand.type) ? operand.parts[0] : NULL;
     const Expr *constant = code.value ? folded(p, &code, first) : NULL;
     if (!constant) {
         build_append(&p->builder, &code.setup);

@@ -8,32 +8,32 @@ typedef struct Spelling {
 } Spelling;
 
 static const Spelling scalar_names[] = {
-    {"int8_t", TYPE_I8},          {"uint8_t", TYPE_U8},          {"int16_t", TYPE_I16},
-    {"uint16_t", TYPE_U16},       {"int32_t", TYPE_I32},         {"uint32_t", TYPE_U32},
-    {"int64_t", TYPE_I64},        {"uint64_t", TYPE_U64},        {"size_t", TYPE_U64},
-    {"ssize_t", TYPE_I64},        {"ptrdiff_t", TYPE_I64},       {"intptr_t", TYPE_I64},
-    {"uintptr_t", TYPE_U64},      {"intmax_t", TYPE_I64},        {"uintmax_t", TYPE_U64},
-    {"uint", TYPE_U32},           {"ushort", TYPE_U16},          {"ulong", TYPE_U64},
-    {"bool", TYPE_BOOL},          {"void", TYPE_VOID},           {"float", TYPE_F32},
-    {"double", TYPE_F64},         {"half", TYPE_F16},            {"__half", TYPE_F16},
-    {"bf16", TYPE_BF16},          {"__nv_bfloat16", TYPE_BF16},  {"nv_bfloat16", TYPE_BF16},
-    {"fp8_e4m3", TYPE_E4M3},      {"__nv_fp8_e4m3", TYPE_E4M3},  {"fp8_e5m2", TYPE_E5M2},
-    {"__nv_fp8_e5m2", TYPE_E5M2}, {"mbarrier", TYPE_MBARRIER},   {"semaphore", TYPE_SEMAPHORE},
+    {"int8_t", TYPE_I8},          {"uint8_t", TYPE_U8},         {"int16_t", TYPE_I16},
+    {"uint16_t", TYPE_U16},       {"int32_t", TYPE_I32},        {"uint32_t", TYPE_U32},
+    {"int64_t", TYPE_I64},        {"uint64_t", TYPE_U64},       {"size_t", TYPE_U64},
+    {"ssize_t", TYPE_I64},        {"ptrdiff_t", TYPE_I64},      {"intptr_t", TYPE_I64},
+    {"uintptr_t", TYPE_U64},      {"intmax_t", TYPE_I64},       {"uintmax_t", TYPE_U64},
+    {"uint", TYPE_U32},           {"ushort", TYPE_U16},         {"ulong", TYPE_U64},
+    {"bool", TYPE_BOOL},          {"void", TYPE_VOID},          {"float", TYPE_F32},
+    {"double", TYPE_F64},         {"half", TYPE_F16},           {"__half", TYPE_F16},
+    {"bf16", TYPE_BF16},          {"__nv_bfloat16", TYPE_BF16}, {"nv_bfloat16", TYPE_BF16},
+    {"fp8_e4m3", TYPE_E4M3},      {"__nv_fp8_e4m3", TYPE_E4M3}, {"fp8_e5m2", TYPE_E5M2},
+    {"__nv_fp8_e5m2", TYPE_E5M2}, {"mbarrier", TYPE_MBARRIER},  {"semaphore", TYPE_SEMAPHORE},
     {"queue", TYPE_QUEUE},
 };
 
 // A vector's name is one of these and its width.
 static const Spelling vector_stems[] = {
-    {"float", TYPE_F32},    {"double", TYPE_F64},         {"int", TYPE_I32},
-    {"uint", TYPE_U32},     {"char", TYPE_I8},            {"uchar", TYPE_U8},
-    {"short", TYPE_I16},    {"ushort", TYPE_U16},         {"longlong", TYPE_I64},
-    {"long", TYPE_I64},     {"ulonglong", TYPE_U64},      {"ulong", TYPE_U64},
-    {"half", TYPE_F16},     {"__half", TYPE_F16},         {"__nv_bfloat16", TYPE_BF16},
+    {"float", TYPE_F32},        {"double", TYPE_F64},    {"int", TYPE_I32},
+    {"uint", TYPE_U32},         {"char", TYPE_I8},       {"uchar", TYPE_U8},
+    {"short", TYPE_I16},        {"ushort", TYPE_U16},    {"longlong", TYPE_I64},
+    {"long", TYPE_I64},         {"ulonglong", TYPE_U64}, {"ulong", TYPE_U64},
+    {"half", TYPE_F16},         {"__half", TYPE_F16},    {"__nv_bfloat16", TYPE_BF16},
     {"nv_bfloat16", TYPE_BF16},
 };
 
 const CType *ctype_scalar(Type type) {
-#define SCALAR(type) [type] = {SHAPE_SCALAR, type, .width = 1}
+#define SCALAR(type) [type] = { SHAPE_SCALAR, type, .width = 1 }
     static const CType scalars[TYPE_COUNT] = {
         SCALAR(TYPE_VOID),     SCALAR(TYPE_BOOL),      SCALAR(TYPE_I8),   SCALAR(TYPE_U8),
         SCALAR(TYPE_I16),      SCALAR(TYPE_U16),       SCALAR(TYPE_I32),  SCALAR(TYPE_U32),

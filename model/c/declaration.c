@@ -2,8 +2,9 @@
 #include "model/c/parser.h"
 
 static bool ends_operand(const Token *token) {
-    return token->kind != TOKEN_MARK ? !token_is(token, "return")
-                                     : token_is_any(token, ") ] ++ --") && !token_is(token - 1, "*");
+    return token->kind != TOKEN_MARK
+               ? !token_is(token, "return")
+               : token_is_any(token, ") ] ++ --") && !token_is(token - 1, "*");
 }
 
 // Variables and small arrays are kept out of memory where they can be, since a proof knows nothing
@@ -21,8 +22,9 @@ void survey_addresses(Parser *p, const Token *first, const Token *end) {
                            (token_is(before - 1, ",") ||
                             (token_is(before - 1, "(") && before[-2].kind == TOKEN_NAME));
         bool is_cast_to_reference =
-            room >= 2 && ((token_is(before, "(") && token_is(before - 1, ">") && token_is(before - 2, "&")) ||
-                          (token_is(before, ")") && token_is(before - 1, "&")));
+            room >= 2 &&
+            ((token_is(before, "(") && token_is(before - 1, ">") && token_is(before - 2, "&")) ||
+             (token_is(before, ")") && token_is(before - 1, "&")));
         if (is_cast_to_reference || (is_addressed && !is_argument && !token_is(token + 1, "[")))
             names_set(p->arena, &frame->in_memory, token->text, frame);
         if (is_cast_to_reference || is_addressed || !token_is(token + 1, "["))
@@ -51,15 +53,16 @@ static Operand new_variable(Parser *p, const Token *name, const CType *type, con
                                     : new_cells(p, name ? name->text : NULL, plain, span);
     Operand undefined = {.type = plain, .span = span};
     for (unsigned part = 0; part < type->width; part++)
-        undefined.parts[part] = type->is_dim3 ? integer(p, TYPE_U32, 1, span)
-                                              : build_leaf(&p->builder, OP_UNDEFINED, type->scalar, span);
+        undefined.parts[part] = type->is_dim3
+                                    ? integer(p, TYPE_U32, 1, span)
+                                    : build_leaf(&p->builder, OP_UNDEFINED, type->scalar, span);
     if (value || !is_in_memory)
         store(p, variable, value ? *value : undefined, span_since(p, span));
     variable.type = type;
     return variable;
 }
 
-Symbol *bind(Parser *p, const Token *name, const CType *type, const Operand *given) {
+Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand *given) {
     if (!given)
         return declare(p, name, new_variable(p, name, type, NULL));
     if (type->is_reference) {
@@ -75,7 +78,8 @@ Symbol *bind(Parser *p, const Token *name, const CType *type, const Operand *giv
         return declare(p, name, pin_object(p, value));
     Operand constant = bind_constant(p, type, value);
     bool needs_address = name && names_get(&p->at.frame->in_memory, name->text);
-    return declare(p, name, constant.type && !needs_address ? constant : new_variable(p, name, type, &value));
+    return declare(
+        p, name, constant.type && !needs_address ? constant : new_variable(p, name, type, &value));
 }
 
 // A const whose calls can all be worked out here becomes a constant.
@@ -94,7 +98,7 @@ static Operand parse_constant_initializer(Parser *p, const CType *type) {
 }
 
 static void declare_scalar(Parser *p, const CType *type, const Token *name) {
-    bool is_assigned = accept(p, "=");
+    bool is_assigned = consume(p, "=");
     Position initializer = p->at;
     Operand value;
     if (at(p, "{") || (!is_assigned && at(p, "("))) {
@@ -106,10 +110,10 @@ static void declare_scalar(Parser *p, const CType *type, const Token *name) {
     } else if (type->is_const || type->is_reference || ctype_is_open(type)) {
         value = fail(p, name->span, "'%s' needs a value", name->text);
     } else {
-        bind(p, name, type, NULL);
+        bind_name(p, name, type, NULL);
         return;
     }
-    Symbol *symbol = bind(p, name, type, &value);
+    Symbol *symbol = bind_name(p, name, type, &value);
     if (type->is_const)
         symbol->initializer = initializer;
 }
@@ -139,12 +143,12 @@ static void parse_using(Parser *p) {
         return;
     }
     unit_open_space(p->arena, &p->file, peek(p));
-    accept(p, "namespace");
+    consume(p, "namespace");
     parse_name(p);
 }
 
 void parse_declaration(Parser *p) {
-    if (accept(p, "using")) {
+    if (consume(p, "using")) {
         parse_using(p);
         return;
     }
@@ -153,5 +157,5 @@ void parse_declaration(Parser *p) {
         size_t outer = begin_full_expression(p);
         declare_one(p, specifiers);
         end_full_expression(p, outer);
-    } while (accept(p, ","));
+    } while (consume(p, ","));
 }

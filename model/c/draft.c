@@ -37,7 +37,8 @@ static void draft_value(Draft *draft, const char *name, Type type, bool is_templ
                         : type < TYPE_I32 ? "min: 1, max: 127"
                                           : "min: 1, max: 1 << 20";
     text_add(&draft->params, "  %s: {type: %s, %s}\n", name, type_name(type), range);
-    if (type != TYPE_BOOL && !is_template && (!draft->size || (suggests_size(name) && !suggests_size(draft->size))))
+    if (type != TYPE_BOOL && !is_template &&
+        (!draft->size || (suggests_size(name) && !suggests_size(draft->size))))
         draft->size = name;
 }
 
@@ -47,9 +48,10 @@ static void draft_template(Draft *draft) {
     for (size_t count = 0; list_continues(p, ">", count); count++) {
         const CType *type;
         const Token *name = parse_template_parameter(p, &type);
-        bool has_default = accept(p, "=");
+        bool has_default = consume(p, "=");
         TemplateArgument argument = {.type = type ? NULL : ctype_scalar(TYPE_F32),
-                                     value_from(integer(p, TYPE_I32, 1, p->last)), p->at};
+                                     value_from(integer(p, TYPE_I32, 1, p->last)),
+                                     p->at};
         if (has_default)
             argument = parse_template_argument(p);
         else if (name && type)
@@ -72,7 +74,8 @@ static void draft_buffer(Draft *draft, Pointer pointer) {
              type_name(ctype_is_void(element) ? TYPE_U8 : element->scalar), size);
     if (element->width > 1)
         text_add(&draft->buffers, " * %u", element->width);
-    text_add(&draft->buffers, ", %s}\n", element->is_const ? "init: random" : "init: random, write: once");
+    text_add(&draft->buffers, ", %s}\n",
+             element->is_const ? "init: random" : "init: random, write: once");
 }
 
 static void draft_parameters(Draft *draft) {
@@ -111,13 +114,15 @@ static bool uses_dynamic_shared(const Declaration *kernel) {
     return false;
 }
 
-const char *spec_draft(Arena *arena, const Source *cuda, const char *file, const char *kernel, Error *error) {
+const char *spec_draft(Arena *arena, const Source *cuda, const char *file, const char *kernel,
+                       Error *error) {
     Spec spec = {0};
     Parser parser, *p = &parser;
     parser_start(p, arena, &spec, error);
     front_file(p, cuda, snippet_at("", (Span){cuda, 0, 0}), target_find("sm_90")->architecture);
     Text empty = {.arena = arena}, text = empty;
-    Draft draft = {p, front_find_kernel(p, kernel, (Span){cuda, 0, 0}), empty, empty, .buffers = empty};
+    Draft draft = {p, front_find_kernel(p, kernel, (Span){cuda, 0, 0}), empty, empty,
+                   .buffers = empty};
     if (!draft.kernel)
         return NULL;
     p->at = inside(p, draft.kernel, draft.kernel->first);
@@ -132,9 +137,12 @@ const char *spec_draft(Arena *arena, const Source *cuda, const char *file, const
     if (draft.types.length)
         text_add(&text, "  types: {%s}\n", text_string(&draft.types));
     if (draft.params.length)
-        text_add(&text, "# TODO: the ranges that your launcher allows.\nparams:\n%s", text_string(&draft.params));
+        text_add(&text, "# TODO: the ranges that your launcher allows.\nparams:\n%s",
+                 text_string(&draft.params));
     if (draft.buffers.length)
-        text_add(&text, "# TODO: each size, in elements. Add `expect` to check an output's values.\nbuffers:\n%s",
+        text_add(&text,
+                 "# TODO: each size, in elements. Add `expect` to check an output's "
+                 "values.\nbuffers:\n%s",
                  text_string(&draft.buffers));
     text_add(&text, "# TODO: the grid and block, as your launcher works them out.\nlaunch:\n");
     if (draft.size)

@@ -8,13 +8,26 @@ typedef struct Operator {
 } Operator;
 
 static const Operator operators[] = {
-    {"*", OP_MULTIPLY, 10},    {"/", OP_DIVIDE, 10},        {"%", OP_REMAINDER, 10},
-    {"+", OP_ADD, 9},          {"-", OP_SUBTRACT, 9},       {"<<", OP_SHIFT_LEFT, 8},
-    {">>", OP_SHIFT_RIGHT, 8}, {"<", OP_LESS, 7},           {"<=", OP_LESS_EQUAL, 7},
-    {">", OP_GREATER, 7},      {">=", OP_GREATER_EQUAL, 7}, {"==", OP_EQUAL, 6},
-    {"!=", OP_NOT_EQUAL, 6},   {"&", OP_AND, 5},            {"^", OP_XOR, 4},
-    {"|", OP_OR, 3},           {"&&", OP_BOTH, 2},          {"and", OP_BOTH, 2},
-    {"||", OP_EITHER, 1},      {"or", OP_EITHER, 1},
+    {"*", OP_MULTIPLY, 10},
+    {"/", OP_DIVIDE, 10},
+    {"%", OP_REMAINDER, 10},
+    {"+", OP_ADD, 9},
+    {"-", OP_SUBTRACT, 9},
+    {"<<", OP_SHIFT_LEFT, 8},
+    {">>", OP_SHIFT_RIGHT, 8},
+    {"<", OP_LESS, 7},
+    {"<=", OP_LESS_EQUAL, 7},
+    {">", OP_GREATER, 7},
+    {">=", OP_GREATER_EQUAL, 7},
+    {"==", OP_EQUAL, 6},
+    {"!=", OP_NOT_EQUAL, 6},
+    {"&", OP_AND, 5},
+    {"^", OP_XOR, 4},
+    {"|", OP_OR, 3},
+    {"&&", OP_BOTH, 2},
+    {"and", OP_BOTH, 2},
+    {"||", OP_EITHER, 1},
+    {"or", OP_EITHER, 1},
 };
 
 // An operand that is evaluated only on a condition, with the statements that it needs.
@@ -143,7 +156,7 @@ static Operand branch_to_value(Parser *p, const Expr *condition, Arm arms[2], Sp
 
 Operand parse_conditional(Parser *p) {
     Operand first = parse_binary(p, 1);
-    if (!accept(p, "?"))
+    if (!consume(p, "?"))
         return first;
     const Expr *condition = condition_of(p, first);
     Arm arms[2];
@@ -167,7 +180,8 @@ Operand parse_assignment(Parser *p) {
     const Operator *mark = find_operator(text, length - 1);
     take_mark(p);
     nest(p);
-    Operand right = at(p, "{") ? parse_braced_value(p, left.type) : value_of(p, parse_assignment(p));
+    Operand right =
+        at(p, "{") ? parse_braced_value(p, left.type) : value_of(p, parse_assignment(p));
     unnest(p);
     if (mark) {
         right = apply_binary(p, mark->op, left, right);
@@ -180,7 +194,7 @@ Operand parse_expression(Parser *p) {
     bool closes_template = p->at.closes_template;
     p->at.closes_template = false;
     Operand operand = parse_assignment(p);
-    while (accept(p, ","))
+    while (consume(p, ","))
         operand = parse_assignment(p);
     p->at.closes_template = closes_template;
     return operand;

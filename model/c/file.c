@@ -18,7 +18,8 @@ void front_file(Parser *p, const Source *file, Snippet defines, int architecture
 static Name split_name(Parser *p, const char *text, Span span) {
     const char *colon = strrchr(text, ':'), *last = colon ? colon + 1 : text;
     text += strspn(text, ":");
-    return (Name){arena_string(p->arena, text, last > text ? (size_t)(last - text) : 0), last, .span = span};
+    return (Name){arena_string(p->arena, text, last > text ? (size_t)(last - text) : 0), last,
+                  .span = span};
 }
 
 DeclarationList front_find(Parser *p, const char *text, Span span) {
@@ -30,14 +31,16 @@ DeclarationList front_find(Parser *p, const char *text, Span span) {
     array_each (declaration, &p->file.declarations)
         if ((*declaration)->kind == DECLARES_FUNCTION && !token_is((*declaration)->name, name.text))
             suggestion_offer(&suggestion, (*declaration)->name->text);
-    fail(p, span, "the file defines no function '%s'%s", text, suggestion_text(p->arena, &suggestion));
+    fail(p, span, "the file defines no function '%s'%s", text,
+         suggestion_text(p->arena, &suggestion));
     return found;
 }
 
 void front_import(Parser *p, const char *text, Span span) {
     Name name = split_name(p, text, span);
     if (!*name.qualifier && preprocessor_defines(&p->file_macros, name.text))
-        names_set(p->arena, &p->spec_macros.macros, name.text, names_get(&p->file_macros.macros, name.text));
+        names_set(p->arena, &p->spec_macros.macros, name.text,
+                  names_get(&p->file_macros.macros, name.text));
     else if (front_find(p, text, span).count)
         names_set(p->arena, &p->imported, name.text, (void *)name.qualifier);
 }
@@ -54,7 +57,8 @@ Declaration *front_find_kernel(Parser *p, const char *name, Span span) {
         kernel = *item;
     }
     bool may_be_kernel = kernel && declaration_says(kernel, "__global__");
-    for (const Token *word = kernel ? kernel->specifiers : NULL; kernel && word < kernel->name; word++)
+    for (const Token *word = kernel ? kernel->specifiers : NULL; kernel && word < kernel->name;
+         word++)
         may_be_kernel |= token_is_capitals(word);
     if (!may_be_kernel)
         fail(p, span, "'%s' is not a __global__ function", name);
@@ -73,31 +77,39 @@ static const Symbol *find_in_spec(Parser *p, const Token *name) {
 }
 
 static void refuse_unbound(Parser *p, const Token *name, const char *where) {
-    fail(p, name ? name->span : p->last, "the kernel takes '%s', which the spec does not give; add it under %s",
+    fail(p, name ? name->span : p->last,
+         "the kernel takes '%s', which the spec does not give; add it under %s",
          name ? name->text : "a parameter without a name", where);
 }
 
 // The type of the first buffer that is passed as a pointer to this type parameter.
-static const CType *type_from_buffers(Parser *p, const Declaration *kernel, const Token *parameter) {
+static const CType *type_from_buffers(Parser *p, const Declaration *kernel,
+                                      const Token *parameter) {
     bool is_meant = false;
     for (const Token *token = kernel->name + 2; token < kernel->body; token++) {
         is_meant = (is_meant && !token_is(token, ",")) || token_is(token, parameter->text);
-        const Symbol *symbol = is_meant && token_is_any(token + 1, ", ) [") ? find_in_spec(p, token) : NULL;
+        const Symbol *symbol =
+            is_meant && token_is_any(token + 1, ", ) [") ? find_in_spec(p, token) : NULL;
         if (symbol)
-            return ctype_plain(p->arena, symbol->operand.type->target ? symbol->operand.type->target : symbol->operand.type);
+            return ctype_plain(p->arena, symbol->operand.type->target ? symbol->operand.type->target
+                                                                      : symbol->operand.type);
     }
     return NULL;
 }
 
 static const char *cuda_spelling(Parser *p, const CType *type) {
-    static const char *const names[TYPE_COUNT] = {[TYPE_F16] = "__half", [TYPE_BF16] = "__nv_bfloat16",
-                                                  [TYPE_E4M3] = "__nv_fp8_e4m3", [TYPE_E5M2] = "__nv_fp8_e5m2"};
-    return type->shape == SHAPE_SCALAR && names[type->scalar] ? names[type->scalar] : ctype_name(p->arena, type);
+    static const char *const names[TYPE_COUNT] = {[TYPE_F16] = "__half",
+                                                  [TYPE_BF16] = "__nv_bfloat16",
+                                                  [TYPE_E4M3] = "__nv_fp8_e4m3",
+                                                  [TYPE_E5M2] = "__nv_fp8_e5m2"};
+    return type->shape == SHAPE_SCALAR && names[type->scalar] ? names[type->scalar]
+                                                              : ctype_name(p->arena, type);
 }
 
 static const Expr *on_host(Parser *p, Operand operand, const CType *type) {
     const Expr *value = number_of(p, convert(p, operand, type));
-    return host_value(p, (Code){.value = value}, build_constant(&p->builder, value->type, 0, value->span));
+    return host_value(p, (Code){.value = value},
+                      build_constant(&p->builder, value->type, 0, value->span));
 }
 
 static void bind_template(Parser *p, const Declaration *kernel, const Names *types) {
@@ -114,14 +126,15 @@ static void bind_template(Parser *p, const Declaration *kernel, const Names *typ
             argument.type = type_from_buffers(p, kernel, name);
         if (symbol)
             argument.value = read_symbol(p, symbol, name->span);
-        else if (!argument.type && accept(p, "="))
+        else if (!argument.type && consume(p, "="))
             argument = parse_template_argument(p);
         else if (!argument.type)
             refuse_unbound(p, name, type ? "`params`" : "`source.types`");
         skip_default(p, ">");
         if (failed(p))
             return;
-        NativeArgument passed = {.type_name = argument.type ? cuda_spelling(p, argument.type) : NULL};
+        NativeArgument passed = {.type_name =
+                                     argument.type ? cuda_spelling(p, argument.type) : NULL};
         if (type && !argument.type) {
             passed.value = on_host(p, argument.value, type);
             Operand value = value_from(passed.value);
@@ -138,7 +151,8 @@ static Operand pass_buffer(Parser *p, const Symbol *symbol, const CType *type, c
     Operand buffer = read_symbol(p, symbol, name->span);
     const CType *held = buffer.type->target, *taken = ctype_leaf(type->target);
     if (!held)
-        return fail(p, name->span, "the kernel takes '%s' as a pointer; list it under `buffers`", name->text);
+        return fail(p, name->span, "the kernel takes '%s' as a pointer; list it under `buffers`",
+                    name->text);
     bool is_raw = ctype_is_void(taken) || taken->width > 1 || type_size(taken->scalar) == 1;
     if (taken->scalar != held->scalar && !is_raw)
         return fail(p, name->span, "the kernel takes '%s' as %s, and the spec's buffer holds %s",
@@ -153,14 +167,17 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
     bool is_pointer = type->shape == SHAPE_POINTER;
     Operand value = value_from(integer(p, TYPE_I32, 0, p->last));
     if (symbol)
-        value = is_pointer ? pass_buffer(p, symbol, type, name) : read_symbol(p, symbol, name->span);
-    else if (accept(p, "="))
+        value =
+            is_pointer ? pass_buffer(p, symbol, type, name) : read_symbol(p, symbol, name->span);
+    else if (consume(p, "="))
         value = value_of(p, parse_assignment(p));
     else if (is_pointer || is_mentioned(kernel, name))
         refuse_unbound(p, name, is_pointer ? "`buffers`" : "`params`, or declare it in `host`");
     skip_default(p, ")");
     if (!is_pointer && !ctype_is_number(type))
-        unsupported(p, p->last, arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
+        unsupported(
+            p, p->last,
+            arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
     if (failed(p))
         return;
     if (!is_pointer)
@@ -170,7 +187,7 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
     if (value.is_null)
         declare(p, name, convert(p, value, type));
     else
-        bind(p, name, type, &value);
+        bind_name(p, name, type, &value);
 }
 
 static void read_launch_bounds(Parser *p, const Declaration *kernel) {
@@ -178,7 +195,7 @@ static void read_launch_bounds(Parser *p, const Declaration *kernel) {
         if (token_is(token, "__launch_bounds__") && token_is(token + 1, "(")) {
             p->at.token = token + 2;
             p->launch_bounds = parse_hoisted(p);
-            if (accept(p, ","))
+            if (consume(p, ","))
                 parse_hoisted(p);
         }
 }

@@ -4,7 +4,8 @@
 
 static Tokens start(Parser *p, Snippet snippet, Frame frame) {
     Tokens tokens = preprocess(&p->spec_macros, snippet);
-    p->at = (Position){tokens.items, p->at.locals, .frame = arena_copy(p->arena, &frame, 1, sizeof frame)};
+    p->at = (Position){tokens.items, p->at.locals,
+                       .frame = arena_copy(p->arena, &frame, 1, sizeof frame)};
     p->last = (Span){0};
     return tokens;
 }
@@ -64,7 +65,8 @@ void front_functions(Parser *p, Snippet snippet) {
     array_each (stray, &p->functions.strays)
         if (!token_is(*stray, "static_assert"))
             fail(p, (*stray)->span, "%s",
-                 (*stray)->kind == TOKEN_BAD ? (*stray)->text : "expected a function or a constant here");
+                 (*stray)->kind == TOKEN_BAD ? (*stray)->text
+                                             : "expected a function or a constant here");
 }
 
 static Block parse_code(Parser *p, Snippet snippet, Frame frame) {
@@ -87,9 +89,11 @@ static void publish(Parser *p, const Symbol *symbol) {
     global->is_late = symbol->is_late;
     for (size_t i = 0; symbol->is_late && i < symbol->operand.cells.count; i++) {
         const Expr *cell = symbol->operand.cells.items[i];
-        if (cell->op == OP_VARIABLE && type_is_number(cell->type) && symbol->operand.place == PLACE_CELLS &&
+        if (cell->op == OP_VARIABLE && type_is_number(cell->type) &&
+            symbol->operand.place == PLACE_CELLS &&
             p->builder.spec->variables.items[cell->variable].span.offset == symbol->span.offset)
-            build_assign(&p->builder, cell->variable, build_constant(&p->builder, cell->type, 0, cell->span), cell->span);
+            build_assign(&p->builder, cell->variable,
+                         build_constant(&p->builder, cell->type, 0, cell->span), cell->span);
     }
 }
 
@@ -120,5 +124,6 @@ Block front_kernel(Parser *p, Snippet snippet) {
 
 void front_finish(Parser *p) {
     if (p->null_store.source && p->null_test.source)
-        unsupported(p, p->null_test, "testing a pointer, in code that keeps nullptr in a variable,");
+        unsupported(p, p->null_test,
+                    "testing a pointer, in code that keeps nullptr in a variable,");
 }

@@ -67,6 +67,7 @@ const Expr *parse_hoisted(Parser *p) {
     if (constant)
         return constant;
     if (p->builder.storage == STORAGE_HOST)
-        return fail(p, code.value->span, "outside the kernel, an extent must be a constant").parts[0];
+        return fail(p, code.value->span, "outside the kernel, an extent must be a constant")
+            .parts[0];
     return host_value(p, code, is_late ? integer(p, TYPE_I64, 0, code.value->span) : NULL);
 }

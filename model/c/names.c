@@ -6,7 +6,7 @@ enum { SYMBOLS_FOR_ONE_TOKEN = 32 };
 Name parse_name(Parser *p) {
     const Token *first = peek(p);
     Text qualifier = {.arena = p->arena};
-    accept(p, "::");
+    consume(p, "::");
     while (peek(p)->kind == TOKEN_NAME && token_is(peek(p) + 1, "::")) {
         text_add(&qualifier, "%s::", next(p)->text);
         next(p);
@@ -14,7 +14,8 @@ Name parse_name(Parser *p) {
     if (peek(p)->kind != TOKEN_NAME)
         expected(p, "a name");
     const char *text = next(p)->text;
-    return (Name){qualifier.length ? text_string(&qualifier) : "", text, span_since(p, first->span), first};
+    return (Name){qualifier.length ? text_string(&qualifier) : "", text, span_since(p, first->span),
+                  first};
 }
 
 bool name_is_standard(Name name) {
@@ -143,7 +144,8 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
     offer_built_in_functions(&suggestion);
     ctype_offer_names(&suggestion);
     bool has_help = suggestion.nearest && strcmp(suggestion.nearest, name.text) != 0;
-    bool may_be_defined = unit == &p->file && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
+    bool may_be_defined =
+        unit == &p->file && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
     return fail(p, name.span, "unknown %s '%s%s'%s", kind, name.qualifier, name.text,
                 has_help         ? suggestion_text(p->arena, &suggestion)
                 : may_be_defined ? "; if the build defines it, give it under `source.defines`"

@@ -35,7 +35,8 @@ static bool constant_index(const Expr *index, int64_t *number) {
 static void require_within(Parser *p, const Expr *index, const Expr *extent, const char *subject,
                            Span span) {
     int64_t place, size;
-    if (constant_index(index, &place) && expr_is_number(extent, &size) && place >= 0 && place < size)
+    if (constant_index(index, &place) && expr_is_number(extent, &size) && place >= 0 &&
+        place < size)
         return;
     const Expr *holds = make(p, OP_BOTH, TYPE_BOOL, span, compare(p, OP_GREATER_EQUAL, index, 0),
                              make(p, OP_LESS, TYPE_BOOL, span, index, extent, NULL), NULL);
@@ -109,9 +110,10 @@ static void store_cells(Parser *p, const Operand *object, const Operand *value, 
             assign_cell(p, cells[first], parts[part], span);
         for (size_t place = 0; index && place + width <= object->cells.count; place += width) {
             const Expr *is_meant = compare(p, OP_EQUAL, index, (int64_t)place);
-            assign_cell(p, cells[place],
-                        make(p, OP_SELECT, parts[part]->type, span, is_meant, parts[part], cells[place]),
-                        span);
+            assign_cell(
+                p, cells[place],
+                make(p, OP_SELECT, parts[part]->type, span, is_meant, parts[part], cells[place]),
+                span);
         }
     }
 }
@@ -146,7 +148,8 @@ static Access access_at(Parser *p, const Operand *object, unsigned part) {
 static void load_memory(Parser *p, const Operand *object, Operand *value) {
     for (unsigned part = 0; part < object->type->width;) {
         Access access = access_at(p, object, part);
-        access.counted = note_read(p, access.address.pointer, access.width * type_size(access.type));
+        access.counted =
+            note_read(p, access.address.pointer, access.width * type_size(access.type));
         for (unsigned lane = 0; lane < access.width; lane++) {
             access.results[lane] = build_variable(&p->builder, NULL, access.type, object->span);
             value->parts[part++] = build_read(&p->builder, access.results[lane], object->span);
@@ -202,7 +205,10 @@ Operand store(Parser *p, Operand object, Operand value, Span span) {
 Operand address_of(Parser *p, Operand object, Span span) {
     if (object.place == PLACE_NONE)
         return fail(p, span, "'%s' has no address", span_text(p->arena, object.span));
-    return (Operand){PLACE_NONE, ctype_pointer(p->arena, object.type), span, {object.parts[0]},
+    return (Operand){PLACE_NONE,
+                     ctype_pointer(p->arena, object.type),
+                     span,
+                     {object.parts[0]},
                      .cells = object.cells};
 }
 
@@ -212,8 +218,11 @@ Operand dereference(Parser *p, Operand pointer, Span span) {
         pointer_of(p, pointer);
     if (failed(p) || ctype_is_void(pointer.type->target))
         return fail(p, span, "a void pointer needs a cast before it is used");
-    return (Operand){pointer.cells.count ? PLACE_CELLS : PLACE_MEMORY, pointer.type->target, span,
-                     {pointer.parts[0]}, .cells = pointer.cells};
+    return (Operand){pointer.cells.count ? PLACE_CELLS : PLACE_MEMORY,
+                     pointer.type->target,
+                     span,
+                     {pointer.parts[0]},
+                     .cells = pointer.cells};
 }
 
 static const Expr *scaled(Parser *p, const Expr *steps, const Expr *factor) {
@@ -223,7 +232,7 @@ static const Expr *scaled(Parser *p, const Expr *steps, const Expr *factor) {
     return make(p, OP_MULTIPLY, TYPE_I64, steps->span, steps, factor, NULL);
 }
 
-Operand advance(Parser *p, Operand pointer, const Expr *steps, Span span) {
+Operand moved_by(Parser *p, Operand pointer, const Expr *steps, Span span) {
     const CType *target = pointer.type->target;
     steps = converted(p, steps, TYPE_I64);
     pointer.span = span;
@@ -233,8 +242,9 @@ Operand advance(Parser *p, Operand pointer, const Expr *steps, Span span) {
             pointer.cells.index ? make(p, OP_ADD, TYPE_I64, span, pointer.cells.index, index, NULL)
                                 : index;
     } else if (target->shape == SHAPE_ARRAY) {
-        pointer.parts[0] = offset(p, pointer.parts[0], scaled(p, steps, scalar_count(p, target, span)),
-                                  type_size(target->scalar), span);
+        pointer.parts[0] =
+            offset(p, pointer.parts[0], scaled(p, steps, scalar_count(p, target, span)),
+                   type_size(target->scalar), span);
     } else {
         pointer.parts[0] =
             offset(p, pointer.parts[0], steps, target->width * type_size(target->scalar), span);
@@ -254,7 +264,7 @@ Operand subscript(Parser *p, Operand base, Operand index, Span span) {
         pointer_of(p, base);
     if (failed(p))
         return base;
-    Operand element = dereference(p, advance(p, base, steps, span), span);
+    Operand element = dereference(p, moved_by(p, base, steps, span), span);
     element.is_row = true;
     element.subscripts = outer;
     if (is_row)
@@ -268,7 +278,8 @@ Operand member(Parser *p, Operand vector, const Token *name) {
     const char *found = name->text[0] && !name->text[1] ? strchr(members, name->text[0]) : NULL;
     if (vector.type->shape != SHAPE_VECTOR || !found || found - members >= vector.type->width)
         return fail(p, name->span, "'%s', of type %s, has no member '%s'",
-                    span_text(p->arena, vector.span), ctype_name(p->arena, vector.type), name->text);
+                    span_text(p->arena, vector.span), ctype_name(p->arena, vector.type),
+                    name->text);
     Span span = span_join(vector.span, name->span);
     if (vector.place == PLACE_NONE)
         return value_from(placed(p, vector.parts[found - members], span));
@@ -276,7 +287,8 @@ Operand member(Parser *p, Operand vector, const Token *name) {
     const CType *scalar = ctype_scalar(vector.type->scalar);
     vector.type = vector.type->is_const ? ctype_const(p->arena, scalar) : scalar;
     Operand part = dereference(
-        p, advance(p, address_of(p, vector, span), integer(p, TYPE_I64, found - members, span), span),
+        p,
+        moved_by(p, address_of(p, vector, span), integer(p, TYPE_I64, found - members, span), span),
         span);
     part.subscripts = subscripts;
     return part;

@@ -22,7 +22,8 @@ Operand apply_unary(Parser *p, const Token *mark, Operand operand) {
     if (!is_complement && number->op == OP_CONSTANT && type_is_signed(type) &&
         (int64_t)number->bits > 0)
         return value_from(integer(p, type, -(int64_t)number->bits, span));
-    return value_from(make(p, is_complement ? OP_COMPLEMENT : OP_NEGATE, type, span, number, NULL, NULL));
+    return value_from(
+        make(p, is_complement ? OP_COMPLEMENT : OP_NEGATE, type, span, number, NULL, NULL));
 }
 
 static Operand pointer_distance(Parser *p, Operand left, Operand right, Span span) {
@@ -38,10 +39,12 @@ static Operand apply_to_pointers(Parser *p, Op op, Operand left, Operand right, 
     bool is_left = left.type->shape == SHAPE_POINTER, is_right = right.type->shape == SHAPE_POINTER;
     if ((op == OP_EQUAL || op == OP_NOT_EQUAL) && (left.is_null || right.is_null)) {
         const Expr *is_set = condition_of(p, left.is_null ? right : left);
-        return value_from(op == OP_EQUAL ? make(p, OP_NOT, TYPE_BOOL, span, is_set, NULL, NULL) : is_set);
+        return value_from(op == OP_EQUAL ? make(p, OP_NOT, TYPE_BOOL, span, is_set, NULL, NULL)
+                                         : is_set);
     }
     if (is_left && is_right && is_comparison(op))
-        return value_from(make(p, op, TYPE_BOOL, span, pointer_of(p, left), pointer_of(p, right), NULL));
+        return value_from(
+            make(p, op, TYPE_BOOL, span, pointer_of(p, left), pointer_of(p, right), NULL));
     if (is_left && is_right && op == OP_SUBTRACT)
         return pointer_distance(p, left, right, span);
     if (is_left == is_right || (op != OP_ADD && (op != OP_SUBTRACT || is_right)))
@@ -50,7 +53,7 @@ static Operand apply_to_pointers(Parser *p, Op op, Operand left, Operand right, 
     const Expr *steps = converted(p, integer_of(p, is_left ? right : left), TYPE_I64);
     if (op == OP_SUBTRACT)
         steps = make(p, OP_NEGATE, TYPE_I64, steps->span, steps, NULL, NULL);
-    return advance(p, is_left ? left : right, steps, span);
+    return moved_by(p, is_left ? left : right, steps, span);
 }
 
 static Operand apply_to_numbers(Parser *p, Op op, Operand left, Operand right, Span span) {

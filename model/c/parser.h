@@ -101,7 +101,7 @@ typedef struct Parser {
     Arena *arena;
     Error *error;
     Position at;
-    Span last; // of the token before
+    Span last;                    // of the token before
     const Token *statement_start; // of an expression whose value is not used
     Preprocessor spec_macros, file_macros;
     Unit functions, file;
@@ -119,7 +119,7 @@ typedef struct Parser {
     const Expr *ranks, *launch[LAUNCH_FIELD_COUNT]; // NULL until they are known
     const Expr *team_size, *group_size;
     const Expr *counts[MAX_BUFFERS]; // of elements
-    bool counts_terms; // of each sum(), in `sum_terms`
+    bool counts_terms;               // of each sum(), in `sum_terms`
     VariableId sum_terms;
 
     BufferSet read_once;
@@ -137,7 +137,7 @@ const Token *peek(const Parser *p);
 const Token *next(Parser *p);
 bool at(const Parser *p, const char *text);
 bool at_end(const Parser *p);
-bool accept(Parser *p, const char *text);
+bool consume(Parser *p, const char *text);
 void expect(Parser *p, const char *text);
 void expected(Parser *p, const char *what);
 // True before each item of a list; reads the commas, and the mark that closes it.
@@ -231,7 +231,7 @@ Operand load(Parser *p, Operand object);
 Operand store(Parser *p, Operand object, Operand value, Span span);
 Operand address_of(Parser *p, Operand object, Span span);
 Operand dereference(Parser *p, Operand pointer, Span span);
-Operand advance(Parser *p, Operand pointer, const Expr *steps, Span span);
+Operand moved_by(Parser *p, Operand pointer, const Expr *steps, Span span);
 Operand subscript(Parser *p, Operand base, Operand index, Span span);
 Operand member(Parser *p, Operand vector, const Token *name);
 Operand pin_object(Parser *p, Operand object);
@@ -283,7 +283,7 @@ void offer_built_in_functions(Suggestion *suggestion);
 // declaration.c
 void parse_declaration(Parser *p);
 // Declares a variable with this value; without one, `value` is NULL.
-Symbol *bind(Parser *p, const Token *name, const CType *type, const Operand *value);
+Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand *value);
 void survey_addresses(Parser *p, const Token *first, const Token *end);
 
 // arrays.c

@@ -71,8 +71,9 @@ static Operand parse_declared(Parser *p, DeclarationList declarations, Name name
     if (declarations.items[0]->kind == DECLARES_FUNCTION)
         return parse_call(p, declarations, name);
     if (declarations.count > 1)
-        return fail(p, name.span, "'%s' is declared on lines %u and %u; say which namespace is meant",
-                    name.text, span_locate(declarations.items[1]->name->span).line,
+        return fail(p, name.span,
+                    "'%s' is declared on lines %u and %u; say which namespace is meant", name.text,
+                    span_locate(declarations.items[1]->name->span).line,
                     span_locate(declarations.items[0]->name->span).line);
     return read_declared(p, declarations.items[0], name.span);
 }
@@ -122,7 +123,7 @@ static Operand parse_primary(Parser *p) {
         return parse_character(p);
     if (token->kind == TOKEN_STRING) // as in assert(n > 0 && "why")
         return value_from(integer(p, TYPE_BOOL, true, next(p)->span));
-    if (accept(p, "(")) {
+    if (consume(p, "(")) {
         Operand operand = parse_expression(p);
         expect(p, ")");
         operand.span = span_since(p, token->span);
@@ -148,21 +149,22 @@ static Operand parse_postfix(Parser *p) {
     const Token *first = peek(p);
     Operand operand = parse_primary(p);
     for (;;) {
-        if (accept(p, "[")) {
+        if (consume(p, "[")) {
             Operand index = parse_expression(p);
             expect(p, "]");
             operand = subscript(p, operand, index, span_since(p, operand.span));
-        } else if (accept(p, ".")) {
+        } else if (consume(p, ".")) {
             operand = member(p, operand, next(p));
-        } else if (accept(p, "->")) {
+        } else if (consume(p, "->")) {
             operand = dereference(p, operand, operand.span);
             operand = member(p, operand, next(p));
         } else if (at(p, "++") || at(p, "--")) {
             operand = step_after(p, operand, first);
         } else if (p->at.frame->dialect.is_yaml_scalar && unit_bytes(peek(p)->text)) {
             const Token *unit = next(p);
-            operand = apply_binary(p, OP_MULTIPLY, operand,
-                                   value_from(integer(p, TYPE_I64, unit_bytes(unit->text), unit->span)));
+            operand =
+                apply_binary(p, OP_MULTIPLY, operand,
+                             value_from(integer(p, TYPE_I64, unit_bytes(unit->text), unit->span)));
         } else {
             return operand;
         }
@@ -188,12 +190,14 @@ static Operand parse_sizeof(Parser *p) {
         build_into(&p->builder, outer);
     }
     Span span = span_since(p, word->span);
-    Type size_type = p->at.frame->dialect.counts_in_64 || p->at.frame->dialect.widens ? TYPE_I64 : TYPE_U64;
+    Type size_type =
+        p->at.frame->dialect.counts_in_64 || p->at.frame->dialect.widens ? TYPE_I64 : TYPE_U64;
     const Expr *count = converted(p, scalar_count(p, type, span), size_type);
     int64_t number, size = type_size(type->scalar);
     if (expr_is_number(count, &number) && number < INT32_MAX)
         return value_from(integer(p, size_type, number * size, span));
-    return value_from(make(p, OP_MULTIPLY, size_type, span, count, integer(p, size_type, size, span), NULL));
+    return value_from(
+        make(p, OP_MULTIPLY, size_type, span, count, integer(p, size_type, size, span), NULL));
 }
 
 static Operand parse_prefixed(Parser *p) {
@@ -207,7 +211,8 @@ static Operand parse_prefixed(Parser *p) {
         Operand operand = at(p, "{") ? parse_braced_value(p, type) : parse_unary(p);
         return cast(p, operand, type, span_since(p, mark->span));
     }
-    if (mark->kind == TOKEN_NAME ? !token_is(mark, "not") : !token_is_any(mark, "- + ! ~ * & ++ --"))
+    if (mark->kind == TOKEN_NAME ? !token_is(mark, "not")
+                                 : !token_is_any(mark, "- + ! ~ * & ++ --"))
         return parse_postfix(p);
     next(p);
     Operand operand = parse_unary(p);

@@ -58,8 +58,9 @@ const Expr *note_read(Parser *p, const Expr *pointer, unsigned bytes) {
             continue;
         const Expr *repeats = earlier.guard;
         if (!is_same(earlier.pointer, pointer))
-            repeats = both(p, repeats,
-                           build_op(&p->builder, OP_EQUAL, TYPE_BOOL, span, earlier.pointer, pointer, NULL));
+            repeats = both(
+                p, repeats,
+                build_op(&p->builder, OP_EQUAL, TYPE_BOOL, span, earlier.pointer, pointer, NULL));
         if (!repeats)
             return integer(p, TYPE_BOOL, false, span);
         is_first = both(p, is_first, make(p, OP_NOT, TYPE_BOOL, span, repeats, NULL, NULL));

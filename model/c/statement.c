@@ -69,15 +69,15 @@ static void skip_statement(Parser *p) {
     bool is_if = at(p, "if");
     if (at(p, "{")) {
         skip_brackets(p);
-    } else if (accept(p, "if") || accept(p, "for") || accept(p, "while")) {
-        accept(p, "constexpr");
+    } else if (consume(p, "if") || consume(p, "for") || consume(p, "while")) {
+        consume(p, "constexpr");
         skip_brackets(p);
         skip_statement(p);
     } else {
-        while (!at_end(p) && !accept(p, ";"))
+        while (!at_end(p) && !consume(p, ";"))
             skip_brackets(p);
     }
-    if (is_if && accept(p, "else"))
+    if (is_if && consume(p, "else"))
         skip_statement(p);
     unnest(p);
 }
@@ -91,11 +91,11 @@ static Block parse_arm(Parser *p, bool is_discarded) {
 }
 
 static void parse_if(Parser *p) {
-    bool is_constexpr = accept(p, "constexpr");
+    bool is_constexpr = consume(p, "constexpr");
     const Expr *condition = parse_condition_in_parentheses(p);
     const Expr *known = is_constexpr ? folded(p, &(Code){.value = condition}, NO_VARIABLE) : NULL;
     Block then = parse_arm(p, known && !known->bits);
-    Block otherwise = accept(p, "else") ? parse_arm(p, known && known->bits) : (Block){0};
+    Block otherwise = consume(p, "else") ? parse_arm(p, known && known->bits) : (Block){0};
     if (known)
         build_append(&p->builder, known->bits ? &then : &otherwise);
     else
@@ -219,9 +219,9 @@ static void parse_return(Parser *p, Span span) {
     Frame *frame = p->at.frame;
     bool is_void = !frame->result_type || ctype_is_void(frame->result_type);
     size_t outer = begin_full_expression(p);
-    Operand value = at(p, ";")                ? void_value(span)
+    Operand value = at(p, ";")               ? void_value(span)
                     : at(p, "{") && !is_void ? parse_braced_value(p, frame->result_type)
-                                              : parse_expression(p);
+                                             : parse_expression(p);
     expect(p, ";");
     frame->ends_in_return = frame->function && frame->statement_depth == 1 && at(p, "}");
     if (is_void && !ctype_is_void(value.type))
@@ -256,13 +256,13 @@ static void parse_statement(Parser *p) {
     const Token *token = peek(p);
     nest(p);
     p->at.frame->statement_depth++;
-    if (accept(p, "{")) {
+    if (consume(p, "{")) {
         parse_compound(p);
-    } else if (accept(p, "if")) {
+    } else if (consume(p, "if")) {
         parse_if(p);
     } else if (token_is_any(token, "for while do")) {
         parse_loop(p);
-    } else if (accept(p, "return")) {
+    } else if (consume(p, "return")) {
         parse_return(p, token->span);
     } else if (token_is_any(token, "break continue")) {
         parse_jump(p);
@@ -270,7 +270,7 @@ static void parse_statement(Parser *p) {
         fail(p, token->span, "this 'else' has no 'if'");
     } else if (token->kind == TOKEN_NAME && token_is(token + 1, ":")) {
         unsupported(p, token->span, "a label, or the goto that needs it,");
-    } else if (!accept(p, ";")) {
+    } else if (!consume(p, ";")) {
         if (token_is(token, "using") || at_type(p))
             parse_declaration(p);
         else

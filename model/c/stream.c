@@ -36,7 +36,7 @@ bool at_end(const Parser *p) {
     return peek(p)->kind == TOKEN_END;
 }
 
-bool accept(Parser *p, const char *text) {
+bool consume(Parser *p, const char *text) {
     return at(p, text) && next(p);
 }
 
@@ -54,12 +54,12 @@ void expected(Parser *p, const char *what) {
 }
 
 void expect(Parser *p, const char *text) {
-    if (!accept(p, text) && !failed(p))
+    if (!consume(p, text) && !failed(p))
         expected(p, arena_format(p->arena, "'%s'", text));
 }
 
 bool list_continues(Parser *p, const char *close, size_t items_read) {
-    bool has_comma = items_read > 0 && accept(p, ",");
+    bool has_comma = items_read > 0 && consume(p, ",");
     bool may_close = !has_comma || *close == '}';
     if ((items_read > 0 && !has_comma) || (may_close && at(p, close))) {
         expect(p, close);

@@ -81,20 +81,23 @@ bool at_type(Parser *p) {
     if (token->kind != TOKEN_NAME)
         return accept_type_name(p, NULL) || (at(p, "[") && token_is(token + 1, "["));
     return token_is_any(token, integer_words) || token_is_any(token, marking_words) ||
-           token_is_any(token, idle_words) || token_is_any(token, "auto decltype __align__ alignas") ||
-           accept_type_name(p, NULL);
+           token_is_any(token, idle_words) ||
+           token_is_any(token, "auto decltype __align__ alignas") || accept_type_name(p, NULL);
 }
 
 static const CType *integer_type(const unsigned counts[]) {
     enum { SIGNED, UNSIGNED, CHAR, SHORT, INT, LONG };
-    Type type = counts[CHAR] ? TYPE_I8 : counts[SHORT] ? TYPE_I16 : counts[LONG] ? TYPE_I64 : TYPE_I32;
+    Type type = counts[CHAR]    ? TYPE_I8
+                : counts[SHORT] ? TYPE_I16
+                : counts[LONG]  ? TYPE_I64
+                                : TYPE_I32;
     return ctype_scalar(type + (counts[UNSIGNED] > 0));
 }
 
 static bool accept_integer_word(Parser *p, unsigned counts[]) {
     static const char *const words[] = {"signed", "unsigned", "char", "short", "int", "long"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (accept(p, words[i]))
+        if (consume(p, words[i]))
             return ++counts[i];
     return false;
 }
@@ -167,13 +170,13 @@ Specifiers parse_specifiers(Parser *p) {
             specifiers.is_shared |= token_is(word, "__shared__");
             if (token_is(word, "extern") && peek(p)->kind == TOKEN_STRING)
                 next(p);
-        } else if (accept(p, "__align__") || accept(p, "alignas")) {
+        } else if (consume(p, "__align__") || consume(p, "alignas")) {
             specifiers.align = parse_alignment(p);
         } else if (!specifiers.type && accept_integer_word(p, counts)) {
             is_integer = true;
-        } else if (!has_type && accept(p, "auto")) {
+        } else if (!has_type && consume(p, "auto")) {
             specifiers.type = &open;
-        } else if (!has_type && accept(p, "decltype")) {
+        } else if (!has_type && consume(p, "decltype")) {
             specifiers.type = parse_decltype(p);
         } else if (!accept_decoration(p, has_type) &&
                    (has_type || !accept_type_name(p, &specifiers.type))) {
@@ -197,16 +200,17 @@ static void limit_levels(Parser *p, const CType *type) {
     for (; type; type = type->target)
         levels++;
     if (levels > MAX_DECLARATOR_LEVELS)
-        fail(p, p->last, "this type nests deeper than the limit of %d levels", MAX_DECLARATOR_LEVELS);
+        fail(p, p->last, "this type nests deeper than the limit of %d levels",
+             MAX_DECLARATOR_LEVELS);
 }
 
 static const CType *parse_pointers(Parser *p, const CType *type) {
     for (;; limit_levels(p, type)) {
-        if (accept(p, "*"))
+        if (consume(p, "*"))
             type = ctype_pointer(p->arena, type);
-        else if (accept(p, "&") || accept(p, "&&"))
+        else if (consume(p, "&") || consume(p, "&&"))
             type = ctype_reference(p->arena, type, true);
-        else if (accept(p, "const"))
+        else if (consume(p, "const"))
             type = ctype_const(p->arena, type);
         else if (!accept_decoration(p, true))
             return type;
@@ -214,7 +218,7 @@ static const CType *parse_pointers(Parser *p, const CType *type) {
 }
 
 static const CType *parse_extents(Parser *p, const CType *element) {
-    if (!accept(p, "["))
+    if (!consume(p, "["))
         return element;
     const Expr *extent = at(p, "]") ? NULL : parse_hoisted(p);
     expect(p, "]");

@@ -75,7 +75,8 @@ const Expr *folded(Parser *p, const Code *code, VariableId first) {
         return NULL;
     Value value;
     if (!code->setup.count)
-        return expr_constant(code->value, &value) ? unwrapped_constant(p, code->value, value) : NULL;
+        return expr_constant(code->value, &value) ? unwrapped_constant(p, code->value, value)
+                                                  : NULL;
     const Spec *spec = p->builder.spec;
     Arena *scratch = arena_new();
     Point point = {spec, .variables = arena_array(scratch, Value, spec->variables.count)};
@@ -149,7 +150,8 @@ const Expr *condition_of(Parser *p, Operand operand) {
 
 const Expr *size_of(Parser *p, Operand operand) {
     const Expr *size = converted(p, number_of(p, operand), TYPE_I64);
-    return size->op == OP_CONSTANT ? size : make(p, OP_EXACT, TYPE_I64, size->span, size, NULL, NULL);
+    return size->op == OP_CONSTANT ? size
+                                   : make(p, OP_EXACT, TYPE_I64, size->span, size, NULL, NULL);
 }
 
 static Operand cannot_convert(Parser *p, Operand operand, const CType *type, const char *help) {
@@ -200,8 +202,8 @@ static Operand cast_reference(Parser *p, Operand operand, const CType *type, Spa
     type = ctype_reference(p->arena, type, false);
     if (ctype_same(operand.type, type))
         return operand;
-    return dereference(p, cast(p, address_of(p, operand, span), ctype_pointer(p->arena, type), span),
-                       span);
+    return dereference(
+        p, cast(p, address_of(p, operand, span), ctype_pointer(p->arena, type), span), span);
 }
 
 Operand cast(Parser *p, Operand operand, const CType *type, Span span) {
@@ -218,7 +220,8 @@ Operand cast(Parser *p, Operand operand, const CType *type, Span span) {
     } else if (type->shape == SHAPE_POINTER) {
         return unsupported(p, span, "making a pointer from a number");
     } else if (is_pointer && type_is_integer(type->scalar) && type->scalar != TYPE_BOOL) {
-        operand = value_from(make(p, OP_ADDRESS, TYPE_U64, span, pointer_of(p, operand), NULL, NULL));
+        operand =
+            value_from(make(p, OP_ADDRESS, TYPE_U64, span, pointer_of(p, operand), NULL, NULL));
     }
     const Expr *before = operand.parts[0];
     operand = convert(p, operand, type);

@@ -103,8 +103,9 @@ static void print_team(const Printer *printer, const Team *team) {
 }
 
 static void print_stmt(const Printer *printer, const Stmt *stmt) {
-    static const char *const words[] = {"set",  "if",    "loop",   "scope",   "leave", "exit", "require",
-                                        "load", "store", "atomic", "shuffle", "team",  "copy", ""};
+    static const char *const words[] = {"set",     "if",      "loop", "scope", "leave",
+                                        "exit",    "require", "load", "store", "atomic",
+                                        "shuffle", "team",    "copy", ""};
     start_line(printer, words[stmt->kind]);
     switch (stmt->kind) {
     case STMT_ASSIGN:
@@ -143,7 +144,8 @@ static void print_stmt(const Printer *printer, const Stmt *stmt) {
         break;
     case STMT_SHUFFLE:
         add_expr(printer, " ", stmt->shuffle.value);
-        add_expr(printer, (const char *[]){" lane ", " up ", " down ", " xor "}[stmt->shuffle.mode], stmt->shuffle.lane);
+        add_expr(printer, (const char *[]){" lane ", " up ", " down ", " xor "}[stmt->shuffle.mode],
+                 stmt->shuffle.lane);
         add_expr(printer, " mask ", stmt->shuffle.mask);
         add_expr(printer, " width ", stmt->shuffle.width);
         add_variable(printer, " into ", stmt->shuffle.result);

@@ -31,7 +31,7 @@ const Expr *minus(Rules *rules, const Expr *a, const Expr *b) {
     return a == b ? number(rules, 0) : apply(rules, OP_SUBTRACT, TYPE_I64, a, b);
 }
 
-const Expr *times(Rules *rules, const Expr *a, const Expr *b) {
+const Expr *multiplied(Rules *rules, const Expr *a, const Expr *b) {
     return is_number(b, 1) ? a : is_number(a, 1) ? b : apply(rules, OP_MULTIPLY, TYPE_I64, a, b);
 }
 
@@ -49,11 +49,11 @@ const Expr *over_rounded_up(Rules *rules, const Expr *a, const Expr *b) {
 
 const Expr *rounded_up(Rules *rules, const Expr *a, int64_t multiple) {
     const Expr *step = number(rules, multiple);
-    return times(rules, over_rounded_up(rules, a, step), step);
+    return multiplied(rules, over_rounded_up(rules, a, step), step);
 }
 
 const Expr *product_of_three(Rules *rules, const Expr *const factors[3]) {
-    return times(rules, times(rules, factors[0], factors[1]), factors[2]);
+    return multiplied(rules, multiplied(rules, factors[0], factors[1]), factors[2]);
 }
 
 const Expr *equal(Rules *rules, const Expr *a, const Expr *b) {

@@ -14,7 +14,7 @@ typedef struct Rules {
 const Expr *number(Rules *rules, int64_t value);
 const Expr *plus(Rules *rules, const Expr *a, const Expr *b);
 const Expr *minus(Rules *rules, const Expr *a, const Expr *b);
-const Expr *times(Rules *rules, const Expr *a, const Expr *b);
+const Expr *multiplied(Rules *rules, const Expr *a, const Expr *b);
 const Expr *over(Rules *rules, const Expr *a, const Expr *b);
 const Expr *least(Rules *rules, const Expr *a, const Expr *b);
 const Expr *over_rounded_up(Rules *rules, const Expr *a, const Expr *b);

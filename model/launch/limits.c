@@ -132,16 +132,16 @@ static const Expr *register_rules(Rules rules_here, const Launch *launch) {
     const Expr *legal = require(rules, registers->span, within(rules, registers, 1, MAX_REGISTERS),
                                 "a thread has {} registers, outside 1 to 255", NULL, registers);
     assume(rules, legal);
-    const Expr *lanes = times(rules, rounded_up(rules, warps_of(rules, launch), SM_PARTITIONS),
-                              number(rules, WARP_THREADS));
-    const Expr *taken = times(rules, lanes, rounded_up(rules, registers, REGISTER_UNIT));
+    const Expr *lanes = multiplied(rules, rounded_up(rules, warps_of(rules, launch), SM_PARTITIONS),
+                                   number(rules, WARP_THREADS));
+    const Expr *taken = multiplied(rules, lanes, rounded_up(rules, registers, REGISTER_UNIT));
     const Expr *file = number(rules, REGISTER_FILE), *unit = number(rules, REGISTER_UNIT);
     const Expr *fit = require(
         rules, registers->span, at_most(rules, taken, file),
         "{} threads of {} registers take {} once rounded to the hardware's units, and an SM has {}",
         "this block can have at most {} registers for each thread",
         product_of_three(rules, launch->values + LAUNCH_BLOCK), registers, taken, file,
-        times(rules, over(rules, over(rules, file, lanes), unit), unit));
+        multiplied(rules, over(rules, over(rules, file, lanes), unit), unit));
     return either(rules, negation(rules, given), both(rules, legal, fit));
 }
 
@@ -194,7 +194,7 @@ static const Expr *cluster_rules(Rules rules_here, const Launch *launch, const T
         if (axis > 0)
             require(rules, grid->span,
                     either(rules, negation(rules, is_set(rules, values[LAUNCH_HAS_REQUIRED_BLOCK])),
-                           at_most(rules, times(rules, grid, cluster[axis]),
+                           at_most(rules, multiplied(rules, grid, cluster[axis]),
                                    number(rules, max_grid[axis]))),
                     SAY("with a required block, grid.%c ({}) times the cluster's {} must be at "
                         "most 65535",
@@ -219,9 +219,9 @@ static const Expr *occupancy(Rules *rules, const Launch *launch, const Target *t
     blocks = choose(rules, is_set(rules, shared), least(rules, blocks, by_shared), blocks);
 
     const Expr *warps_by_registers =
-        times(rules, number(rules, SM_PARTITIONS),
-              over(rules, number(rules, REGISTER_FILE / SM_PARTITIONS / WARP_THREADS),
-                   rounded_up(rules, values[LAUNCH_REGISTERS], REGISTER_UNIT)));
+        multiplied(rules, number(rules, SM_PARTITIONS),
+                   over(rules, number(rules, REGISTER_FILE / SM_PARTITIONS / WARP_THREADS),
+                        rounded_up(rules, values[LAUNCH_REGISTERS], REGISTER_UNIT)));
     return choose(rules, is_set(rules, values[LAUNCH_HAS_REGISTERS]),
                   least(rules, blocks, over(rules, warps_by_registers, warps)), blocks);
 }
@@ -237,7 +237,7 @@ static void residency_rules(Rules *rules, const Launch *launch, const Target *ta
              at_most(rules, number(rules, 3), product_of_three(rules, values + LAUNCH_CLUSTER)));
     const Expr *sms = choose(rules, in_large_clusters, number(rules, target->cluster_sm_count),
                              number(rules, target->sm_count));
-    const Expr *room = times(rules, sms, per_sm),
+    const Expr *room = multiplied(rules, sms, per_sm),
                *blocks = product_of_three(rules, values + LAUNCH_GRID);
     Span span = values[LAUNCH_GRID]->span;
     assume(rules,

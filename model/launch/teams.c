@@ -18,7 +18,7 @@ static const Expr *compute_fits(Rules *rules, const Launch *launch) {
 static const Expr *compute_product(Rules *rules, const Launch *launch, int from, int to) {
     const Expr *product = number(rules, 1);
     for (int axis = from; axis < to; axis++)
-        product = times(rules, product, launch->values[LAUNCH_COMPUTE + axis]);
+        product = multiplied(rules, product, launch->values[LAUNCH_COMPUTE + axis]);
     return product;
 }
 
@@ -31,11 +31,11 @@ const Expr *padded_extent(Builder *builder, const Launch *launch, Padding paddin
         assume(rules,
                require(rules, span, within(rules, padding.multiple_of, 1, INT32_MAX),
                        "the block is padded to a multiple of {}", NULL, padding.multiple_of));
-        padded =
-            times(rules, over_rounded_up(rules, extent, padding.multiple_of), padding.multiple_of);
+        padded = multiplied(rules, over_rounded_up(rules, extent, padding.multiple_of),
+                            padding.multiple_of);
     } else {
-        const Expr *row = times(rules, compute_product(rules, launch, 0, axis),
-                                compute_product(rules, launch, axis + 1, 3));
+        const Expr *row = multiplied(rules, compute_product(rules, launch, 0, axis),
+                                     compute_product(rules, launch, axis + 1, 3));
         assume(rules, require(rules, span, within(rules, padding.threads, 0, INT32_MAX),
                               "the block is padded by {} threads", NULL, padding.threads));
         require(rules, span, divides(rules, row, padding.threads),
@@ -69,8 +69,8 @@ static Runs runs_of(Rules *rules, const Launch *launch) {
     int axis = launch->pad_axis < 0 ? 2 : launch->pad_axis;
     const Expr *row = compute_product(rules, launch, 0, axis);
     const Expr *extent = launch->values[LAUNCH_COMPUTE + axis];
-    return (Runs){times(rules, row, extent),
-                  times(rules, row, minus(rules, launch->values[LAUNCH_BLOCK + axis], extent)),
+    return (Runs){multiplied(rules, row, extent),
+                  multiplied(rules, row, minus(rules, launch->values[LAUNCH_BLOCK + axis], extent)),
                   compute_product(rules, launch, axis + 1, 3)};
 }
 
@@ -187,11 +187,11 @@ static void budget_rules(Rules rules_here, const Launch *launch, const RoleValue
     assume(rules, is_set(rules, launch->values[LAUNCH_HAS_REGISTERS]));
     assume(rules, within(rules, at_launch, 1, MOST_ROLE_REGISTERS));
     assume(rules, at_most(rules, number(rules, 1), team));
-    const Expr *pool = times(rules, threads, at_launch), *rest = minus(rules, threads, team);
-    const Expr *kept = times(rules, rest, others);
-    const Expr *needed = plus(rules, kept, times(rules, team, role->registers));
+    const Expr *pool = multiplied(rules, threads, at_launch), *rest = minus(rules, threads, team);
+    const Expr *kept = multiplied(rules, rest, others);
+    const Expr *needed = plus(rules, kept, multiplied(rules, team, role->registers));
     const Expr *fitting =
-        times(rules, over(rules, over(rules, minus(rules, pool, kept), team), eight), eight);
+        multiplied(rules, over(rules, over(rules, minus(rules, pool, kept), team), eight), eight);
     require(rules, role->registers->span, at_most(rules, needed, pool),
             SAY("the block needs {} registers ({} x {} for '%s', {} x {} for the rest), and was "
                 "launched with {} ({} x {})",

@@ -29,7 +29,8 @@ static ExprList read_extents(Loader *loader, const Node *node, const char *what)
 static Type read_element_type(Loader *loader, const Node *node) {
     const CType *type = front_type(loader->p, snippet_of(loader, node));
     if (type->shape != SHAPE_SCALAR || ctype_is_void(type))
-        fail(loader->p, node->span, "a buffer holds scalars, not %s; cast its pointer in the kernel",
+        fail(loader->p, node->span,
+             "a buffer holds scalars, not %s; cast its pointer in the kernel",
              ctype_name(loader->arena, type));
     return type->scalar;
 }
@@ -47,9 +48,12 @@ static uint32_t read_align(Loader *loader, const Node *node, const Buffer *buffe
 
 static VariableId read_arrivals(Loader *loader, const Node *node, const char *name) {
     const Expr *count = read_meant_value(loader, node, TYPE_I64);
-    Rules *rules = &(Rules){&loader->p->builder, CHECK_LIMITS, loader->spec->targets.items[0]->name, loader->p->launched};
+    Rules *rules = &(Rules){&loader->p->builder, CHECK_LIMITS, loader->spec->targets.items[0]->name,
+                            loader->p->launched};
     require(rules, count->span, within(rules, count, 1, MAX_ARRIVALS),
-            arena_format(loader->arena, "'%s' expects {} arrivals, outside 1 to %d", name, MAX_ARRIVALS), NULL, count);
+            arena_format(loader->arena, "'%s' expects {} arrivals, outside 1 to %d", name,
+                         MAX_ARRIVALS),
+            NULL, count);
     return host_variable(loader->p, count);
 }
 
@@ -57,15 +61,21 @@ static void read_place(Loader *loader, const Node *node, Buffer *buffer, const c
     static const Word spaces[] = {{"global", SPACE_GLOBAL}, {"shared", SPACE_SHARED}, {0}};
     const Node *space = node_get(node, "space");
     bool is_barrier = buffer->type == TYPE_MBARRIER;
-    buffer->space = space ? (Space)word_of(loader, space, "space", spaces) : is_barrier ? SPACE_SHARED : SPACE_GLOBAL;
+    buffer->space = space        ? (Space)word_of(loader, space, "space", spaces)
+                    : is_barrier ? SPACE_SHARED
+                                 : SPACE_GLOBAL;
     if (space && !type_is_number(buffer->type) && is_barrier != (buffer->space == SPACE_SHARED))
-        fail(loader->p, space->span, "this is always in %s memory", is_barrier ? "shared" : "global");
+        fail(loader->p, space->span, "this is always in %s memory",
+             is_barrier ? "shared" : "global");
     buffer->align = read_align(loader, node_get(node, "align"), buffer);
     buffer->is_persistent = flag_of(loader, node_get(node, "persistent"));
     if (buffer->space == SPACE_SHARED)
-        refuse_keys(loader, node, "init values write read region except expect tolerance persistent", "is for global buffers");
+        refuse_keys(loader, node,
+                    "init values write read region except expect tolerance persistent",
+                    "is for global buffers");
     if (!type_is_number(buffer->type))
-        refuse_keys(loader, node, buffer->type == TYPE_SEMAPHORE ? content_keys + strlen("init ") : content_keys,
+        refuse_keys(loader, node,
+                    buffer->type == TYPE_SEMAPHORE ? content_keys + strlen("init ") : content_keys,
                     "is for buffers of numbers");
     if (!is_barrier)
         refuse_keys(loader, node, "arrivals", "is for an mbarrier");
@@ -88,8 +98,12 @@ static void declare_buffer(Loader *loader, const Entry *entry, View *view, const
         fail(p, entry->key->span, "this buffer is past the limit of %d", MAX_BUFFERS);
     if (!required(loader, node, "type", what))
         return;
-    Buffer buffer = {entry->key->text, entry->key->span, read_element_type(loader, node_get(node, "type")),
-                     .shared_offset = NO_VARIABLE, .arrivals = NO_VARIABLE, .tolerance = {.terms = NO_VARIABLE}};
+    Buffer buffer = {entry->key->text,
+                     entry->key->span,
+                     read_element_type(loader, node_get(node, "type")),
+                     .shared_offset = NO_VARIABLE,
+                     .arrivals = NO_VARIABLE,
+                     .tolerance = {.terms = NO_VARIABLE}};
     read_place(loader, node, &buffer, what);
     ExprList extents = read_extents(loader, node, what);
     if (failed(p))
@@ -97,37 +111,49 @@ static void declare_buffer(Loader *loader, const Entry *entry, View *view, const
     host_extents(p, &buffer, &extents);
     *view = (View){(BufferId)spec->buffers.count, .count = p->counts[spec->buffers.count]};
     array_push(loader->arena, &spec->buffers, buffer);
-    declare_global(p, buffer.name, buffer.span,
-                   pointer_to(p, start_of(loader, view->buffer, buffer.span), ctype_scalar(buffer.type)));
+    declare_global(
+        p, buffer.name, buffer.span,
+        pointer_to(p, start_of(loader, view->buffer, buffer.span), ctype_scalar(buffer.type)));
 }
 
 // An offset that depends on the rank is held to this on the first rank and the last.
 static void require_inside(Loader *loader, const Node *offset, const View *view, const Node *name) {
     Parser *p = loader->p;
-    Rules *rules = &(Rules){&p->builder, CHECK_BOUNDS, loader->spec->buffers.items[view->buffer].name, NULL};
-    const Expr *ranks[] = {number(rules, 0), minus(rules, p->ranks, number(rules, 1))}, *room = p->counts[view->buffer];
+    Rules *rules =
+        &(Rules){&p->builder, CHECK_BOUNDS, loader->spec->buffers.items[view->buffer].name, NULL};
+    const Expr *ranks[] = {number(rules, 0), minus(rules, p->ranks, number(rules, 1))},
+               *room = p->counts[view->buffer];
     for (size_t i = 0; i < (offset ? COUNT_OF(ranks) : 1); i++) {
         p->at.locals = &(Symbol){"rankIdx", name->span, .operand = value_from(ranks[i])};
         const Expr *first = offset ? read_meant_value(loader, offset, TYPE_I64) : ranks[0];
         p->at.locals = NULL;
-        const Expr *starts_inside = both(rules, at_most(rules, ranks[0], first), at_most(rules, first, room));
-        require(rules, name->span, both(rules, starts_inside, at_most(rules, view->count, minus(rules, room, first))),
-                arena_format(loader->arena, "'%s' takes {} elements from {} on, and its buffer has {}", name->text),
+        const Expr *starts_inside =
+            both(rules, at_most(rules, ranks[0], first), at_most(rules, first, room));
+        require(rules, name->span,
+                both(rules, starts_inside, at_most(rules, view->count, minus(rules, room, first))),
+                arena_format(loader->arena,
+                             "'%s' takes {} elements from {} on, and its buffer has {}",
+                             name->text),
                 NULL, view->count, first, room);
     }
 }
 
-static void declare_alias(Loader *loader, const Entry *entry, View *view, const Names *views, const char *what) {
+static void declare_alias(Loader *loader, const Entry *entry, View *view, const Names *views,
+                          const char *what) {
     Parser *p = loader->p;
-    const Node *node = entry->value, *target = node_get(node, "alias"), *offset = node_get(node, "offset");
+    const Node *node = entry->value, *target = node_get(node, "alias"),
+               *offset = node_get(node, "offset");
     const View *whole = names_get(views, text_of(loader, target));
     if (!whole || !whole->count || whole->is_alias) {
         fail(p, target->span, "an alias names a buffer that is not itself an alias");
         return;
     }
     const Buffer *buffer = &loader->spec->buffers.items[whole->buffer];
-    refuse_keys(loader, node, "space align arrivals persistent values", "belongs to the buffer that is aliased");
-    if (buffer->space != SPACE_GLOBAL || (node_get(node, "type") && read_element_type(loader, node_get(node, "type")) != buffer->type))
+    refuse_keys(loader, node, "space align arrivals persistent values",
+                "belongs to the buffer that is aliased");
+    if (buffer->space != SPACE_GLOBAL ||
+        (node_get(node, "type") &&
+         read_element_type(loader, node_get(node, "type")) != buffer->type))
         fail(p, node->span, "an alias is a part of a global buffer, and has its type");
     ExprList extents = read_extents(loader, node, what);
     Code first = offset ? read_code(loader, offset, as_meant, STORAGE_ELEMENT, TYPE_I64)
@@ -140,13 +166,15 @@ static void declare_alias(Loader *loader, const Entry *entry, View *view, const 
     require_inside(loader, offset, view, entry->key);
     Span span = entry->key->span;
     Operand start = pointer_to(p, start_of(loader, view->buffer, span), ctype_scalar(buffer->type));
-    declare_global(p, entry->key->text, span, offset ? advance(p, start, view->first, span) : start);
+    declare_global(p, entry->key->text, span,
+                   offset ? moved_by(p, start, view->first, span) : start);
 }
 
 void read_buffers(Loader *loader) {
     const Node *buffers = node_get(loader->root, "buffers");
-    loader->spec->element = build_variable(&(Builder){loader->arena, loader->spec, NULL, STORAGE_ELEMENT},
-                                           "i", TYPE_I64, loader->root->span);
+    loader->spec->element =
+        build_variable(&(Builder){loader->arena, loader->spec, NULL, STORAGE_ELEMENT}, "i",
+                       TYPE_I64, loader->root->span);
     if (!buffers || !check_map(loader, buffers, "`buffers`"))
         return;
     Names views = {0};

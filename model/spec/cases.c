@@ -8,12 +8,15 @@ static void check_case_keys(Loader *loader, const Node *node) {
         const char *name = entry->key->text;
         if (node->is_plain && is_empty(entry->value) && !node_get(params, name))
             fail(loader->p, entry->key->span,
-                 "'%s' has no value; put a space after a colon, and quote an expression with a comma", name);
+                 "'%s' has no value; put a space after a colon, and quote an expression with a "
+                 "comma",
+                 name);
         else if (!node_get(params, name))
             refuse_unknown_param(loader, name, entry->key->span);
         else if (names_get(&loader->constants, name))
             fail(loader->p, entry->key->span,
-                 "'%s' is a constant, which a case cannot change; give it a range, or use --set", name);
+                 "'%s' is a constant, which a case cannot change; give it a range, or use --set",
+                 name);
     }
 }
 
@@ -26,7 +29,8 @@ static const int64_t *read_case(Loader *loader, const Node *node) {
         const Param *param = &spec->params.items[i];
         const Node *value = node_get(node, param->name);
         if (value)
-            values[i] = read_param_value(loader, &loader->declared.items[i], snippet_of(loader, value));
+            values[i] =
+                read_param_value(loader, &loader->declared.items[i], snippet_of(loader, value));
         if (param->min == param->max)
             values[i] = param->min;
         else if (!value)

@@ -18,7 +18,8 @@ static const Expr *index_in_view(const Contents *contents) {
     const Expr *element = element_of(contents), *first = contents->view->first;
     if (!first || (first->op == OP_CONSTANT && !first->bits))
         return element;
-    return build_op(&contents->loader->p->builder, OP_SUBTRACT, TYPE_I64, first->span, element, first, NULL);
+    return build_op(&contents->loader->p->builder, OP_SUBTRACT, TYPE_I64, first->span, element,
+                    first, NULL);
 }
 
 static Code read_element_code(const Contents *contents, const Node *node, Type type) {
@@ -39,11 +40,13 @@ typedef struct Loads {
 static void check_load(Stmt *stmt, void *context) {
     const Loads *loads = context;
     Loader *loader = loads->contents->loader;
-    BufferSet rest = stmt->kind == STMT_LOAD ? known_targets(loader->p, stmt->access.address.pointer) : 0;
+    BufferSet rest =
+        stmt->kind == STMT_LOAD ? known_targets(loader->p, stmt->access.address.pointer) : 0;
     for (; rest; rest &= rest - 1) {
         const Buffer *read = &loader->spec->buffers.items[__builtin_ctzll(rest)];
         if (read->space != SPACE_GLOBAL)
-            fail(loader->p, stmt->span, "'%s' is in shared memory, which only the kernel sees", read->name);
+            fail(loader->p, stmt->span, "'%s' is in shared memory, which only the kernel sees",
+                 read->name);
         else if (loads->is_init && read >= loads->contents->buffer)
             fail(loader->p, stmt->span, "`init` can read only the buffers listed before its own");
     }
@@ -56,7 +59,8 @@ static void read_init(const Contents *contents) {
         return;
     bool is_random = strcmp(node->text, "random") == 0, is_counter = buffer->type == TYPE_SEMAPHORE;
     if (buffer->init != INIT_NONE || (contents->view->is_alias && !is_random))
-        fail(contents->loader->p, node->span, "an alias can only make all of its buffer `random`, if that has no `init`");
+        fail(contents->loader->p, node->span,
+             "an alias can only make all of its buffer `random`, if that has no `init`");
     if (is_random && is_counter)
         fail(contents->loader->p, node->span, "a semaphore starts at a count, not at random");
     buffer->init = is_random ? INIT_RANDOM : INIT_CODE;
@@ -67,8 +71,10 @@ static void read_init(const Contents *contents) {
 
 static VariableId read_value_bound(const Contents *contents, const Node *node, Wide fallback) {
     Loader *loader = contents->loader;
-    return host_variable(loader->p, node ? read_meant_value(loader, node, TYPE_I64)
-                                         : constant(loader, fallback > INT64_MAX ? INT64_MAX : (int64_t)fallback, contents->node->span));
+    return host_variable(
+        loader->p, node ? read_meant_value(loader, node, TYPE_I64)
+                        : constant(loader, fallback > INT64_MAX ? INT64_MAX : (int64_t)fallback,
+                                   contents->node->span));
 }
 
 static void read_values(const Contents *contents) {
@@ -95,14 +101,16 @@ static Code first_of(Loader *loader, const View *view, Span span) {
 }
 
 static void read_collective(const Contents *contents, const Node *node, const Names *views) {
-    static const Word kinds[] = {{"allreduce", COLLECTIVE_ALLREDUCE},         {"allgather", COLLECTIVE_ALLGATHER},
-                                 {"reducescatter", COLLECTIVE_REDUCESCATTER}, {"alltoall", COLLECTIVE_ALLTOALL},
-                                 {"sendrecv", COLLECTIVE_SENDRECV},           {0}};
+    static const Word kinds[] = {
+        {"allreduce", COLLECTIVE_ALLREDUCE},         {"allgather", COLLECTIVE_ALLGATHER},
+        {"reducescatter", COLLECTIVE_REDUCESCATTER}, {"alltoall", COLLECTIVE_ALLTOALL},
+        {"sendrecv", COLLECTIVE_SENDRECV},           {0}};
     Loader *loader = contents->loader;
     if (!node_get(node, "collective"))
         text_of(loader, node);
     check_keys(loader, node, "`expect`", "collective of distance");
-    const Node *of = required(loader, node, "of", "`expect`"), *distance = node_get(node, "distance");
+    const Node *of = required(loader, node, "of", "`expect`"),
+               *distance = node_get(node, "distance");
     const View *input = names_get(views, text_of(loader, of));
     if (!input || loader->spec->buffers.items[input->buffer].type != contents->buffer->type) {
         fail(loader->p, (of ? of : node)->span, "`of` names a buffer of the same type");
@@ -160,7 +168,8 @@ static void read_tolerance(const Contents *contents) {
     if (!node_get(contents->node, "expect"))
         fail(loader->p, node->span, "`tolerance` needs an `expect`");
     tolerance->kind = strcmp(node->text, "auto") == 0 ? TOLERANCE_AUTO : TOLERANCE_GIVEN;
-    if (tolerance->kind == TOLERANCE_AUTO || !check_keys(loader, node, "`tolerance`, unless it is `auto`,", "abs rel"))
+    if (tolerance->kind == TOLERANCE_AUTO ||
+        !check_keys(loader, node, "`tolerance`, unless it is `auto`,", "abs rel"))
         return;
     tolerance->absolute = read_margin(loader, node, "abs");
     tolerance->relative = read_margin(loader, node, "rel");
@@ -170,12 +179,16 @@ static Usage read_usage(const Contents *contents, const char *key, const Word *w
     const Node *node = node_get(contents->node, key);
     if (node)
         *span = node->span;
-    return (Usage)word_of(contents->loader, node, arena_format(contents->loader->arena, "`%s`", key), words);
+    return (Usage)word_of(contents->loader, node,
+                          arena_format(contents->loader->arena, "`%s`", key), words);
 }
 
 static void read_demands(const Contents *contents, const Names *views) {
-    static const Word writes[] = {{"once", USAGE_ONCE}, {"all", USAGE_ALL}, {"at_most_once", USAGE_AT_MOST_ONCE},
-                                  {"never", USAGE_NEVER}, {0}};
+    static const Word writes[] = {{"once", USAGE_ONCE},
+                                  {"all", USAGE_ALL},
+                                  {"at_most_once", USAGE_AT_MOST_ONCE},
+                                  {"never", USAGE_NEVER},
+                                  {0}};
     static const Word reads[] = {{"once", USAGE_ONCE}, {"all", USAGE_ALL}, {0}};
     Buffer *buffer = contents->buffer;
     Parser *p = contents->loader->p;
@@ -201,15 +214,19 @@ void read_contents(Loader *loader, const Node *node, const View *view, const Nam
     read_values(&contents);
     const Node *region = node_get(node, "region");
     if (region && buffer->region.value)
-        fail(loader->p, region->span, "'%s' and its aliases have one `region` among them", buffer->name);
+        fail(loader->p, region->span, "'%s' and its aliases have one `region` among them",
+             buffer->name);
     if (region)
         buffer->region = read_element_code(&contents, region, TYPE_BOOL);
 
     bool makes_demands = false;
     array_each (entry, &node->entries)
-        makes_demands |= token_is_any(&(Token){.text = entry->key->text}, "write read except expect tolerance");
-    if (makes_demands && (buffer->write_span.source || buffer->read_span.source || buffer->expect_span.source))
-        fail(loader->p, node->span, "only one of '%s' and its aliases can have `write`, `read` or `expect`", buffer->name);
+        makes_demands |=
+            token_is_any(&(Token){.text = entry->key->text}, "write read except expect tolerance");
+    if (makes_demands &&
+        (buffer->write_span.source || buffer->read_span.source || buffer->expect_span.source))
+        fail(loader->p, node->span,
+             "only one of '%s' and its aliases can have `write`, `read` or `expect`", buffer->name);
     if (makes_demands)
         read_demands(&contents, views);
 }

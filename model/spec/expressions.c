@@ -28,7 +28,8 @@ Code read_code(Loader *loader, const Node *node, Dialect dialect, Storage storag
     p->builder.block = &code.setup;
     p->has_read_late = false;
     Operand operand = front_expression(p, snippet_of(loader, node), dialect);
-    code.value = type == TYPE_VOID ? size_of(p, operand) : convert(p, operand, ctype_scalar(type)).parts[0];
+    code.value =
+        type == TYPE_VOID ? size_of(p, operand) : convert(p, operand, ctype_scalar(type)).parts[0];
     p->builder = before;
     return code;
 }
@@ -53,7 +54,8 @@ const Expr *read_launch_flag(Loader *loader, const Node *node) {
 const Expr *read_meant_value(Loader *loader, const Node *node, Type type) {
     Parser *p = loader->p;
     VariableId first = (VariableId)loader->spec->variables.count;
-    Code code = read_code(loader, node, as_meant, STORAGE_HOST, type == TYPE_I64 ? TYPE_VOID : type);
+    Code code =
+        read_code(loader, node, as_meant, STORAGE_HOST, type == TYPE_I64 ? TYPE_VOID : type);
     return settle(loader, code, first,
                   p->has_read_late ? build_constant(&p->builder, type, 0, code.value->span) : NULL);
 }

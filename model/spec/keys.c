@@ -90,7 +90,8 @@ void check_identifier(Loader *loader, const Node *key) {
     if (tokens.items->kind != TOKEN_NAME || strcmp(tokens.items->text, key->text) != 0)
         fail(loader->p, key->span, "'%s' is not a name that C code could use", key->text);
     else if (token_is_any(tokens.items, reserved))
-        fail(loader->p, key->span, "'%s' already has a meaning in CUDA; choose another name", key->text);
+        fail(loader->p, key->span, "'%s' already has a meaning in CUDA; choose another name",
+             key->text);
 }
 
 Snippet snippet_of(Loader *loader, const Node *node) {

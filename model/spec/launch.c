@@ -32,13 +32,15 @@ static const Word flags[] = {{"shared_opt_in", LAUNCH_SHARED_OPT_IN},
 static bool read_dim3(Loader *loader, const Node *node, const Expr **extents) {
     Parser *p = loader->p;
     const Symbol *symbol = names_get(&p->globals, node->text);
-    if (strncmp(node->text, "dim3", strlen("dim3")) != 0 && !(symbol && symbol->operand.type->is_dim3))
+    if (strncmp(node->text, "dim3", strlen("dim3")) != 0 &&
+        !(symbol && symbol->operand.type->is_dim3))
         return false;
     for (int axis = 0; axis < 3; axis++) {
         Code code = {0};
         Operand value = read_operand(loader, node, as_written, &code.setup);
         Block *outer = build_into(&p->builder, &code.setup);
-        code.value = size_of(p, value_from(value.parts[axis] ? value.parts[axis] : constant(loader, 1, node->span)));
+        code.value = size_of(
+            p, value_from(value.parts[axis] ? value.parts[axis] : constant(loader, 1, node->span)));
         build_into(&p->builder, outer);
         extents[axis] = host_value(p, code, constant(loader, 1, node->span));
     }
@@ -49,11 +51,13 @@ static void read_dimension(Loader *loader, const Node *node, const Expr **extent
     size_t count = 1;
     const Node *const *items = node->kind == NODE_LIST ? items_of(&node, &count) : &node;
     if (count < 1 || count > 3)
-        fail(loader->p, node->span, "a dimension has one to three extents, and this has %zu", count);
+        fail(loader->p, node->span, "a dimension has one to three extents, and this has %zu",
+             count);
     if (read_dim3(loader, node, extents))
         return;
     for (size_t axis = 0; axis < 3; axis++)
-        extents[axis] = axis < count ? read_launch_value(loader, items[axis], 1) : constant(loader, 1, node->span);
+        extents[axis] = axis < count ? read_launch_value(loader, items[axis], 1)
+                                     : constant(loader, 1, node->span);
 }
 
 static void copy_dimension(const Expr **values, LaunchField to, LaunchField from) {
@@ -81,7 +85,8 @@ static const Expr *read_padding(Loader *loader, const Node *pad) {
     if (!threads == !multiple)
         fail(p, pad->span, "`pad` takes either `threads` or `multiple_of`");
     Padding padding = {0};
-    *(threads ? &padding.threads : &padding.multiple_of) = read_launch_value(loader, threads ? threads : multiple, 1);
+    *(threads ? &padding.threads : &padding.multiple_of) =
+        read_launch_value(loader, threads ? threads : multiple, 1);
     Code code = {0};
     Block *outer = build_into(&p->builder, &code.setup);
     code.value = padded_extent(&p->builder, &loader->launch, padding, pad->span);
@@ -93,10 +98,13 @@ static void settle_block(Loader *loader, const Node *node) {
     const Expr **values = loader->launch.values, *padded[3];
     const Node *pad = node_get(node, "pad");
     bool has_compute = values[LAUNCH_COMPUTE] != NULL;
-    if (values[LAUNCH_REQUIRED_BLOCK] && (values[LAUNCH_BLOCK] ? is_one_thread(values + LAUNCH_BLOCK) : !has_compute))
+    if (values[LAUNCH_REQUIRED_BLOCK] &&
+        (values[LAUNCH_BLOCK] ? is_one_thread(values + LAUNCH_BLOCK) : !has_compute))
         copy_dimension(values, LAUNCH_BLOCK, LAUNCH_REQUIRED_BLOCK);
     if (!has_compute && (pad || !values[LAUNCH_BLOCK])) {
-        fail(loader->p, node->span, pad ? "`pad` needs `compute`, the block without padding" : "`launch` needs the key 'block'");
+        fail(loader->p, node->span,
+             pad ? "`pad` needs `compute`, the block without padding"
+                 : "`launch` needs the key 'block'");
         return;
     }
     if (!has_compute) {
@@ -121,7 +129,8 @@ static void check_cooperative(Loader *loader) {
     array_each (target, &loader->spec->targets)
         if (!(*target)->sm_count && (flag->op != OP_CONSTANT || flag->bits))
             fail(loader->p, flag->span,
-                 "a cooperative launch must fit on a device; make the target one, such as h100, not %s",
+                 "a cooperative launch must fit on a device; make the target one, such as h100, "
+                 "not %s",
                  (*target)->name);
 }
 
@@ -170,7 +179,8 @@ static void add_rules(Loader *loader, const Expr *shared_needed) {
         Rules *rules = &(Rules){builder, CHECK_LIMITS, (*target)->name, NULL};
         if (loader->has_shared_bytes && (shared_needed->op != OP_CONSTANT || shared_needed->bits))
             require(rules, shared->span, at_most(rules, shared_needed, shared),
-                    "shared_bytes is {}, and the shared buffers need {}", NULL, shared, shared_needed);
+                    "shared_bytes is {}, and the shared buffers need {}", NULL, shared,
+                    shared_needed);
     }
     if (!loader->roles.count)
         return;
@@ -181,7 +191,8 @@ static void add_rules(Loader *loader, const Expr *shared_needed) {
     if (sets_registers)
         add_claim(loader, CHECK_REGISTERS, NULL);
     if (!role_rules(builder, &loader->launch, loader->roles.items, loader->roles.count))
-        fail(loader->p, loader->roles.items->span, "too many of these roles might overlap; give them constant `blocks`");
+        fail(loader->p, loader->roles.items->span,
+             "too many of these roles might overlap; give them constant `blocks`");
 }
 
 void finish_launch(Loader *loader) {
@@ -190,7 +201,8 @@ void finish_launch(Loader *loader) {
     const Expr *shared_needed = settle_shared(loader);
     for (int field = 0; field < LAUNCH_FIELD_COUNT; field++)
         spec->launch[field] = host_variable(p, loader->launch.values[field]);
-    spec->is_launched = host_variable(p, p->launched ? p->launched : integer(p, TYPE_BOOL, true, spec->launch_span));
+    spec->is_launched = host_variable(
+        p, p->launched ? p->launched : integer(p, TYPE_BOOL, true, spec->launch_span));
     loader->launch.launch_bounds = p->launch_bounds;
 
     Block *outer = build_into(&p->builder, &loader->launch_code);

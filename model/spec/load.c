@@ -14,13 +14,15 @@ static void read_version(Loader *loader) {
         check_keys(loader, loader->root, "the spec", spec_keys);
         fail(loader->p, loader->root->span, "a spec needs the line `spec: %d`", FORMAT_VERSION);
     } else if (read_number(loader, snippet_of(loader, node)) != FORMAT_VERSION) {
-        fail(loader->p, node->span, "this spec is of format version %s, and this sliceproof reads version %d",
-             node->text, FORMAT_VERSION);
+        fail(loader->p, node->span,
+             "this spec is of format version %s, and this sliceproof reads version %d", node->text,
+             FORMAT_VERSION);
     }
 }
 
 static const char *stem_of(Arena *arena, const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path,
+               *dot = strrchr(name, '.');
     return arena_string(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }
 
@@ -47,7 +49,8 @@ static void add_target(Loader *loader, const Node *node) {
     Text all = {.arena = loader->arena};
     for (size_t i = 0; i < target_count(); i++)
         text_add(&all, "%s%s", i ? ", " : "", target_at(i)->name);
-    fail(loader->p, node->span, "unknown target '%s'; the targets are %s", node->text, text_string(&all));
+    fail(loader->p, node->span, "unknown target '%s'; the targets are %s", node->text,
+         text_string(&all));
 }
 
 static void read_targets(Loader *loader) {
@@ -79,17 +82,20 @@ static void read_host(Loader *loader) {
 
 static void read_ranks(Loader *loader) {
     Parser *p = loader->p;
-    const Node *ranks = node_get(loader->root, "ranks"), *launches = node_get(loader->root, "launches");
+    const Node *ranks = node_get(loader->root, "ranks"),
+               *launches = node_get(loader->root, "launches");
     Wide launch_count = launches ? read_number(loader, snippet_of(loader, launches)) : 1;
     if (launches && (launch_count < 1 || launch_count > MAX_LAUNCHES))
         fail(p, launches->span, "`launches` is from 1 to %d", MAX_LAUNCHES);
     loader->spec->launch_count = (unsigned)launch_count;
 
-    p->ranks = loader->launch.ranks = ranks ? read_launch_value(loader, ranks, 1) : constant(loader, 1, loader->root->span);
+    p->ranks = loader->launch.ranks =
+        ranks ? read_launch_value(loader, ranks, 1) : constant(loader, 1, loader->root->span);
     loader->spec->ranks = host_variable(p, p->ranks);
     Rules *rules = &(Rules){&p->builder, CHECK_LIMITS, loader->spec->targets.items[0]->name, NULL};
-    const Expr *is_sane = require(rules, p->ranks->span, within(rules, p->ranks, 1, MAX_RANKS),
-                                  "there are {} ranks, outside 1 to {}", NULL, p->ranks, number(rules, MAX_RANKS));
+    const Expr *is_sane =
+        require(rules, p->ranks->span, within(rules, p->ranks, 1, MAX_RANKS),
+                "there are {} ranks, outside 1 to {}", NULL, p->ranks, number(rules, MAX_RANKS));
     if (is_sane->op == OP_CONSTANT && !is_sane->bits)
         fail(p, p->ranks->span, "`ranks` is from 1 to %d", MAX_RANKS);
 }
@@ -110,8 +116,9 @@ static void read_proofs(Loader *loader) {
         Code code = read_code(loader, items[i], as_meant, STORAGE_HOST, TYPE_BOOL);
         Span span = code.value->span;
         Block *outer = build_into(&p->builder, &code.setup);
-        build_stmt(&p->builder, STMT_REQUIRE, span)->require = (Require){
-            CHECK_ASSERT, NULL, code.value, .message = arena_format(p->arena, "`%s` is false", items[i]->text)};
+        build_stmt(&p->builder, STMT_REQUIRE, span)->require =
+            (Require){CHECK_ASSERT, NULL, code.value,
+                      .message = arena_format(p->arena, "`%s` is false", items[i]->text)};
         build_into(&p->builder, outer);
         if (p->has_read_late)
             build_if(&p->builder, p->launched, code.setup, (Block){0});
@@ -121,9 +128,10 @@ static void read_proofs(Loader *loader) {
 }
 
 Spec *spec_parse(Arena *arena, const Source *source, const LoadOptions *options, Error *error) {
-    static void (*const steps[])(Loader *loader) = {
-        read_texts, read_targets,    read_source_file, read_functions, read_params, read_assumptions, read_host,
-        read_ranks, read_launch_key, read_buffers,     read_proofs,    read_roles,  finish_launch,    read_cases};
+    static void (*const steps[])(Loader * loader) = {
+        read_texts,       read_targets, read_source_file, read_functions,  read_params,
+        read_assumptions, read_host,    read_ranks,       read_launch_key, read_buffers,
+        read_proofs,      read_roles,   finish_launch,    read_cases};
     const Node *root = yaml_read(arena, source, error);
     if (!root)
         return NULL;
@@ -131,7 +139,7 @@ Spec *spec_parse(Arena *arena, const Source *source, const LoadOptions *options,
     *spec = (Spec){source->path, .source = source};
     Parser parser;
     parser_start(&parser, arena, spec, error);
-    Loader loader = {&parser, arena, spec, options ? options : &(LoadOptions){0}, .root = root};
+    Loader loader = {&parser, arena, spec, options, .root = root};
     if (check_map(&loader, root, "a spec"))
         read_version(&loader);
     check_keys(&loader, root, "the spec", spec_keys);
@@ -146,7 +154,8 @@ static bool is_plan(const Source *source) {
     const char *dot = strrchr(source->path, '.');
     bool is_json = source->text[strspn(source->text, " \t\r\n")] == '{';
     bool is_named_so = dot && strcasecmp(dot, ".json") == 0;
-    return !strstr(source->text, "\"spec\"") && (is_named_so || (is_json && strstr(source->text, "\"gpus\"")));
+    return !strstr(source->text, "\"spec\"") &&
+           (is_named_so || (is_json && strstr(source->text, "\"gpus\"")));
 }
 
 const Spec *spec_load(Arena *arena, const char *path, const LoadOptions *options, Error *error) {

@@ -15,7 +15,8 @@ static const Setting *find_setting(const Loader *loader, const char *name) {
 // An error in it is shown as a place in the option's own text.
 static Snippet snippet_of_setting(Loader *loader, const Setting *setting) {
     const char *path = arena_format(loader->arena, "--set %s", setting->name);
-    return snippet_of_file(source_from_text(loader->arena, path, setting->value, strlen(setting->value)));
+    return snippet_of_file(
+        source_from_text(loader->arena, path, setting->value, strlen(setting->value)));
 }
 
 static const Expr *try_constant(Loader *loader, Snippet snippet, Dialect dialect) {
@@ -36,7 +37,8 @@ static const Expr *read_constant(Loader *loader, Snippet snippet) {
     Wide wide = read_number(loader, snippet);
     if (value && integer_decode(value->type, value->bits) == wide)
         return value;
-    return build_constant(&loader->p->builder, wide > INT64_MAX ? TYPE_U64 : TYPE_I64, (uint64_t)wide, snippet.span);
+    return build_constant(&loader->p->builder, wide > INT64_MAX ? TYPE_U64 : TYPE_I64,
+                          (uint64_t)wide, snippet.span);
 }
 
 static const Expr *changed_constant(Loader *loader, const Expr *old, const Setting *setting) {
@@ -67,7 +69,8 @@ static int64_t read_bound(Loader *loader, const Node *node, Type type, Wide fall
     if (node && (value < type_min(type) || value > type_max(type)))
         fail(loader->p, node->span, "%s does not fit in %s, which holds %s to %s",
              wide_string(loader->arena, value), type_name(type),
-             wide_string(loader->arena, type_min(type)), wide_string(loader->arena, type_max(type)));
+             wide_string(loader->arena, type_min(type)),
+             wide_string(loader->arena, type_max(type)));
     else if (node && value > INT64_MAX)
         fail(loader->p, node->span, "a param can be at most INT64_MAX");
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
@@ -133,7 +136,8 @@ int64_t read_param_value(Loader *loader, const Param *param, Snippet snippet) {
 }
 
 static Type read_param_type(Loader *loader, const Node *node) {
-    const CType *type = node ? front_type(loader->p, snippet_of(loader, node)) : ctype_scalar(TYPE_I32);
+    const CType *type =
+        node ? front_type(loader->p, snippet_of(loader, node)) : ctype_scalar(TYPE_I32);
     if (!node || (ctype_is_number(type) && type_is_integer(type->scalar)))
         return type->scalar;
     fail(loader->p, node->span, "a param that ranges is an integer; give a float as a bare number");
@@ -157,7 +161,8 @@ static void declare_param(Loader *loader, const Entry *entry) {
 
     const Setting *setting = find_setting(loader, param.name);
     if (setting) {
-        param.min = param.max = read_param_value(loader, &param, snippet_of_setting(loader, setting));
+        param.min = param.max =
+            read_param_value(loader, &param, snippet_of_setting(loader, setting));
         param.choices.count = 0;
         names_set(loader->arena, &loader->pinned, param.name, loader);
     }

@@ -16,7 +16,8 @@ static const Expr *optional_value(Loader *loader, const Node *node, const char *
 }
 
 static void read_placement(Loader *loader, const Node *node, RoleValues *role, const Sizes *sizes) {
-    static const Word teams[] = {{"all", THREADS_ALL}, {"compute", THREADS_COMPUTE}, {"padding", THREADS_PADDING}, {0}};
+    static const Word teams[] = {
+        {"all", THREADS_ALL}, {"compute", THREADS_COMPUTE}, {"padding", THREADS_PADDING}, {0}};
     const Node *blocks = node_get(node, "blocks"), *threads = node_get(node, "threads");
     role->threads = (Threads)word_of(loader, threads, "`threads`", teams);
     if (threads && role->threads == THREADS_PADDING && loader->launch.pad_axis < 0)
@@ -28,7 +29,9 @@ static void read_placement(Loader *loader, const Node *node, RoleValues *role, c
     role->first_block = optional_value(loader, blocks, "first");
     if (!role->first_block)
         role->first_block = constant(loader, 0, role->span);
-    role->block_count = blocks ? read_launch_value(loader, required(loader, blocks, "count", "`blocks`"), 0) : sizes->blocks;
+    role->block_count =
+        blocks ? read_launch_value(loader, required(loader, blocks, "count", "`blocks`"), 0)
+               : sizes->blocks;
 }
 
 // `code` is NULL for the kernel of the user's file.
@@ -37,7 +40,8 @@ static void add_role(Loader *loader, RoleValues values, const Node *code, Sizes 
     p->team_size = sizes->teams[values.threads];
     p->group_size = values.block_count;
     p->syncs_group = false;
-    Role role = {values.name, values.span, values.threads, values.is_whole_grid, .rank = variable_of(loader, values.rank)};
+    Role role = {values.name, values.span, values.threads, values.is_whole_grid,
+                 .rank = variable_of(loader, values.rank)};
     role.first_block = variable_of(loader, values.first_block);
     role.block_count = variable_of(loader, values.block_count);
     role.team_size = variable_of(loader, p->team_size);
@@ -45,8 +49,10 @@ static void add_role(Loader *loader, RoleValues values, const Node *code, Sizes 
     role.code = code ? front_kernel(p, snippet_of(loader, code)) : read_source_kernel(loader);
     p->team_size = p->group_size = NULL;
     if (p->syncs_group)
-        sizes->waiting = !sizes->waiting ? values.block_count
-                                         : settled(loader, make(p, OP_MAX, TYPE_I64, values.span, sizes->waiting, values.block_count, NULL));
+        sizes->waiting = !sizes->waiting
+                             ? values.block_count
+                             : settled(loader, make(p, OP_MAX, TYPE_I64, values.span,
+                                                    sizes->waiting, values.block_count, NULL));
     values.name = values.name ? values.name : "the kernel";
     array_push(loader->arena, &loader->roles, values);
     array_push(loader->arena, &loader->spec->roles, role);
@@ -57,7 +63,8 @@ static void read_named_role(Loader *loader, const Entry *entry, Sizes *sizes) {
     RoleValues values = {entry->key->text, .span = entry->key->span};
     const char *what = arena_format(loader->arena, "the role '%s'", values.name);
     if (strpbrk(values.name, "{}();"))
-        fail(loader->p, values.span, "YAML reads this code as a map; quote it, or start it with `|`");
+        fail(loader->p, values.span,
+             "YAML reads this code as a map; quote it, or start it with `|`");
     if (node->kind != NODE_TEXT)
         check_keys(loader, node, what, "code rank blocks threads registers");
     read_placement(loader, node, &values, sizes);
@@ -78,7 +85,8 @@ void read_roles(Loader *loader) {
         return;
     Sizes sizes = {.blocks = settled(loader, launch_blocks(&p->builder, &loader->launch))};
     for (Threads threads = THREADS_ALL; threads <= THREADS_PADDING; threads++)
-        sizes.teams[threads] = settled(loader, launch_team_size(&p->builder, &loader->launch, threads));
+        sizes.teams[threads] =
+            settled(loader, launch_team_size(&p->builder, &loader->launch, threads));
     if (kernel && kernel->kind == NODE_MAP) {
         array_each (entry, &kernel->entries)
             read_named_role(loader, entry, &sizes);

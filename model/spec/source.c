@@ -18,7 +18,8 @@ static Snippet read_defines(Loader *loader, const Node *defines, Span span) {
 }
 
 static const Source *read_file(Loader *loader, const Node *node) {
-    const char *name = text_of(loader, node), *from = loader->spec->path, *slash = strrchr(from, '/');
+    const char *name = text_of(loader, node), *from = loader->spec->path,
+               *slash = strrchr(from, '/');
     int folder = slash && *name != '/' ? (int)(slash + 1 - from) : 0;
     const char *path = arena_format(loader->arena, "%.*s%s", folder, from, name);
     Error error = {0};

@@ -4,7 +4,10 @@
 
 enum { PORTABLE_CLUSTER = 8, OPT_IN_BYTES = 48 * 1024 };
 
-#define AXES(stem, field) {stem ".x", field}, {stem ".y", (field) + 1}, {stem ".z", (field) + 2}
+#define AXES(stem, field)                                                                          \
+    {stem ".x", field}, {stem ".y", (field) + 1}, {                                                \
+        stem ".z", (field) + 2                                                                     \
+    }
 
 static const Word tags[] = {
     AXES("blockIdx", LAUNCH_GRID),
@@ -30,7 +33,8 @@ static const Expr *as_flag(Loader *loader, Rules *rules, const Expr *condition) 
 }
 
 static void decode(Loader *loader, const Node *tvm, const Expr **values) {
-    const Node *tag_list = required(loader, tvm, "tags", "`tvm`"), *argument_list = node_get(tvm, "args");
+    const Node *tag_list = required(loader, tvm, "tags", "`tvm`"),
+               *argument_list = node_get(tvm, "args");
     size_t tag_count, argument_count, used = 0;
     const Node *const *tag = items_of(&tag_list, &tag_count);
     const Node *const *arguments = items_of(&argument_list, &argument_count);
@@ -50,11 +54,14 @@ static void decode(Loader *loader, const Node *tvm, const Expr **values) {
 }
 
 // An extent that is missing or zero becomes one. Returns whether any of the three was tagged.
-static bool complete(Loader *loader, Rules *rules, const Expr **extents, bool is_needed, Span span) {
+static bool complete(Loader *loader, Rules *rules, const Expr **extents, bool is_needed,
+                     Span span) {
     bool is_tagged = extents[0] || extents[1] || extents[2];
     for (int axis = 0; axis < 3 && (is_tagged || is_needed); axis++) {
-        const Expr *extent = extents[axis], *one = constant(loader, 1, extent ? extent->span : span);
-        extents[axis] = extent ? settled(loader, choose(rules, is_set(rules, extent), extent, one)) : one;
+        const Expr *extent = extents[axis],
+                   *one = constant(loader, 1, extent ? extent->span : span);
+        extents[axis] =
+            extent ? settled(loader, choose(rules, is_set(rules, extent), extent, one)) : one;
     }
     return is_tagged;
 }
@@ -63,18 +70,23 @@ static const Expr *is_large_cluster(Rules *rules, const Expr *const *cluster) {
     const Expr *small = NULL;
     for (int axis = 0; axis < 3; axis++)
         small = both(rules, small, within(rules, cluster[axis], 1, PORTABLE_CLUSTER));
-    return negation(rules, both(rules, small, at_most(rules, product_of_three(rules, cluster), number(rules, PORTABLE_CLUSTER))));
+    return negation(rules, both(rules, small,
+                                at_most(rules, product_of_three(rules, cluster),
+                                        number(rules, PORTABLE_CLUSTER))));
 }
 
 static void derive(Loader *loader, const Expr **values, Span span) {
     Rules *rules = &(Rules){.builder = &loader->p->builder};
-    const Expr *const *given = loader->launch.values, **preferred = values + LAUNCH_PREFERRED_CLUSTER;
+    const Expr *const *given = loader->launch.values,
+                      **preferred = values + LAUNCH_PREFERRED_CLUSTER;
     complete(loader, rules, values + LAUNCH_GRID, !given[LAUNCH_GRID], span);
-    complete(loader, rules, values + LAUNCH_BLOCK, !given[LAUNCH_BLOCK] && !given[LAUNCH_COMPUTE], span);
+    complete(loader, rules, values + LAUNCH_BLOCK, !given[LAUNCH_BLOCK] && !given[LAUNCH_COMPUTE],
+             span);
     if (complete(loader, rules, values + LAUNCH_CLUSTER, false, span)) {
         values[LAUNCH_HAS_CLUSTER] = constant(loader, 1, span);
         if (!given[LAUNCH_NON_PORTABLE_CLUSTER])
-            values[LAUNCH_NON_PORTABLE_CLUSTER] = as_flag(loader, rules, is_large_cluster(rules, values + LAUNCH_CLUSTER));
+            values[LAUNCH_NON_PORTABLE_CLUSTER] =
+                as_flag(loader, rules, is_large_cluster(rules, values + LAUNCH_CLUSTER));
     }
     if (complete(loader, rules, preferred, false, span)) {
         const Expr *is_single = NULL;
@@ -84,7 +96,8 @@ static void derive(Loader *loader, const Expr **values, Span span) {
     }
     if (values[LAUNCH_SHARED_BYTES] && !given[LAUNCH_SHARED_OPT_IN])
         values[LAUNCH_SHARED_OPT_IN] =
-            as_flag(loader, rules, at_most(rules, number(rules, OPT_IN_BYTES), values[LAUNCH_SHARED_BYTES]));
+            as_flag(loader, rules,
+                    at_most(rules, number(rules, OPT_IN_BYTES), values[LAUNCH_SHARED_BYTES]));
     // The kernel holds its block and cluster, and the launch passes no preferred one.
     if (values[LAUNCH_HAS_REQUIRED_BLOCK] && values[LAUNCH_BLOCK] && !given[LAUNCH_REQUIRED_BLOCK])
         memcpy(values + LAUNCH_REQUIRED_BLOCK, values + LAUNCH_BLOCK, 3 * sizeof *values);

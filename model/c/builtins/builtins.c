@@ -21,7 +21,9 @@ Operand *parse_counted_arguments(Parser *p, Name name, size_t least, size_t most
     Operands arguments = parse_arguments(p);
     if (arguments.count < least || arguments.count > most)
         fail(p, span_since(p, name.span), "'%s' takes %s%zu arguments, not %zu", name.text,
-             least == most ? "" : arguments.count < least ? "at least " : "at most ",
+             least == most             ? ""
+             : arguments.count < least ? "at least "
+                                       : "at most ",
              arguments.count < least ? least : most, arguments.count);
     while (arguments.count < most)
         array_push(p->arena, &arguments, void_value(name.span));

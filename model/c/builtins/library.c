@@ -34,7 +34,8 @@ static const struct {
     {"clamp", "auto", "(auto x, auto low, auto high) { return min(max(x, low), high); }"},
     {"swap", "void", "(auto &a, auto &b) { auto kept = a; a = b; b = kept; }"},
     {"__builtin_expect", "auto", "(auto x, long) { return x; }"},
-    {"__umulhi", "unsigned", "(unsigned a, unsigned b) { return uint64_t(wrapping(a)) * wrapping(b) >> 32; }"},
+    {"__umulhi", "unsigned",
+     "(unsigned a, unsigned b) { return uint64_t(wrapping(a)) * wrapping(b) >> 32; }"},
     {"__popc __builtin_popcount", "int",
      "(unsigned x) { int n = 0; for (int b = 0; b < 32; b++) n += x >> b & 1; return n; }"},
     {"__clz __builtin_clz", "int",
@@ -56,8 +57,8 @@ bool parse_library_call(Parser *p, Name name, Operand *result) {
             continue;
         Operands arguments = parse_arguments(p);
         Span span = span_since(p, name.span);
-        const char *text =
-            arena_format(p->arena, "%s %s%s", definitions[i].result, name.text, definitions[i].rest);
+        const char *text = arena_format(p->arena, "%s %s%s", definitions[i].result, name.text,
+                                        definitions[i].rest);
         Unit *unit = arena_make(p->arena, Unit);
         unit_index(p->arena, unit, lex(p->arena, snippet_at(text, span)).items);
         *result = call_function(p, unit->declarations.items[0], arguments, span);
@@ -69,7 +70,8 @@ bool parse_library_call(Parser *p, Name name, Operand *result) {
 static Operand numeric_limit(Parser *p, Type type, const Token *member) {
     bool is_top = token_is(member, "max");
     if (type_is_integer(type) && token_is_any(member, "max min lowest"))
-        return value_from(integer(p, type, (int64_t)(is_top ? type_max(type) : type_min(type)), member->span));
+        return value_from(
+            integer(p, type, (int64_t)(is_top ? type_max(type) : type_min(type)), member->span));
     if (!type_is_float(type) || !token_is_any(member, "max lowest infinity epsilon"))
         return unsupported(p, member->span, "this member of numeric_limits");
     double value = token_is(member, "infinity")  ? INFINITY
@@ -84,7 +86,8 @@ bool parse_type_trait(Parser *p, Name name, Operand *result) {
         return false;
     expect(p, "<");
     const CType *type = parse_type(p);
-    bool is_same = !token_is(&word, "numeric_limits") && (expect(p, ","), ctype_same(type, parse_type(p)));
+    bool is_same =
+        !token_is(&word, "numeric_limits") && (expect(p, ","), ctype_same(type, parse_type(p)));
     expect(p, ">");
     *result = value_from(integer(p, TYPE_BOOL, is_same, name.span));
     if (token_is(&word, "is_same_v"))

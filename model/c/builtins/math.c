@@ -16,7 +16,8 @@ static Operand operation(Parser *p, const Function *function, Operand *arguments
     const Expr *operands[3] = {0};
     Type type = function->type;
     for (unsigned i = 0; i < function->count; i++) {
-        operands[i] = function->op == OP_CEIL_DIV ? integer_of(p, arguments[i]) : number_of(p, arguments[i]);
+        operands[i] =
+            function->op == OP_CEIL_DIV ? integer_of(p, arguments[i]) : number_of(p, arguments[i]);
         if (function->type == TYPE_VOID)
             type = type_common(i ? type : operands[i]->type, operands[i]->type);
     }
@@ -45,7 +46,8 @@ static Operand mark(Parser *p, const Function *function, Operand *arguments, Spa
 }
 
 static Operand bitcast(Parser *p, const Function *function, Operand *arguments, Span span) {
-    static const Type twins[][2] = {{TYPE_F32, TYPE_U32}, {TYPE_F64, TYPE_I64}, {TYPE_F16, TYPE_U16}};
+    static const Type twins[][2] = {
+        {TYPE_F32, TYPE_U32}, {TYPE_F64, TYPE_I64}, {TYPE_F16, TYPE_U16}};
     Type from = function->type, to = TYPE_VOID;
     for (size_t i = 0; i < COUNT_OF(twins); i++)
         if (twins[i][0] == from || twins[i][1] == from)
@@ -60,8 +62,8 @@ static Operand peer(Parser *p, const Function *function, Operand *arguments, Spa
     for (BufferSet rest = known_targets(p, here); rest; rest &= rest - 1)
         if (p->builder.spec->buffers.items[__builtin_ctzll(rest)].space != SPACE_GLOBAL)
             return fail(p, pointer.span, "only global memory can be reached on another rank");
-    pointer.parts[0] =
-        build_op(&p->builder, function->op, TYPE_POINTER, span, here, size_of(p, arguments[1]), NULL);
+    pointer.parts[0] = build_op(&p->builder, function->op, TYPE_POINTER, span, here,
+                                size_of(p, arguments[1]), NULL);
     return pointer;
 }
 
@@ -73,7 +75,8 @@ static Operand read_through(Parser *p, const Function *function, Operand *argume
 static Operand assertion(Parser *p, const Function *function, Operand *arguments, Span span) {
     (void)function;
     const Expr *condition = condition_of(p, arguments[0]);
-    const char *message = arena_format(p->arena, "`%s` is false", span_text(p->arena, arguments[0].span));
+    const char *message =
+        arena_format(p->arena, "`%s` is false", span_text(p->arena, arguments[0].span));
     if (p->builder.storage != STORAGE_ELEMENT)
         build_stmt(&p->builder, STMT_REQUIRE, span)->require =
             (Require){CHECK_ASSERT, NULL, condition, .message = message};
@@ -125,9 +128,10 @@ static const Function functions[] = {
 };
 
 static void increment(Parser *p, VariableId variable, const Expr *amount, Span span) {
-    build_assign(&p->builder, variable,
-                 make(p, OP_ADD, amount->type, span, build_read(&p->builder, variable, span), amount, NULL),
-                 span);
+    build_assign(
+        &p->builder, variable,
+        make(p, OP_ADD, amount->type, span, build_read(&p->builder, variable, span), amount, NULL),
+        span);
 }
 
 static Operand parse_sum(Parser *p, Name name) {
@@ -142,7 +146,8 @@ static Operand parse_sum(Parser *p, Name name) {
     expect(p, ",");
 
     const Expr *place = build_read(&p->builder, counter, index->span);
-    Loop loop = {.condition = make(p, OP_LESS, TYPE_BOOL, name.span, place, end, NULL), .counter = counter};
+    Loop loop = {.condition = make(p, OP_LESS, TYPE_BOOL, name.span, place, end, NULL),
+                 .counter = counter};
     Block *outer = build_into(&p->builder, &loop.body);
     const Symbol *locals = p->at.locals;
     p->at.locals = &(Symbol){index->text, index->span, value_from(place), .outer = locals};
@@ -180,7 +185,7 @@ bool parse_math_call(Parser *p, Name name, Operand *result) {
         if (strcmp(known->name, name.text) != 0)
             continue;
         Function function = *known;
-        if (function.lower == operation && accept(p, "<")) { // as in std::min<int64_t>
+        if (function.lower == operation && consume(p, "<")) { // as in std::min<int64_t>
             const CType *type = parse_type(p);
             function.type = ctype_is_number(type) ? type_promoted(type->scalar) : function.type;
             expect(p, ">");

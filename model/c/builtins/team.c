@@ -10,7 +10,8 @@ typedef struct TeamCall {
     const CType *element; // NULL until the first operand
 } TeamCall;
 
-static const char *const team_functions[] = {"team_copy", "team_sum", "team_sum_saturated", "team_poll"};
+static const char *const team_functions[] = {"team_copy", "team_sum", "team_sum_saturated",
+                                             "team_poll"};
 
 static void parse_operand(TeamCall *call, TeamOperands *operands);
 
@@ -26,7 +27,8 @@ static const Expr *parse_pointer(TeamCall *call) {
         return pointer;
     const CType *element = ctype_leaf(operand.type->target);
     if (!type_is_number(element->scalar))
-        fail(p, operand.span, "a team moves numbers, and this points to %s", ctype_name(p->arena, element));
+        fail(p, operand.span, "a team moves numbers, and this points to %s",
+             ctype_name(p->arena, element));
     else if (call->element && !ctype_same(call->element, element))
         fail(p, operand.span, "this points to %s, and the first operand to %s",
              ctype_name(p->arena, element), ctype_name(p->arena, call->element));
@@ -41,13 +43,15 @@ static void parse_multicast(TeamCall *call, TeamOperands *operands) {
         parse_operand(call, &here);
     int64_t ranks = 0;
     if (!expr_is_number(p->ranks, &ranks) || ranks * (int64_t)here.count > MAX_TEAM_OPERANDS)
-        fail(p, p->last, "multicast needs a constant number of ranks, at most %d", MAX_TEAM_OPERANDS);
+        fail(p, p->last, "multicast needs a constant number of ranks, at most %d",
+             MAX_TEAM_OPERANDS);
     for (int64_t rank = 0; rank < ranks && !failed(p); rank++)
         array_each (operand, &here) {
             TeamOperand there = *operand;
             Span span = there.address.pointer->span;
-            there.address.pointer = build_op(&p->builder, OP_PEER, TYPE_POINTER, span, there.address.pointer,
-                                             integer(p, TYPE_I64, rank, span), NULL);
+            there.address.pointer =
+                build_op(&p->builder, OP_PEER, TYPE_POINTER, span, there.address.pointer,
+                         integer(p, TYPE_I64, rank, span), NULL);
             array_push(p->arena, operands, there);
         }
 }
@@ -80,10 +84,12 @@ static void parse_operand(TeamCall *call, TeamOperands *operands) {
 
 static int64_t parse_piece_bytes(Parser *p) {
     int64_t bytes = TEAM_PIECE_BYTES;
-    if (!accept(p, "<"))
+    if (!consume(p, "<"))
         return bytes;
     TemplateArgument argument = parse_template_argument(p);
-    const Expr *piece = argument.type ? NULL : folded(p, &(Code){.value = integer_of(p, argument.value)}, NO_VARIABLE);
+    const Expr *piece =
+        argument.type ? NULL
+                      : folded(p, &(Code){.value = integer_of(p, argument.value)}, NO_VARIABLE);
     expect(p, ">");
     return piece && expr_is_number(piece, &bytes) ? bytes : 0;
 }
@@ -108,21 +114,27 @@ bool parse_team_call(Parser *p, Name name, Operand *result) {
         expect(p, ",");
     }
     const Expr *count = size_of(p, value_from(integer_of(p, parse_assignment(p))));
-    while (is_sum && accept(p, ","))
+    while (is_sum && consume(p, ","))
         parse_operand(&call, &sources);
     expect(p, ")");
 
     Span span = span_since(p, name.span);
     if (!call.element || !sources.count || (token_is(name.first, "team_copy") && sources.count > 1))
         fail(p, span, "'%s' needs %s source", name.text, is_sum ? "a" : "one");
-    else if (piece_bytes < 1 || piece_bytes > TEAM_PIECE_BYTES || piece_bytes % type_size(call.element->scalar))
-        fail(p, span, "a piece is a constant multiple of the element's size, of at most %d bytes", TEAM_PIECE_BYTES);
+    else if (piece_bytes < 1 || piece_bytes > TEAM_PIECE_BYTES ||
+             piece_bytes % type_size(call.element->scalar))
+        fail(p, span, "a piece is a constant multiple of the element's size, of at most %d bytes",
+             TEAM_PIECE_BYTES);
     if (failed(p) || !call.element)
         return true;
     if (call.element->width > 1)
-        count = make(p, OP_MULTIPLY, TYPE_I64, count->span, count, integer(p, TYPE_I64, call.element->width, span), NULL);
+        count = make(p, OP_MULTIPLY, TYPE_I64, count->span, count,
+                     integer(p, TYPE_I64, call.element->width, span), NULL);
     build_stmt(&p->builder, STMT_TEAM, span)->team =
-        (Team){call.element->scalar, count, (unsigned)piece_bytes, token_is(name.first, "team_sum_saturated"),
+        (Team){call.element->scalar,
+               count,
+               (unsigned)piece_bytes,
+               token_is(name.first, "team_sum_saturated"),
                {sources.items, sources.count, sources.capacity},
                {destinations.items, destinations.count, destinations.capacity}};
     *result = void_value(span);

@@ -31,7 +31,10 @@ static const char *const shuffles[] = {[SHUFFLE_INDEX] = "__shfl_sync",
 static const struct {
     const char *name;
     Op op;
-} atomics[] = {{"atomicAdd", OP_ADD}, {"atomicSub", OP_SUBTRACT}, {"atomicMin", OP_MIN}, {"atomicMax", OP_MAX}};
+} atomics[] = {{"atomicAdd", OP_ADD},
+               {"atomicSub", OP_SUBTRACT},
+               {"atomicMin", OP_MIN},
+               {"atomicMax", OP_MAX}};
 
 static Address object_address(Parser *p, Operand operand, Type type) {
     const CType *target = operand.type->target;
@@ -44,7 +47,7 @@ static Address object_address(Parser *p, Operand operand, Type type) {
 
 static void parse_sync(Parser *p, Name name, SyncKind kind) {
     const Signature *signature = &signatures[kind];
-    unsigned objects = (signature->objects[0] != TYPE_VOID) + (signature->objects[1] != TYPE_VOID);
+    unsigned objects = signature->objects[1] ? 2 : signature->objects[0] != TYPE_VOID;
     Operand *arguments = parse_counted_arguments(p, name, objects + signature->least_numbers,
                                                  objects + signature->most_numbers);
     Sync sync = {.kind = kind};
@@ -85,8 +88,9 @@ static Operand parse_shuffle(Parser *p, Name name, ShuffleMode mode) {
         value = value_from(converted(p, number, type_common(number->type, number->type)));
     }
     shuffle.lane = converted(p, integer_of(p, arguments[2]), TYPE_I32);
-    shuffle.width = ctype_is_void(arguments[3].type) ? integer(p, TYPE_I32, WARP_THREADS, span)
-                                                     : converted(p, integer_of(p, arguments[3]), TYPE_I32);
+    shuffle.width = ctype_is_void(arguments[3].type)
+                        ? integer(p, TYPE_I32, WARP_THREADS, span)
+                        : converted(p, integer_of(p, arguments[3]), TYPE_I32);
     for (unsigned part = 0; part < value.type->width; part++) {
         shuffle.value = value.parts[part];
         shuffle.result = build_variable(&p->builder, NULL, shuffle.value->type, span);
@@ -106,8 +110,10 @@ static Operand parse_atomic(Parser *p, Name name, Op op) {
         return pointer;
     Type type = pointer.type->target->scalar;
     bool takes_floats = op == OP_ADD && type >= TYPE_F16;
-    if (!ctype_is_number(pointer.type->target) || type < TYPE_I32 || (type_is_float(type) && !takes_floats))
-        return fail(p, span, "CUDA has no %s on %s", name.text, ctype_name(p->arena, pointer.type->target));
+    if (!ctype_is_number(pointer.type->target) || type < TYPE_I32 ||
+        (type_is_float(type) && !takes_floats))
+        return fail(p, span, "CUDA has no %s on %s", name.text,
+                    ctype_name(p->arena, pointer.type->target));
     atomic.value = converted(p, number_of(p, arguments[1]), type);
     if (op == OP_SUBTRACT) {
         const Expr *bits = converted(p, atomic.value, TYPE_U64);

@@ -86,7 +86,8 @@ static Tokens substitute(Preprocessor *preprocessor, const Call *call) {
         bool pastes_right = token + 1 < body.end && token_is(token + 1, "##");
         size_t start = out.count;
         if (token_is(token, "#")) {
-            array_push(preprocessor->arena, &out, {TOKEN_STRING, .text = "\"\"", .span = call->span});
+            array_push(preprocessor->arena, &out,
+                       {TOKEN_STRING, .text = "\"\"", .span = call->span});
             token++;
         } else if (!find_argument(call, token, &argument)) {
             array_push(preprocessor->arena, &out, *token);

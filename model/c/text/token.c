@@ -8,9 +8,9 @@ typedef struct Lexer {
     const char *at, *end;
 } Lexer;
 
-static const char *const long_marks[] = {"<<=", "...", "->", "++", "--", "<<", "<=", ">=",
-                                         "==",  "!=",  "&&", "||", "+=", "-=", "*=", "/=",
-                                         "%=",  "&=",  "|=", "^=", "::", "##"};
+static const char *const long_marks[] = {
+    "<<=", "...", "->", "++", "--", "<<", "<=", ">=", "==", "!=", "&&",
+    "||",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "::", "##"};
 
 Snippet snippet_of_file(const Source *source) {
     return (Snippet){source->text, source->size, {source, 0, source->size}, NULL};

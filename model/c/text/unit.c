@@ -103,7 +103,7 @@ static const Token *index_declaration(Indexer *indexer, const Token *first) {
         declare_enum(indexer, model, word);
     else if (token_is_any(word, "struct class union") && model.body)
         declare(indexer, model, DECLARES_RECORD,
-                word > model.specifiers ? token_skip(model.body)
+                word > model.specifiers        ? token_skip(model.body)
                 : token_is_attribute(word + 1) ? token_skip(word + 2)
                                                : word + 1);
     else if (!function)
