@@ -67,6 +67,37 @@ static const Pattern patterns[] = {
      MATRIX LAUNCH LOOPS "all = M * N; p = b * (all / G) + min(b, all % G) + j;"
                          "end = (b + 1) * (all / G) + min(b + 1 + bug, all % G);",
      "M * N", {{"bj", "b < G && p < end", "p % N * M + p / N", "1"}}},
+    {"remainder loop",
+     LAUNCH LOOPS "S = G * T; v = b * T + t; trips = max(0, ceil_div(n - S - v, 2 * S));"
+                  "e = v + (2 * trips + i + bug) * S;",
+     "n",
+     {{"btj", "b < G && t < T && v + 2 * S * j + S < n", "v + 2 * S * j", "1"},
+      {"btj", "b < G && t < T && v + 2 * S * j + S < n", "v + 2 * S * j + S", "1"},
+      {"bti", "b < G && t < T && e < n", "e", "1"}}},
+    {"Morton order", MATRIX LOOPS "t in 0..255;"
+     "r = (t & 1) | (t / 2 & 2) | (t / 4 & 4) | (t / 8 & 8);"
+     "c = (t / 2 & 1) | (t / 4 & 2) | (t / 8 & 4) | (t / (16 + bug) & 8);", "M * N",
+     {{"ijt", "i * 16 + r < M && j * 16 + c < N", "(i * 16 + r) * N + j * 16 + c", "1"}}},
+    {"levels of a tree", LOOPS "L in 0..20; l in 0..20;", "(1 << L) - 1",
+     {{"li", "l < L && i < (1 << l) + bug", "(1 << l) - 1 + i", "1"}}},
+    {"butterfly", LOOPS "L in 0..20; n in 1..1024; s = 1 << L; at = 2 * i - (i & s - 1);",
+     "2 * n * s",
+     {{"i", "i < n * s", "at", "1"}, {"i", "i < n * s", "at + s - bug", "1"}}},
+    {"zigzag", MATRIX LOOPS, "2 * M * N",
+     {{"ij", "i < M && j < N", "i * N + j", "1"},
+      {"ij", "i < M && j < N", "(2 * M - 1 - i - bug) * N + j", "1"}}},
+    {"reversed shares", LAUNCH LOOPS "lo = b * n / G; hi = (b + 1) * n / G;", "n",
+     {{"bj", "b < G && j < hi - lo", "n - 1 - lo - j - bug", "1"}}},
+    {"both triangles", MATRIX LOOPS, "M * M",
+     {{"ij", "i < M && j <= i", "i * M + j", "1"}, {"ij", "i < M && j < i + bug", "j * M + i", "1"}}},
+    {"diagonals", MATRIX LOOPS, "M * N",
+     {{"kj", "k < M + N - 1 - bug && j < N && j <= k && k - j < M", "(k - j) * N + j", "1"}}},
+    {"vector rows", MATRIX LOOPS "W = 4 * N;", "M * W",
+     {{"i", "4 * i < M * W", "(M - 1 - 4 * i / W) * W + 4 * i % (W + bug)", "4"}}},
+    {"nested shares",
+     LAUNCH LOOPS "P in 1..16; p in 0..15; lo = b * (n / G) + min(b, n % G);"
+                  "m = n / G + (b < n % G ? 1 : 0); per = ceil_div(m - bug, P);",
+     "n", {{"bp", "b < G && p < P", "lo + p * per", "min(per, m - p * per)"}}},
     {"one thread of each warp", LAUNCH, "G * 8",
      {{"bt", "b < G && t < 256 && t % 32 <= bug", "b * 8 + t / 32", "1"}}},
 };
@@ -81,24 +112,36 @@ static Footprint footprint_of(Notation *notation, const Statement *access) {
                        term_of(notation, access->size)};
 }
 
+static CoverProblem problem_of(Notation *notation, const char *elements,
+                               const Footprint *footprints, size_t count) {
+    return (CoverProblem){.label = "",
+                          .footprints = footprints,
+                          .footprint_count = count,
+                          .element = term_variable(notation->logic, "x", ANY_NATURAL),
+                          .elements = term_of(notation, elements),
+                          .element_bytes = 1,
+                          .required = formula_bool(notation->logic, true),
+                          .counted = formula_bool(notation->logic, true)};
+}
+
+static bool is_exactly_once(Notation *notation, const CoverProblem *problem) {
+    double t = clock_seconds(); // DEBUG
+    Cover *cover = cover_new(notation->solver, problem);
+    bool proved = cover_at_most_once(cover).answer == ANSWER_PROVED &&
+                  cover_at_least_once(cover).answer == ANSWER_PROVED;
+    print_message("%.3f %d ", clock_seconds() - t, proved); // DEBUG
+    return proved;
+}
+
 static bool is_proved_exactly_once(const Pattern *pattern, bool broken) {
     Notation *notation = notation_new(broken ? "bug = 1;" : "bug = 0;");
     declare(notation, pattern->declarations);
     Footprint footprints[MOST_ACCESSES];
-    CoverProblem problem = {.label = pattern->name,
-                            .footprints = footprints,
-                            .element = term_variable(notation->logic, "x", ANY_NATURAL),
-                            .elements = term_of(notation, pattern->elements),
-                            .element_bytes = 1,
-                            .required = formula_bool(notation->logic, true),
-                            .counted = formula_bool(notation->logic, true)};
-    for (size_t i = 0; i < MOST_ACCESSES && pattern->accesses[i].indices; i++)
-        footprints[problem.footprint_count++] = footprint_of(notation, &pattern->accesses[i]);
-    double t = clock_seconds(); // DEBUG
-    Cover *cover = cover_new(notation->solver, &problem);
-    bool proved = cover_at_most_once(cover).answer == ANSWER_PROVED &&
-                  cover_at_least_once(cover).answer == ANSWER_PROVED;
-    print_message("%.3f %s %d: %d\n", clock_seconds() - t, pattern->name, broken, proved); // DEBUG
+    size_t count = 0;
+    for (; count < MOST_ACCESSES && pattern->accesses[count].indices; count++)
+        footprints[count] = footprint_of(notation, &pattern->accesses[count]);
+    CoverProblem problem = problem_of(notation, pattern->elements, footprints, count);
+    bool proved = is_exactly_once(notation, &problem);
     notation_free(notation);
     return proved;
 }
@@ -108,11 +151,37 @@ static void is_proved_and_its_twin_is_not(void **state) {
     assert_false(is_proved_exactly_once(*state, true));
 }
 
+// As in a collective's plan: chunks of one length, each cut into slices that four blocks share.
+static void many_statements_cover_together(void **state) {
+    (void)state;
+    enum { CHUNKS = 64, BLOCKS = 4 };
+    Notation *notation = notation_new("v in 1..1<<28; k in 0..65535; chunk = 16 * v;"
+                                      "units = min(chunk - k * 4096, 4096) / 16;");
+    Arena *arena = logic_arena(notation->logic);
+    Footprint footprints[CHUNKS * BLOCKS];
+    for (int i = 0; i < CHUNKS * BLOCKS; i++) {
+        const char *start[2];
+        for (int end = 0; end < 2; end++)
+            start[end] = arena_format(arena, "16 * (%d * (units / 4) + min(%d, units %% 4))",
+                                      i % BLOCKS + end, i % BLOCKS + end);
+        Statement statement = {"k", "k < ceil_div(chunk, 4096)",
+                               arena_format(arena, "%d * chunk + k * 4096 + %s", i / BLOCKS, start[0]),
+                               arena_format(arena, "%s - %s", start[1], start[0])};
+        footprints[i * 37 % (CHUNKS * BLOCKS)] = footprint_of(notation, &statement);
+    }
+    solver_assume(notation->solver, formula_of(notation, "chunk <= 1 << 28"));
+    CoverProblem problem = problem_of(notation, "64 * chunk", footprints, COUNT_OF(footprints));
+    assert_true(is_exactly_once(notation, &problem));
+    problem.footprint_count--;
+    assert_false(is_exactly_once(notation, &problem));
+    notation_free(notation);
+}
+
 int main(int c, char **v) { // DEBUG
     if (c > 1) cmocka_set_test_filter(v[1]); // DEBUG
-    struct CMUnitTest tests[COUNT_OF(patterns)];
+    struct CMUnitTest tests[COUNT_OF(patterns) + 1] = {cmocka_unit_test(many_statements_cover_together)};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        tests[i] = (struct CMUnitTest){patterns[i].name, is_proved_and_its_twin_is_not,
+        tests[i + 1] = (struct CMUnitTest){patterns[i].name, is_proved_and_its_twin_is_not,
                                        .initial_state = (void *)&patterns[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

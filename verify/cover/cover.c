@@ -16,8 +16,10 @@ Cover *cover_new(Solver *solver, const CoverProblem *problem) {
                       ? term_variable(logic, "byte", (Interval){0, problem->element_bytes - 1})
                       : term_constant(logic, 0);
     cover->inside = formula_lt(logic, problem->element, problem->elements);
+    const Footprint *joined = merge_footprints(cover);
     for (size_t i = 0; i < problem->footprint_count; i++)
-        eliminate_indices(system_of_footprint(cover, i), &cover->systems);
+        if (joined[i].size)
+            eliminate_indices(system_of_footprint(cover, &joined[i], i), &cover->systems);
     return cover;
 }
 

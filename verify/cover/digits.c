@@ -102,7 +102,15 @@ static Digits digits_of(System *system, const Term *number, const Term *base) {
     return digits;
 }
 
-static bool split_equation(System *system, size_t at, const Term *base) {
+static bool is_polynomial_in_indices(const System *system, const Term *term) {
+    Atoms atoms = term_atoms(system->cover->logic, term);
+    array_each (atom, &atoms)
+        if ((*atom)->left && system_count_indices(system, (*atom)->variables))
+            return false;
+    return true;
+}
+
+static bool split_equation(System *system, size_t at, const Term *base, bool only_plain) {
     Logic *logic = system->cover->logic;
     Equation equation = system->equations.items[at];
     const Term *indexed = system_indexed_part(system, equation.source);
@@ -110,6 +118,8 @@ static bool split_equation(System *system, size_t at, const Term *base) {
     const Term *zero = term_constant(logic, 0);
     const Term *low;
     const Term *high = term_quotient(logic, indexed, base, &low);
+    if (!high->count || (only_plain && !is_polynomial_in_indices(system, low)))
+        return false;
     const Term *fixed_low;
     const Term *fixed_high = term_quotient(logic, fixed, base, &fixed_low);
     // What the high and the low digit keep of the fixed part; the rest goes to the target.
@@ -118,7 +128,7 @@ static bool split_equation(System *system, size_t at, const Term *base) {
                                {zero, term_constant(logic, fixed->constant)},
                                {zero, zero},
                                {zero, term_plus(logic, base, -1)}};
-    for (size_t i = 0; high->count && i < COUNT_OF(shares); i++) {
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
         Equation upper = {.source = term_add(logic, high, shares[i][0])};
         Equation lower = {.source = term_add(logic, low, shares[i][1])};
         if (!system_implies(system, "digits", formula_below(logic, lower.source, base)))
@@ -189,16 +199,24 @@ static Terms bases_for(const System *system, const Equation *equation) {
     return bases;
 }
 
-bool rule_digits(System *system) {
+static bool split_some_equation(System *system, bool only_plain) {
     for (size_t at = 0; at < system->equations.count; at++) {
         if (!is_ready(system, &system->equations.items[at]))
             continue;
         Terms bases = bases_for(system, &system->equations.items[at]);
         array_each (base, &bases)
-            if (split_equation(system, at, *base))
+            if (split_equation(system, at, *base, only_plain))
                 return true;
     }
     return false;
+}
+
+bool rule_plain_digits(System *system) {
+    return split_some_equation(system, true);
+}
+
+bool rule_digits(System *system) {
+    return split_some_equation(system, false);
 }
 
 // ---- Tables

@@ -118,7 +118,7 @@ static const Term *first_offset(const System *system, const Term *source, const 
 
 static bool count_in_equation(System *system, Equation *equation, const Term *index) {
     Cover *cover = system->cover;
-    if (index->range.low != 0 || !term_mentions(equation->source, index) ||
+    if (index->range.low != 0 ||
         system_count_indices(system, equation->target->variables))
         return false;
     for (size_t i = 0; i < cover->witnesses.count && !system->lossy; i++)
@@ -136,11 +136,45 @@ static bool count_in_equation(System *system, Equation *equation, const Term *in
     return true;
 }
 
+// Counts the index down from its last value instead. Returns the new index, or NULL.
+static const Term *reflect(System *system, const Term *index) {
+    Logic *logic = system->cover->logic;
+    Terms counts = system_counts_of(system, index);
+    if (!counts.count || counts.items[0]->range.high < 2 ||
+        system_count_indices(system, counts.items[0]->variables))
+        return NULL;
+    const Term *last = term_plus(logic, counts.items[0], -1);
+    const Term *reflected =
+        system_add_index(system, term_atom(index)->name, (Interval){0, last->range.high});
+    system_assign(system, index, term_sub(logic, last, reflected));
+    return reflected;
+}
+
+typedef enum Direction { AS_WRITTEN, BYTES_FALL, INDEX_FALLS } Direction;
+
+static bool count_in_direction(System *system, size_t at, const Term *index, Direction direction) {
+    Logic *logic = system->cover->logic;
+    System turned = system_copy(system);
+    Equation *equation = &turned.equations.items[at];
+    if (!term_mentions(equation->source, index))
+        return false;
+    if (direction == BYTES_FALL)
+        *equation = (Equation){term_scale(logic, equation->target, -1),
+                               term_scale(logic, equation->source, -1)};
+    if (direction == INDEX_FALLS)
+        index = reflect(&turned, index);
+    if (!index || !count_in_equation(&turned, equation, index))
+        return false;
+    *system = turned;
+    return true;
+}
+
 bool rule_greedy(System *system) {
-    array_each (equation, &system->equations)
-        array_each (index, &system->indices)
-            if (count_in_equation(system, equation, *index))
-                return true;
+    for (Direction way = AS_WRITTEN; way <= (system->lossy ? AS_WRITTEN : INDEX_FALLS); way++)
+        for (size_t at = 0; at < system->equations.count; at++)
+            array_each (index, &system->indices)
+                if (count_in_direction(system, at, *index, way))
+                    return true;
     return false;
 }
 

@@ -131,29 +131,11 @@ static bool fuse(System *system, const Term *inner, const Term *outer, const Ter
     return true;
 }
 
-// The terms S for which the index takes every value below S, as far as its own bound goes.
-static Terms counts_of(const System *system, const Term *index) {
-    Logic *logic = system->cover->logic;
-    Terms counts = {0};
-    Formulas conjuncts = formula_conjuncts(logic, system->guard);
-    array_each (conjunct, &conjuncts) {
-        const Term *bound = (*conjunct)->term;
-        if (!bound || unit_slope(logic, bound, index) != -1)
-            continue;
-        const Term *count = term_plus(logic, term_add(logic, bound, index), 1);
-        if (index->range.high == UNBOUNDED || count->range.high - 1 <= index->range.high)
-            array_push(logic->arena, &counts, count);
-    }
-    if (index->range.high < UNBOUNDED)
-        array_push(logic->arena, &counts, term_constant(logic, index->range.high + 1));
-    return counts;
-}
-
 bool rule_fuse(System *system) {
     array_each (inner, &system->indices) {
         if ((*inner)->range.low != 0 || !system_equations_mention(system, *inner))
             continue;
-        Terms counts = counts_of(system, *inner);
+        Terms counts = system_counts_of(system, *inner);
         array_each (count, &counts)
             array_each (outer, &system->indices)
                 if (fuse(system, *inner, *outer, *count))

@@ -26,6 +26,8 @@ bool rule_unswizzle(System *system);
 bool rule_solve(System *system);
 // target = S * a + b with 0 <= b < S becomes target / S = a and target % S = b.
 bool rule_digits(System *system);
+// The same where b is a polynomial in the indices, so that nothing is gained by splitting first.
+bool rule_plain_digits(System *system);
 // target = table[a] with distinct entries becomes position(target) = a.
 bool rule_invert(System *system);
 // An index whose pieces lie in order is the last one whose piece starts at or before the target.
@@ -33,5 +35,7 @@ bool rule_greedy(System *system);
 // An index that no equation mentions, and for which the guard leaves one value.
 bool rule_idle(System *system);
 
+// The problem's footprints. One that has become part of another has no size.
+Footprint *merge_footprints(Cover *cover);
 // Applies the rules until none does, splitting into cases where that helps, and adds the results.
 void eliminate_indices(System system, Systems *results);

@@ -8,9 +8,8 @@ static const Term *exact_quotient(Logic *logic, const Term *term, Wide divisor) 
 }
 
 // Counts in whole elements where the access does, and otherwise in bytes.
-System system_of_footprint(Cover *cover, size_t footprint) {
+System system_of_footprint(Cover *cover, const Footprint *access, size_t footprint) {
     Logic *logic = cover->logic;
-    const Footprint *access = &cover->problem.footprints[footprint];
     System system = {.cover = cover,
                      .footprint = footprint,
                      .guard = domain_contains(logic, &access->domain),
@@ -158,6 +157,23 @@ Atoms system_atoms(const System *system) {
             array_push(system->cover->arena, &all, *atom);
     }
     return all;
+}
+
+Terms system_counts_of(const System *system, const Term *index) {
+    Logic *logic = system->cover->logic;
+    Terms counts = {0};
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    array_each (conjunct, &conjuncts) {
+        const Term *bound = (*conjunct)->term;
+        if (!bound || unit_slope(logic, bound, index) != -1)
+            continue;
+        const Term *count = term_plus(logic, term_add(logic, bound, index), 1);
+        if (index->range.high == UNBOUNDED || count->range.high - 1 <= index->range.high)
+            array_push(logic->arena, &counts, count);
+    }
+    if (index->range.high < UNBOUNDED)
+        array_push(logic->arena, &counts, term_constant(logic, index->range.high + 1));
+    return counts;
 }
 
 Wide unit_slope(Logic *logic, const Term *term, const Term *index) {

@@ -58,7 +58,7 @@ struct Cover {
     ARRAY(Position) positions;
 };
 
-System system_of_footprint(Cover *cover, size_t footprint);
+System system_of_footprint(Cover *cover, const Footprint *access, size_t footprint);
 System system_copy(const System *system);
 // The same over new variables, so that two of them can stand for two instances.
 System system_renamed(const System *system);
@@ -82,6 +82,8 @@ const Term *system_indexed_part(const System *system, const Term *term);
 bool system_equations_mention(const System *system, const Term *index);
 // Those of the sources, at any depth.
 Atoms system_atoms(const System *system);
+// Terms that the index is below, and that leave it no value outside its range.
+Terms system_counts_of(const System *system, const Term *index);
 // 1 or -1 if the term is that times the index plus something free of it; otherwise 0.
 Wide unit_slope(Logic *logic, const Term *term, const Term *index);
 
