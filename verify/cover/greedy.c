@@ -140,7 +140,7 @@ static bool count_in_equation(System *system, Equation *equation, const Term *in
 static const Term *reflect(System *system, const Term *index) {
     Logic *logic = system->cover->logic;
     Terms counts = system_counts_of(system, index);
-    if (!counts.count || counts.items[0]->range.high < 2 ||
+    if (index->range.low != 0 || !counts.count || counts.items[0]->range.high < 2 ||
         system_count_indices(system, counts.items[0]->variables))
         return NULL;
     const Term *last = term_plus(logic, counts.items[0], -1);
