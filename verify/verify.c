@@ -126,8 +126,10 @@ static bool has_case(const Spec *spec) {
     return false;
 }
 
-void verify_spec(const Spec *spec, const VerifyOptions *options, Report *report) {
+static void verify(const Spec *spec, const VerifyOptions *options, bool is_symbolic_only,
+                   Report *report) {
     Prover prover = prover_new(spec, options);
+    prover.is_symbolic_only = is_symbolic_only;
     Box whole = box_whole(spec);
     bool is_empty = false;
     if (has_case(spec) || survey_find_params(&prover, &whole, &is_empty) ||
@@ -141,4 +143,12 @@ void verify_spec(const Spec *spec, const VerifyOptions *options, Report *report)
         refuse_assumptions(spec, report, is_empty);
     }
     prover_finish(&prover, report);
+}
+
+void verify_spec(const Spec *spec, const VerifyOptions *options, Report *report) {
+    verify(spec, options, false, report);
+}
+
+void verify_symbolically(const Spec *spec, const VerifyOptions *options, Report *report) {
+    verify(spec, options, true, report);
 }

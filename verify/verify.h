@@ -6,14 +6,15 @@
 typedef struct VerifyOptions {
     Control control;
     const char *dump_folder; // every query is written there as SMT-LIB; or NULL
-    // No run looks for violations or stands in for a proof, so that tests can judge the proofs
-    // alone.
-    bool is_symbolic_only;
 } VerifyOptions;
 
 // Gives every claim of the spec a finding in the report, which must start empty. Those that only a
 // run can check are skipped. If no params meet the assumptions, it sets the report's error.
 void verify_spec(const Spec *spec, const VerifyOptions *options, Report *report);
+
+// The same, but no run looks for violations or stands in for a proof, and no param is taken value
+// by value to settle a doubt. Tests use it to judge the proofs by themselves.
+void verify_symbolically(const Spec *spec, const VerifyOptions *options, Report *report);
 
 // Small params that meet the assumptions, in the report's arena. If there are none, or none were
 // found in time, it sets the report's error and returns NULL.

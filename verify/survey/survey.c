@@ -106,7 +106,7 @@ static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool i
     Doubt *doubts = attempt.doubts = arena_array(prover->arena, Doubt, claim_count(survey));
     bool runs_may_prove = attempt_prove(&attempt);
     attempt_close(&attempt);
-    if (prover->options->is_symbolic_only)
+    if (prover->is_symbolic_only)
         return doubts;
     if (!is_retry)
         run_for_answers(survey, box, doubts, runs_may_prove);
@@ -136,7 +136,7 @@ void survey_box(Prover *prover, const Box *box, Ledger *ledger) {
         has_usage |= is_usage(spec->claims.items[claim].check);
     }
     // A proof of a false claim fails slowly, and most of them fail at small sizes.
-    if (has_usage && !prover->options->is_symbolic_only)
+    if (has_usage && !prover->is_symbolic_only)
         search_box(prover, box, ledger, GLANCE_STEPS);
     const Doubt *doubts = examine(&survey, box, wanted, false);
     for (size_t claim = 0; claim < spec->claims.count; claim++) {

@@ -11,6 +11,7 @@ typedef struct Prover {
     const Spec *spec;
     const VerifyOptions *options;
     Walker *walker;
+    bool is_symbolic_only;
     const char *failure; // of the solver's processes or dumps
     unsigned attempts;   // made so far
 } Prover;
