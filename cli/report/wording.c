@@ -181,12 +181,27 @@ static const char *elements_text(Arena *arena, const Finding *finding) {
     return text_string(&text);
 }
 
-static const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe) {
+// The executor holds an allgather's output to its limits, and any other collective's input.
+static int64_t message_size(Arena *arena, const Spec *spec, int64_t bytes) {
+    array_each (buffer, &spec->buffers)
+        if (buffer->collective.kind == COLLECTIVE_ALLGATHER) {
+            const Point *point =
+                point_resolve(arena, spec, &(Case){.params = &bytes}, &(Report){.arena = arena});
+            return bytes * point_integer(point, spec->ranks);
+        }
+    return bytes;
+}
+
+const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe) {
     if (!safe->param)
         return "";
-    if (spec->is_plan)
-        return arena_format(arena, "safe up to %" PRId64 " bytes; set max_message_size to %" PRId64,
-                            safe->max, safe->max);
+    if (spec->is_plan) {
+        bool is_ceiling = safe->max < spec->params.items[0].max;
+        int64_t edge = is_ceiling ? safe->max : safe->min;
+        return arena_format(arena, "safe %s %" PRId64 " bytes; set %s_message_size to %" PRId64,
+                            is_ceiling ? "up to" : "from", edge, is_ceiling ? "max" : "min",
+                            message_size(arena, spec, edge));
+    }
     return arena_format(arena, "safe for %" PRId64 " <= %s <= %" PRId64 "%s%s", safe->min,
                         safe->param, safe->max, safe->guard ? "; guard the launch with: " : "",
                         safe->guard ? safe->guard : "");
@@ -201,6 +216,9 @@ static const char *frequency_text(Arena *arena, const Outcome *outcome, const An
                               : "";
     if (finding->count > 1)
         text_add(&text, "%" PRIu64 " times at these params", finding->count);
+    if (answer->places.count > 1)
+        text_add(&text, "%sat %zu more op%s", text.length ? "; " : "", answer->places.count - 1,
+                 plural(answer->places.count - 1));
     if (answer->points && outcome->point_count > 1)
         text_add(&text, "%sat %zu of the %zu points run", text.length ? "; " : "", answer->points,
                  outcome->point_count);

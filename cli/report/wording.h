@@ -13,6 +13,9 @@ const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *a
 // The status and its qualifier: "proved for all params".
 const char *standing_text(Arena *arena, const Outcome *outcome, const Answer *answer);
 
+// "safe up to 4096 bytes; set max_message_size to 4096", or nothing if no range is known.
+const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe);
+
 // "rank 1, block (2, 3, 0)"
 const char *block_text(Arena *arena, const ThreadPlace *place);
 const char *event_block_text(Arena *arena, const Event *event);

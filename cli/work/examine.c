@@ -91,7 +91,7 @@ static Error run_point(Examiner *examiner, const Case *at, const SimOptions *run
         if (report.skipped)
             outcome->report.skipped = arena_format(outcome->arena, "%s", report.skipped);
         if (!outcome->point_count++)
-            examiner->first_run = at;
+            examiner->first_run = case_copy(outcome->arena, examiner->spec, at);
     }
     if (run)
         sim_run_free(run);
@@ -151,6 +151,8 @@ static void run_extra_points(Examiner *examiner) {
         if (answer.engine == COMMAND_VERIFY && answer.finding->status == STATUS_VIOLATED)
             run_extra_point(examiner, answer.finding->at);
     }
+    if (examiner->spec->is_plan && outcome->safe.param)
+        run_extra_point(examiner, &(Case){.params = &outcome->safe.max});
     // A plan's own cases are the sizes at which its behaviour changes.
     if (examiner->spec->is_plan || examiner->options->case_number)
         return;

@@ -58,14 +58,22 @@ static bool same_claim(const Finding *a, const Finding *b) {
     return a->check == b->check && same_text(a->subject, b->subject);
 }
 
-// A violation's cause is its place in the source. An unknown has one for each place too.
-static bool same_answer(const Finding *a, const Finding *b) {
-    if (!same_claim(a, b) || a->status != b->status)
-        return false;
-    if (!is_complaint(a))
-        return true;
-    return a->span.source == b->span.source && a->span.offset == b->span.offset &&
-           a->span.length == b->span.length;
+static bool same_span(Span a, Span b) {
+    return a.source == b.source && a.offset == b.offset && a.length == b.length;
+}
+
+// The cause of a violation or an unknown is its place in the source. A plan's ops are generated,
+// so there one cause shows at many places.
+static bool same_answer(const Spec *spec, const Finding *a, const Finding *b) {
+    return same_claim(a, b) && a->status == b->status &&
+           (!is_complaint(a) || spec->is_plan || same_span(a->span, b->span));
+}
+
+static void add_place(Outcome *outcome, Answer *answer, Span span) {
+    array_each (place, &answer->places)
+        if (same_span(*place, span))
+            return;
+    array_push(outcome->arena, &answer->places, span);
 }
 
 // The first violation stays the example, since a proof's is the smallest. A run at the same params
@@ -85,13 +93,14 @@ static void add_witness(Outcome *outcome, Answer *answer, const Finding *finding
 
 static Answer *find_answer(const Outcome *outcome, const Finding *finding) {
     array_each (answer, &outcome->answers)
-        if (same_answer(answer->finding, finding))
+        if (same_answer(outcome->spec, answer->finding, finding))
             return answer;
     return NULL;
 }
 
 void outcome_merge(Outcome *outcome, const Report *report, Command engine, const SimRun *run) {
     Arena *arena = outcome->arena;
+    outcome->merge_count++;
     array_each (item, &report->findings) {
         const Finding *finding = *item;
         bool is_violation = finding->status == STATUS_VIOLATED;
@@ -107,7 +116,12 @@ void outcome_merge(Outcome *outcome, const Report *report, Command engine, const
             // That proofs do not cover it is no news once a run has said why it could not either.
             *answer = (Answer){.finding = finding_copy(arena, outcome->spec, finding), engine};
         }
-        answer->points += engine != COMMAND_VERIFY;
+        if (is_violation)
+            add_place(outcome, answer, finding->span);
+        if (finding->safe.param)
+            outcome->safe = finding->safe;
+        answer->points += engine != COMMAND_VERIFY && answer->last_merge != outcome->merge_count;
+        answer->last_merge = outcome->merge_count;
     }
     array_each (note, &report->notes)
         report_note(&outcome->report, "%s", *note);

@@ -13,6 +13,8 @@ typedef struct Answer {
     const Finding *also; // violations: the same cause at another point
     const char *replay;  // violations: a shell command
     const BufferMap *map;
+    ARRAY(Span) places; // violations: several only in a plan
+    size_t last_merge;  // so that a run counts once
 } Answer;
 
 typedef struct Outcome {
@@ -23,6 +25,8 @@ typedef struct Outcome {
     Report report;    // notes, error and skip; its findings are the answers', once settled
     ARRAY(Answer) answers;
     size_t point_count; // runs made
+    size_t merge_count;
+    SafeRange safe; // in which the proof found no violation of any check
     double seconds;
     const Picture *picture; // of one run, for --html and --trace; or NULL
 } Outcome;

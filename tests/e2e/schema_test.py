@@ -84,12 +84,15 @@ class Schema(Case):
                          json.dumps(SCHEMA).count('"properties"'))
 
     def test_both_know_the_same_keys(self):
+        # The loader lists the keys of each map in one string.
+        code = re.sub(r'"\s+"', "", "".join(path.read_text() for path in ROOT.glob("model/spec/*.c")))
+        lists = [set(words.split()) for words in re.findall(r'"([a-z_ ]+)"', code)]
         for spec, path, schema in self.each_map():
             with self.subTest(path):
                 strange = changed(spec, path, "zzzzzz", 1)
                 self.assertFalse(VALIDATOR.is_valid(strange))
-                listed = re.search(r"keys are:? (.*)", self.refusal(strange))[1]
-                self.assertEqual(set(re.findall(r"\w+", listed)) - {"and"}, set(schema["properties"]))
+                self.assertIn("unknown key", self.refusal(strange))
+                self.assertIn(set(schema["properties"]), lists)
 
     def test_both_need_the_same_keys(self):
         for spec, path, schema in self.each_map():

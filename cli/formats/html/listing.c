@@ -10,7 +10,6 @@
 enum { MOST_LINES = 300, CONTEXT_LINES = 8 };
 
 typedef struct Mark {
-    Span span;
     Location location;
     const char *class, *text;
     size_t answer;
@@ -18,23 +17,9 @@ typedef struct Mark {
 
 typedef ARRAY(Mark) Marks;
 
-// The same place in the file that the user wrote.
-static Span original_span(Span span) {
-    while (span.source && span.source->origins.count) {
-        size_t line = 0;
-        const Source *source = span.source;
-        while (line + 1 < source->line_starts.count &&
-               source->line_starts.items[line + 1] <= span.offset)
-            line++;
-        span = line < source->origins.count ? source->origins.items[line].span : (Span){0};
-    }
-    return span;
-}
-
-static void add_mark(Arena *arena, Marks *marks, Mark mark) {
-    mark.location = span_locate(mark.span);
-    mark.span = original_span(mark.span);
-    if (mark.span.source)
+static void add_mark(Arena *arena, Marks *marks, Span span, Mark mark) {
+    mark.location = span_locate(span);
+    if (mark.location.source)
         array_push(arena, marks, mark);
 }
 
@@ -46,7 +31,7 @@ static void add_line(Text *out, const Source *source, uint32_t line, const Marks
                      size_t number) {
     Location location = whole_line(source, line);
     array_each (mark, marks)
-        if (mark->span.source == source && mark->location.line == line && !location.length)
+        if (mark->location.source == source && mark->location.line == line && !location.length)
             location = mark->location;
     Excerpt excerpt = location_excerpt(out->arena, &location);
     text_add(out, "<tr><th>%u<td>", line);
@@ -55,7 +40,7 @@ static void add_line(Text *out, const Source *source, uint32_t line, const Marks
         markup_element(out, "mark", "%s", excerpt.marked);
     markup_add(out, "%s", excerpt.after);
     array_each (mark, marks)
-        if (mark->span.source == source && mark->location.line == line)
+        if (mark->location.source == source && mark->location.line == line)
             markup_element(out,
                            arena_format(out->arena, "a class=\"%s\" href=\"#finding-%zu-%zu\"",
                                         mark->class, number, mark->answer),
@@ -70,7 +55,7 @@ static void add_listing(Text *out, const Source *source, const Marks *marks, siz
     bool has_marks = false;
     array_each (mark, marks) {
         uint32_t line = mark->location.line;
-        if (mark->span.source != source || line > line_count)
+        if (mark->location.source != source || line > line_count)
             continue;
         uint32_t first = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1;
         memset(is_shown + first, true, line + CONTEXT_LINES + 1 - first);
@@ -99,22 +84,23 @@ void add_listings(Text *out, const Outcome *outcome, size_t number) {
         const Finding *finding = outcome->answers.items[at].finding;
         if (!is_complaint(finding))
             continue;
-        add_mark(arena, &marks,
-                 (Mark){finding->span, .class = status_name(finding->status), .answer = at,
+        add_mark(arena, &marks, finding->span,
+                 (Mark){.class = status_name(finding->status),
+                        .answer = at,
                         .text = arena_format(arena, "%s: %s", check_name(finding->check),
                                              headline_text(arena, finding))});
         array_each (remark, &finding->remarks)
-            add_mark(arena, &marks,
-                     (Mark){remark->span, .class = "remark", .text = remark->text, .answer = at});
+            add_mark(arena, &marks, remark->span,
+                     (Mark){.class = "remark", .text = remark->text, .answer = at});
     }
     const Source *own = outcome->spec->source;
     if (!own->origins.count)
         add_listing(out, own, &marks, number);
     array_each (mark, &marks) {
         const Mark *first = marks.items;
-        while (first->span.source != mark->span.source)
+        while (first->location.source != mark->location.source)
             first++;
-        if (first == mark && mark->span.source != own)
-            add_listing(out, mark->span.source, &marks, number);
+        if (first == mark && mark->location.source != own)
+            add_listing(out, mark->location.source, &marks, number);
     }
 }
