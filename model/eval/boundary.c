@@ -9,6 +9,7 @@ enum {
     EASY_COST = 1 << 17, // threads and elements that take a few milliseconds
     LARGEST_COST = 1 << 26,
     DRAWS_PER_CASE = 24,
+    BLOCK_EDGES = 4,
 };
 
 typedef ARRAY(int64_t) Numbers;
@@ -23,6 +24,7 @@ typedef struct Search {
     const Spec *spec;
     Numbers sizes;  // that the spec mentions
     Numbers *edges; // for each param, in rising order
+    int64_t block_size;
     ARRAY(Candidate) candidates;
     double least_cost;
     uint64_t draws;
@@ -85,6 +87,13 @@ static void add_around(Arena *arena, Numbers *numbers, const Param *param, Wide 
 static int compare_numbers(const void *a, const void *b) {
     int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
     return (left > right) - (left < right);
+}
+
+// One thread too many for a block, a full one, one too few, and several blocks with an odd tail.
+static int64_t block_edge(const Search *search, const Param *param, size_t which) {
+    Wide size = search->block_size;
+    const Wide edges[BLOCK_EDGES] = {size + 1, size, size - param->multiple_of, 9 * size + 7};
+    return allowed_from(param, edges[which]);
 }
 
 static Numbers find_edges(const Search *search, const Param *param) {
@@ -175,6 +184,8 @@ static double launch_cost(Search *search, const Point *point) {
         threads *= (double)point->launch[LAUNCH_GRID + axis];
         threads *= (double)point->launch[LAUNCH_BLOCK + axis];
     }
+    if (!search->block_size)
+        search->block_size = point->launch[LAUNCH_BLOCK];
     array_each (buffer, &spec->buffers)
         if (!point_table_exists(point, buffer))
             return INFINITY;
@@ -214,7 +225,8 @@ static size_t count_cheap(const Search *search) {
 }
 
 // Round 0 takes every param at its least, and round 1 at its most. The rest draw at random, and
-// favour low values more and more, so that a spec with many extents still gets cheap cases.
+// favour low values more and more, so that a spec with many extents still gets cheap cases. In the
+// first of them, the params take turns at the edges of a block.
 static int64_t *draw_params(Search *search, size_t round) {
     int64_t *params = arena_array(search->arena, int64_t, search->spec->params.count);
     for (size_t i = 0; i < search->spec->params.count; i++) {
@@ -226,6 +238,10 @@ static int64_t *draw_params(Search *search, size_t round) {
             place = draw(search, place + 1);
         params[i] = edges->items[place];
     }
+    size_t count = search->spec->params.count, turn = round - 2;
+    if (round > 1 && search->block_size > 1 && turn < count * BLOCK_EDGES)
+        params[turn % count] =
+            block_edge(search, &search->spec->params.items[turn % count], turn / count);
     return params;
 }
 
