@@ -23,7 +23,7 @@ typedef struct Examiner {
 static void prove(Examiner *examiner) {
     Outcome *outcome = examiner->outcome;
     const Options *options = examiner->options;
-    VerifyOptions verifying = {examiner->control, options->smt_folder};
+    VerifyOptions verifying = {.control = examiner->control, .dump_folder = options->smt_folder};
     if (options->command == COMMAND_CHECK)
         verifying.control.deadline -= RUNS_SHARE * options->timeout;
     Report report = {.arena = outcome->arena};
