@@ -57,7 +57,9 @@ struct Executor {
 
     bool is_host;
     bool is_muted;    // nothing is recorded
-    bool is_guessing; // muted, and every question is answered yes, so nothing may rest on it
+    bool is_guessing; // muted, and nothing may rest on what it finds
+    // While guessing, a question about a stranger from this serial on is answered yes.
+    size_t first_guessed;
     uint32_t loop_depth;
     uint64_t steps;
     BufferSet written; // by any statement
@@ -65,6 +67,7 @@ struct Executor {
     ARRAY(Stranger *) strangers;
     Map stranger_of; // by the id of its variable
     Map proved_on;   // a Path, by the id of a goal
+    Map limits;      // Terms, by VariableId: what loops have compared it with
     Map counters;    // a variable, by its place and range
 };
 
@@ -104,6 +107,7 @@ void oblige(Executor *ex, Check check, const char *subject, Span span, const cha
 void leave_lead(Executor *ex, const Formula *goal);
 Site site_here(const Executor *ex, Span span);
 const Term *stranger_new(Executor *ex, const char *what, bool is_data, Interval range);
+bool strangers_are_older(const Executor *ex, VariableSet variables, size_t serial);
 // Records what holds here of the strangers from that serial on.
 void strangers_learn(Executor *ex, size_t first, const Formula *holds);
 

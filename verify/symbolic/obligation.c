@@ -33,6 +33,15 @@ const Stranger *execution_stranger(const Execution *execution, const Atom *varia
     return map_get(&execution->executor->stranger_of, variable->id);
 }
 
+bool strangers_are_older(const Executor *ex, VariableSet variables, size_t serial) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        const Stranger *stranger = execution_stranger(ex->out, variables.items[i]);
+        if (stranger && stranger->serial >= serial)
+            return false;
+    }
+    return true;
+}
+
 void strangers_learn(Executor *ex, size_t first, const Formula *holds) {
     if (formula_is_true(holds) || !ex->state.path)
         return;
@@ -99,7 +108,7 @@ static bool is_plain(const Executor *ex, const Formula *goal) {
 bool holds_here(Executor *ex, const Formula *goal, Effort effort) {
     if (is_plain(ex, goal))
         return true;
-    if (ex->is_guessing)
+    if (ex->is_guessing && !strangers_are_older(ex, goal->variables, ex->first_guessed))
         return !formula_is_false(goal);
     if (!solver_prove(ex->out->solver, "step", execution_claim(ex->out, ex->state.path, goal),
                       effort))

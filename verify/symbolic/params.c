@@ -117,20 +117,13 @@ static Refinement find_refinement(Executor *ex, const Formula *assumed) {
     return (Refinement){0};
 }
 
-static bool has_strangers(const Executor *ex, const Formula *formula) {
-    for (uint32_t i = 0; i < formula->variables.count; i++)
-        if (execution_stranger(ex->out, formula->variables.items[i]))
-            return true;
-    return false;
-}
-
 static void bind_params(Executor *ex, const Box *box) {
     Logic *logic = ex->logic;
     const Term **params = ex->out->params;
     for (size_t i = 0; i < box->count; i++)
         params[i] = param_term(logic, &box->params[i]);
     const Formula *assumed = execute_assumptions(ex);
-    for (int round = 0; round < MOST_REFINEMENTS && !has_strangers(ex, assumed); round++) {
+    for (int round = 0; round < MOST_REFINEMENTS && strangers_are_older(ex, assumed->variables, 0); round++) {
         Refinement found = find_refinement(ex, assumed);
         if (!found.variable)
             break;
@@ -161,7 +154,7 @@ Execution *execution_start(const Spec *spec, const Box *box, Solver *solver) {
                      .root = root,
                      .state.path = root,
                      .is_host = true};
-    ex->stranger_of = ex->proved_on = ex->counters = (Map){.arena = arena};
+    ex->stranger_of = ex->limits = ex->proved_on = ex->counters = (Map){.arena = arena};
     bind_params(ex, box);
     return execution;
 }

@@ -26,12 +26,7 @@ void bind_carried(Executor *ex, const Guess *guess, const Symbolic *values) {
 }
 
 bool guess_is_outer(const Executor *ex, const Guess *guess, VariableSet variables) {
-    for (uint32_t i = 0; i < variables.count; i++) {
-        const Stranger *stranger = execution_stranger(ex->out, variables.items[i]);
-        if (stranger && stranger->serial >= guess->first_stranger)
-            return false;
-    }
-    return true;
+    return strangers_are_older(ex, variables, guess->first_stranger);
 }
 
 Substitution *guess_forms(Executor *ex, const Guess *guess) {
@@ -44,6 +39,29 @@ Substitution *guess_forms(Executor *ex, const Guess *guess) {
 
 // ---- One turn
 
+// Where the loop is entered. `for (unsigned i = n - 1; i < n; i--)` may start wrapped elsewhere.
+static const Path *entering_path(Executor *ex, const Loop *loop) {
+    Mark mark = mark_here(ex);
+    execute_block(ex, &loop->head);
+    state_assume(ex, execute_condition(ex, loop->condition));
+    const Path *path = ex->state.path;
+    mark_restore(ex, &mark);
+    return path;
+}
+
+static void find_initial(Executor *ex, const Guess *guess, Carried *carried, Symbolic value) {
+    const Formula *is_unwrapped = symbolic_is_unwrapped(ex, value);
+    carried->is_unwrapped = holds_here(ex, is_unwrapped, EFFORT_NORMAL);
+    if (!carried->is_unwrapped) {
+        const Path *path = ex->state.path;
+        ex->state.path = entering_path(ex, &guess->stmt->loop);
+        carried->is_unwrapped = holds_here(ex, is_unwrapped, EFFORT_NORMAL);
+        carried->may_start_wrapped = true;
+        ex->state.path = path;
+    }
+    carried->initial = carried->is_unwrapped ? value.ideal : symbolic_c_value(ex, value);
+}
+
 static void list_carried(Executor *ex, Guess *guess) {
     array_each (variable, &guess->scan.assigned) {
         Type type = ex->spec->variables.items[*variable].type;
@@ -53,8 +71,7 @@ static void list_carried(Executor *ex, Guess *guess) {
             Symbolic value = carried_value(ex, ex->state, &carried);
             if (!value.bits)
                 break;
-            carried.is_unwrapped = holds_here(ex, symbolic_is_unwrapped(ex, value), EFFORT_NORMAL);
-            carried.initial = carried.is_unwrapped ? value.ideal : symbolic_c_value(ex, value);
+            find_initial(ex, guess, &carried, value);
             array_push(ex->arena, &guess->carried, carried);
         }
     }
@@ -220,6 +237,7 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt) {
     Mark mark = mark_here(ex);
     bool was_muted = ex->is_muted, was_guessing = ex->is_guessing;
     ex->is_muted = ex->is_guessing = true;
+    ex->first_guessed = was_guessing ? ex->first_guessed : guess->first_stranger;
     run_from_placeholders(ex, guess);
     ex->is_muted = was_muted;
     ex->is_guessing = was_guessing;
@@ -231,6 +249,7 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt) {
         guess->is_geometric |= scales_each_turn(ex->logic, carried) &&
                                (formula_mentions(guess->condition, carried->placeholder) ||
                                 formula_mentions(guess->goes_through, carried->placeholder));
+        note_limits(ex, carried);
         if (!carried->form && !ex->is_guessing)
             propose_invariants(ex, guess, carried);
     }

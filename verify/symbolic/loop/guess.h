@@ -19,7 +19,8 @@ typedef struct Carried {
     const Term *next;        // and at the top of the next one, over the placeholders
     const Term *form;        // its value in Guess.turn, or NULL
     const Term *later;       // a simpler form that holds from the second turn on
-    bool is_unwrapped;
+    bool is_unwrapped;      // in every turn
+    bool may_start_wrapped; // where the loop takes no turn
 } Carried;
 
 typedef struct Guess {
@@ -62,5 +63,7 @@ void solve_recurrences(Executor *ex, Guess *guess);
 void find_thresholds(Logic *logic, const Formula *formula, const Term *variable, Terms *found);
 // The same for the choices in a term.
 void find_choice_thresholds(Logic *logic, const Term *term, const Term *variable, Terms *found);
+// Keeps what a turn compares the value with, for the loops around this one.
+void note_limits(Executor *ex, const Carried *carried);
 // Adds what may stay true of a value that has no form.
 void propose_invariants(Executor *ex, Guess *guess, const Carried *carried);

@@ -35,11 +35,28 @@ static void propose_around(const Proposer *p, const Term *bound) {
     propose(p, formula_lt(p->logic, bound, p->self));
 }
 
-static void propose_thresholds(const Proposer *p, const Term *next) {
+void note_limits(Executor *ex, const Carried *carried) {
+    Terms *limits = (Terms *)map_get(&ex->limits, carried->variable);
+    if (!limits) {
+        limits = arena_make(ex->arena, Terms);
+        map_put(&ex->limits, carried->variable, limits);
+    }
+    if (!carried->next)
+        return;
+    find_choice_thresholds(ex->logic, carried->next, carried->placeholder, limits);
+    Atoms atoms = term_atoms(ex->logic, carried->next);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_DIV && term_mentions((*atom)->left, carried->placeholder))
+            find_thresholds(ex->logic, formula_lt(ex->logic, carried->placeholder, (*atom)->right),
+                            carried->placeholder, limits);
+}
+
+static void propose_thresholds(const Proposer *p, const Carried *carried) {
     Terms thresholds = {0};
+    array_each (limit, (const Terms *)map_get(&p->ex->limits, carried->variable))
+        array_push(p->ex->arena, &thresholds, *limit);
     find_thresholds(p->logic, p->guess->condition, p->self, &thresholds);
     find_thresholds(p->logic, p->guess->goes_through, p->self, &thresholds);
-    find_choice_thresholds(p->logic, next, p->self, &thresholds);
     array_each (threshold, &thresholds) {
         propose_around(p, *threshold);
         propose(p, formula_le(p->logic, term_plus(p->logic, *threshold, -1), p->self));
@@ -85,14 +102,11 @@ static void propose_table_tests(const Proposer *p, const Formula *test) {
         }
 }
 
-static void propose_from_atoms(const Proposer *p, const Term *next) {
+static void propose_from_tests(const Proposer *p, const Term *next) {
     Atoms atoms = term_atoms(p->logic, next);
-    array_each (atom, &atoms) {
-        if ((*atom)->kind == ATOM_DIV && term_mentions((*atom)->left, p->self))
-            propose(p, formula_lt(p->logic, p->self, (*atom)->right));
+    array_each (atom, &atoms)
         if ((*atom)->condition)
             propose_table_tests(p, (*atom)->condition);
-    }
 }
 
 void propose_invariants(Executor *ex, Guess *guess, const Carried *carried) {
@@ -105,9 +119,9 @@ void propose_invariants(Executor *ex, Guess *guess, const Carried *carried) {
     propose(&p, formula_nonnegative(logic, p.self));
     propose(&p, formula_le(logic, term_constant(logic, 1), p.self));
     propose(&p, formula_le(logic, p.self, term_constant(logic, 1)));
-    propose_thresholds(&p, carried->next);
+    propose_thresholds(&p, carried);
     propose_growth(&p, carried);
-    propose_from_atoms(&p, carried->next);
+    propose_from_tests(&p, carried->next);
     size_t partners = 0;
     array_each (other, &guess->carried)
         if (other != carried && partners < MOST_PARTNERS &&
