@@ -243,6 +243,7 @@ const Expr *note_read(Parser *p, const Expr *pointer, unsigned bytes); // for Ac
 void note_assignment(Parser *p, VariableId variable, const Expr *value);
 void guard_reads(Parser *p, size_t first, const Expr *condition);
 BufferSet known_targets(const Parser *p, const Expr *pointer);
+BufferSet address_origins(const Parser *p, const Expr *number); // whose addresses went into it
 
 // operators.c
 Operand apply_unary(Parser *p, const Token *mark, Operand operand);

@@ -25,6 +25,15 @@ BufferSet known_targets(const Parser *p, const Expr *pointer) {
     }
 }
 
+BufferSet address_origins(const Parser *p, const Expr *number) {
+    if (number->op == OP_ADDRESS || number->op == OP_VARIABLE)
+        return known_targets(p, number->op == OP_ADDRESS ? number->operands[0] : number);
+    BufferSet origins = 0;
+    for (unsigned i = 0; i < op_operand_count(number->op) && number->type >= TYPE_I64; i++)
+        origins |= address_origins(p, number->operands[i]);
+    return origins;
+}
+
 static bool is_same(const Expr *a, const Expr *b) {
     if (a->op != b->op || a->type != b->type || a->bits != b->bits)
         return false;
@@ -70,10 +79,12 @@ const Expr *note_read(Parser *p, const Expr *pointer, unsigned bytes) {
 }
 
 void note_assignment(Parser *p, VariableId variable, const Expr *value) {
-    if (value->type == TYPE_POINTER) {
+    BufferSet targets =
+        value->type == TYPE_POINTER ? known_targets(p, value) : address_origins(p, value);
+    if (targets) {
         while (p->targets.count <= variable)
             array_push(p->arena, &p->targets, 0);
-        p->targets.items[variable] |= known_targets(p, value);
+        p->targets.items[variable] |= targets;
     }
     // An address that was worked out from the old value can no longer be compared.
     array_each (read, &p->reads)

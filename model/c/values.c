@@ -206,6 +206,24 @@ static Operand cast_reference(Parser *p, Operand operand, const CType *type, Spa
         p, cast(p, address_of(p, operand, span), ctype_pointer(p->arena, type), span), span);
 }
 
+// An address that was worked out from one buffer's, as when it is rounded up, is an offset there.
+static Operand cast_to_pointer(Parser *p, const Expr *number, const CType *type, Span span) {
+    BufferSet origins = address_origins(p, number);
+    int64_t ranks;
+    if (__builtin_popcountll(origins) != 1 || !p->ranks || !expr_is_number(p->ranks, &ranks) ||
+        ranks != 1)
+        return unsupported(p, span,
+                           "making a pointer from a number that is not one buffer's address");
+    Expr *start = build_leaf(&p->builder, OP_BUFFER, TYPE_POINTER, span);
+    start->buffer = (BufferId)__builtin_ctzll(origins);
+    const Expr *base = make(p, OP_ADDRESS, TYPE_U64, span, start, NULL, NULL);
+    const Expr *bytes =
+        make(p, OP_SUBTRACT, TYPE_U64, span, converted(p, number, TYPE_U64), base, NULL);
+    Operand pointer = moved_by(p, pointer_to(p, start, ctype_scalar(TYPE_U8)), bytes, span);
+    pointer.type = type;
+    return pointer;
+}
+
 Operand cast(Parser *p, Operand operand, const CType *type, Span span) {
     if (ctype_is_void(type))
         return void_value(span);
@@ -218,7 +236,7 @@ Operand cast(Parser *p, Operand operand, const CType *type, Span span) {
             pointer_of(p, operand);
         operand.type = type;
     } else if (type->shape == SHAPE_POINTER) {
-        return unsupported(p, span, "making a pointer from a number");
+        return cast_to_pointer(p, integer_of(p, operand), type, span);
     } else if (is_pointer && type_is_integer(type->scalar) && type->scalar != TYPE_BOOL) {
         operand =
             value_from(make(p, OP_ADDRESS, TYPE_U64, span, pointer_of(p, operand), NULL, NULL));

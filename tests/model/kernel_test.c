@@ -1,0 +1,140 @@
+// What kernel code is lowered to, and what is refused in it.
+#include "support.h"
+
+enum { CODE_LINE = 10 };
+
+static const char *spec_of(const char *code) {
+    return arena_format(arena,
+                        HEAD "params: {n: {min: 1, max: 64}}\n"
+                             "buffers:\n"
+                             "  x: {type: float, size: n, read: once}\n"
+                             "  y: {type: int, size: n}\n"
+                             "  s: {type: float, size: n, space: shared}\n"
+                             "  bar: {type: mbarrier, size: 1, arrivals: 1}\n" LAUNCH
+                             "kernel: |\n  %s\n",
+                        code);
+}
+
+static const char *lowered(const char *code) {
+    return ir_of(load_text(spec_of(code)));
+}
+
+static void a_vector_is_one_access(void **state) {
+    (void)state;
+    const Spec *spec = load_text(spec_of(
+        "float4 v = *(const float4 *)x; double4 w = *(double4 *)x; float3 u = *(float3 *)x;"));
+    Text widths = {.arena = arena};
+    array_each (stmt, &spec->statements)
+        if ((*stmt)->kind == STMT_LOAD)
+            text_add(&widths, "%u", (*stmt)->access.width);
+    assert_string_equal(text_string(&widths), "422111");
+}
+
+static void reads_in_one_expression_count_once(void **state) {
+    (void)state;
+    assert_holds(lowered("y[0] = x[1] * x[1];"), "counted if false");
+    assert_holds(lowered("y[0] = x[1] * x[n];"), "counted if !(");
+    assert_null(strstr(lowered("float a = x[1], b = x[1]; y[0] = x[1];"), "counted"));
+}
+
+static void extents_are_worked_out_before_the_launch(void **state) {
+    (void)state;
+    const Spec *spec =
+        load_text(spec_of("constexpr int padded = n + 1; __shared__ half2 tile[n][padded];"));
+    const Point *point = point_at(spec, (int64_t[]){4});
+    assert_int_equal(point_integer(point, spec_find_buffer(spec, "tile")->count), 4 * 5 * 2);
+    assert_int_equal(point->launch[LAUNCH_STATIC_SHARED_BYTES], 80);
+    assert_int_equal(point->launch[LAUNCH_SHARED_BYTES], 16 + 8);
+}
+
+static void only_what_needs_an_address_is_in_memory(void **state) {
+    (void)state;
+    const Spec *spec = load_text(spec_of("int small[2], whole[4]; float4 v, w; small[n % 2] = 1;"
+                                         "*(int4 *)whole = {}; ((float *)&v)[n] = w.x;"));
+    assert_null(spec_find_buffer(spec, "small"));
+    assert_null(spec_find_buffer(spec, "w"));
+    assert_non_null(spec_find_buffer(spec, "whole"));
+    assert_non_null(spec_find_buffer(spec, "v"));
+}
+
+static void a_rounded_address_stays_in_its_buffer(void **state) {
+    (void)state;
+    assert_holds(lowered("uintptr_t at = (uintptr_t)y + 15 & ~15ull; *(int *)at = 1;"),
+                 "store int at offset(y, ");
+}
+
+static void mistakes_are_named(void **state) {
+    (void)state;
+    static const char *const mistakes[][2] = {
+        {"switch (n) {}", "'switch' is outside"},
+        {"struct A { int a; };", "'struct' is outside"},
+        {"asm volatile(\"exit;\");", "'asm' is outside"},
+        {"auto f = [](int a) { return a; };", "a lambda"},
+        {"int t[2]; for (int v : t) {}", "range-based for"},
+        {"static int calls = 0;", "static variable"},
+        {"printf(\"%d\", n);", "unknown function 'printf'"},
+        {"__synthreads();", "did you mean '__syncthreads'?"},
+        {"y[threadidx.x] = 1;", "did you mean 'threadIdx'?"},
+        {"flaot a = 1;", "unknown type 'flaot'"},
+        {"n = 2;", "'n' is read-only"},
+        {"const float *p = x; p[0] = 1;", "read-only"},
+        {"int a; int a;", "already declared on line 10"},
+        {"y[0.5] = 1;", "an integer is needed"},
+        {"y[0] = 1.0f % 2;", "an integer is needed"},
+        {"int *p = x;", "without a cast"},
+        {"y[0] = threadIdx;", "does not convert"},
+        {"y[0] = threadIdx.w;", "no member 'w'"},
+        {"y[0] = min(1);", "takes 2 arguments, not 1"},
+        {"break;", "in no loop"},
+        {"return 1;", "returns no value"},
+        {"int k = threadIdx.x; float t[k];", "not known before the launch"},
+        {"team_copy(y, x, n);", "the first operand to int"},
+        {"team_copy<6>(x, x, n);", "a piece is"},
+        {"mbar_wait(y, 0);", "a pointer to an mbarrier"},
+        {"y[0] = bar[0];", "cannot be read or written directly"},
+        {"bulk_copy(x, x, 16, bar);", "not in shared memory"},
+        {"y[0] = peer(s, 0)[0];", "only global memory"},
+        {"atomicMin(x, 1.0f);", "no atomicMin on float"},
+        {"extern __shared__ float d[];", "needs `shared_bytes`"},
+        {"float *p = n ? x : nullptr; if (p) y[0] = 1;", "testing a pointer"},
+        {"*(int *)16 = 1;", "a pointer from a number"},
+        {"y[0] = 1; }", "closes nothing"},
+        {"y[0] = 09;", "not a number"},
+        {"y[0] = 99999999999999999999;", "does not fit"},
+        {"y[0] = 1; /* open", "never closed"},
+        {"y[0] = 1 \xE2\x88\x92 2;", "no meaning in C"},
+        {"# a remark", "a comment in code starts with //"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        assert_refused(spec_of(mistakes[i][0]), CODE_LINE, mistakes[i][1]);
+}
+
+static void growth_is_refused_at_a_limit(void **state) {
+    (void)state;
+    static const char *const nests[] = {"(", "{", "-", "if (n) ", "n ? 1 : ", "y[0] = ", "y["};
+    for (size_t i = 0; i < COUNT_OF(nests); i++)
+        assert_refused(spec_of(repeated(nests[i], 5000)), CODE_LINE, "nests deeper");
+    Text calls = {.arena = arena}, macros = {.arena = arena};
+    text_add(&calls, HEAD LAUNCH "functions: |\n  int f0(int a) { return a; }\n");
+    text_add(&macros, "#define M0 1\n  ");
+    for (int i = 1; i < 40; i++) {
+        text_add(&calls, "  int f%d(int a) { return f%d(a) + f%d(a); }\n", i, i - 1, i - 1);
+        text_add(&macros, "#define M%d M%d + M%d\n  ", i, i - 1, i - 1);
+    }
+    assert_refused(text_string(&calls), 0, "inlining makes the code larger");
+    text_add(&macros, "y[0] = M39;");
+    assert_refused(spec_of(text_string(&macros)), 0, "macros expand past");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_vector_is_one_access),
+        cmocka_unit_test(reads_in_one_expression_count_once),
+        cmocka_unit_test(extents_are_worked_out_before_the_launch),
+        cmocka_unit_test(only_what_needs_an_address_is_in_memory),
+        cmocka_unit_test(a_rounded_address_stays_in_its_buffer),
+        cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(growth_is_refused_at_a_limit),
+    };
+    return cmocka_run_group_tests(tests, open_arena, close_arena);
+}
