@@ -105,7 +105,7 @@ static const Expr *coordinate_part(Parser *p, const Coordinate *coordinate, unsi
 
 static Operand read_coordinate(Parser *p, const Coordinate *coordinate, Span span) {
     const Frame *frame = p->at.frame;
-    if (frame->unit == &p->functions && !declaration_says(frame->function, "__device__"))
+    if (frame->unit && !in_file(p) && !declaration_says(frame->function, "__device__"))
         return fail(p, span, "a function sees only its arguments; pass '%s' as one",
                     coordinate->name);
     Operand operand = {.span = span};

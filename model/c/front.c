@@ -60,6 +60,9 @@ static void check_declaration(Parser *p, Declaration *declaration) {
 
 void front_functions(Parser *p, Snippet snippet) {
     unit_index(p->arena, &p->functions, start(p, snippet, (Frame){0}).items);
+}
+
+void front_check_functions(Parser *p) {
     array_each (declaration, &p->functions.declarations)
         check_declaration(p, *declaration);
     array_each (stray, &p->functions.strays)

@@ -9,6 +9,7 @@ bool front_condition_holds(Arena *arena, const Token *condition, Error *error);
 const CType *front_type(Parser *p, Snippet snippet);
 
 void front_functions(Parser *p, Snippet snippet);
+void front_check_functions(Parser *p); // whether they are called or not
 // Runs first on the host, and makes what it declares visible everywhere.
 void front_host(Parser *p, Snippet snippet);
 Block front_kernel(Parser *p, Snippet snippet);

@@ -54,7 +54,7 @@ Meaning resolve(Parser *p, Name name) {
 }
 
 Meaning resolve_unlisted(Parser *p, Name name) {
-    if (p->at.frame->unit == &p->file)
+    if (in_file(p))
         return (Meaning){0};
     return (Meaning){NULL, unit_find(p->arena, &p->file, NULL, name.qualifier, name.text)};
 }
@@ -84,11 +84,10 @@ Symbol *declare_global(Parser *p, const char *name, Span span, Operand operand) 
 }
 
 static bool is_known_on_host(const Parser *p, const Operand *operand) {
-    if (!operand->cells.count)
-        return operand->parts[0] && operand->parts[0]->op == OP_CONSTANT;
-    const Expr *cell = operand->cells.items[0];
-    return cell->op != OP_VARIABLE ||
-           p->builder.spec->variables.items[cell->variable].storage == STORAGE_HOST;
+    const Expr *value = operand->cells.count ? operand->cells.items[0] : operand->parts[0];
+    if (!value || value->op != OP_VARIABLE)
+        return value && value->op == OP_CONSTANT;
+    return p->builder.spec->variables.items[value->variable].storage == STORAGE_HOST;
 }
 
 static Operand read_on_host(Parser *p, const Symbol *symbol, Span span) {
@@ -113,6 +112,8 @@ Operand read_symbol(Parser *p, const Symbol *symbol, Span span) {
              operand.parts[0] && known_targets(p, operand.parts[0]))
         return fail(p, span, "the buffer '%s' cannot be used before the launch", symbol->name);
     operand.span = span;
+    if (operand.parts[0])
+        operand.parts[0] = placed(p, operand.parts[0], span);
     p->has_read_late |= symbol->is_host_value && symbol->is_late;
     if (!p->at.frame->dialect.widens || !symbol->is_host_value || !ctype_is_number(operand.type) ||
         !type_is_integer(operand.type->scalar))
@@ -128,7 +129,7 @@ static void offer_all(Suggestion *suggestion, const Names *names) {
 
 Operand unknown_name(Parser *p, Name name, const char *kind) {
     const Unit *unit = p->at.frame->unit;
-    if (unit == &p->functions && names_get(&p->globals, name.text))
+    if (unit && !in_file(p) && names_get(&p->globals, name.text))
         return fail(p, name.span, "a function sees only its arguments; pass '%s' as one",
                     name.text);
     const Declaration *prototype = unit ? names_get(&unit->latest, name.text) : NULL;
@@ -144,8 +145,7 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
     offer_built_in_functions(&suggestion);
     ctype_offer_names(&suggestion);
     bool has_help = suggestion.nearest && strcmp(suggestion.nearest, name.text) != 0;
-    bool may_be_defined =
-        unit == &p->file && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
+    bool may_be_defined = in_file(p) && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
     return fail(p, name.span, "unknown %s '%s%s'%s", kind, name.qualifier, name.text,
                 has_help         ? suggestion_text(p->arena, &suggestion)
                 : may_be_defined ? "; if the build defines it, give it under `source.defines`"

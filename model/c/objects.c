@@ -66,12 +66,6 @@ static const Expr *locate_cells(Parser *p, const Operand *object, int64_t *first
     return index;
 }
 
-static const Expr *placed(Parser *p, const Expr *cell, Span span) {
-    Expr *copy = arena_copy(p->arena, cell, 1, sizeof *cell);
-    copy->span = span;
-    return copy;
-}
-
 static const Expr *select_cell(Parser *p, const Expr *const *cells, const Expr *index, int64_t low,
                                int64_t high) {
     if (high - low == 1)

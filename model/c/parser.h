@@ -156,6 +156,10 @@ static inline bool failed(const Parser *p) {
     return p->error->message != NULL;
 }
 
+static inline bool in_file(const Parser *p) {
+    return p->at.frame->unit && p->at.frame->unit->is_file;
+}
+
 // names.c
 typedef struct Name {
     const char *qualifier, *text; // "a::b::", or ""
@@ -209,6 +213,7 @@ const Expr *make(Parser *p, Op op, Type type, Span span, const Expr *first, cons
                  const Expr *third);
 const Expr *integer(Parser *p, Type type, int64_t value, Span span);
 const Expr *converted(Parser *p, const Expr *expr, Type type);
+const Expr *placed(Parser *p, const Expr *expr, Span span); // a copy that reports point to there
 // An expression that keeps its value whatever is assigned later.
 const Expr *pinned(Parser *p, const Expr *expr);
 // The constant that the code comes to, or NULL. Its variables are those from `first` on.

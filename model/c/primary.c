@@ -95,7 +95,7 @@ static Operand parse_named(Parser *p) {
     meaning = resolve_unlisted(p, name);
     if (meaning.declarations.count)
         return parse_declared(p, meaning.declarations, name);
-    if (p->at.frame->unit != &p->file && preprocessor_defines(&p->file_macros, name.text))
+    if (!in_file(p) && preprocessor_defines(&p->file_macros, name.text))
         return parse_file_macro(p, name);
     bool is_type = peek(p)->kind == TOKEN_NAME;
     return unknown_name(p, name, at(p, "(") ? "function" : is_type ? "type" : "name");

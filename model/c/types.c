@@ -132,7 +132,7 @@ static bool accept_decoration(Parser *p, bool has_type) {
         return true;
     }
     bool is_macro = false;
-    if (p->at.frame->unit == &p->file && token_is_capitals(token) && !accept_type_name(p, NULL)) {
+    if (in_file(p) && token_is_capitals(token) && !accept_type_name(p, NULL)) {
         const Token *after = token_is(token + 1, "(") ? token_skip(token + 1) : token + 1;
         is_macro = after->kind == TOKEN_NAME && (has_type || !token_is_any(after + 1, ", ) = ;"));
     }

@@ -36,6 +36,12 @@ const Expr *converted(Parser *p, const Expr *expr, Type type) {
     return constant ? constant : conversion;
 }
 
+const Expr *placed(Parser *p, const Expr *expr, Span span) {
+    Expr *copy = arena_copy(p->arena, expr, 1, sizeof *expr);
+    copy->span = span;
+    return copy;
+}
+
 const Expr *pinned(Parser *p, const Expr *expr) {
     if (op_operand_count(expr->op) == 0 && expr->op != OP_VARIABLE)
         return expr;

@@ -63,8 +63,10 @@ static void read_targets(Loader *loader) {
         array_push(loader->arena, &loader->spec->targets, target_find("sm_90"));
 }
 
-static void read_functions(Loader *loader) {
+static void read_functions_and_params(Loader *loader) {
     front_functions(loader->p, snippet_of(loader, node_get(loader->root, "functions")));
+    read_params(loader);
+    front_check_functions(loader->p);
 }
 
 static void read_assumptions(Loader *loader) {
@@ -129,9 +131,10 @@ static void read_proofs(Loader *loader) {
 
 Spec *spec_parse(Arena *arena, const Source *source, const LoadOptions *options, Error *error) {
     static void (*const steps[])(Loader * loader) = {
-        read_texts,       read_targets, read_source_file, read_functions,  read_params,
-        read_assumptions, read_host,    read_ranks,       read_launch_key, read_buffers,
-        read_proofs,      read_roles,   finish_launch,    read_cases};
+        read_texts,       read_targets, read_source_file, read_functions_and_params,
+        read_assumptions, read_host,    read_ranks,       read_launch_key,
+        read_buffers,     read_proofs,  read_roles,       finish_launch,
+        read_cases};
     const Node *root = yaml_read(arena, source, error);
     if (!root)
         return NULL;

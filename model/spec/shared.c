@@ -48,18 +48,12 @@ static void size_extern_array(Loader *loader, const Expr *used) {
     }
 }
 
-static const Expr *placed_at(Loader *loader, const Expr *value, Span span) {
-    Expr *copy = arena_copy(loader->arena, value, 1, sizeof *value);
-    copy->span = span;
-    return copy;
-}
-
 const Expr *settle_shared(Loader *loader) {
     Rules *rules = &(Rules){.builder = &loader->p->builder};
     const Expr **values = loader->launch.values, *needed = lay_out(loader, false);
     size_extern_array(loader, needed);
     if (!loader->has_shared_bytes)
-        values[LAUNCH_SHARED_BYTES] = placed_at(loader, needed, loader->spec->launch_span);
+        values[LAUNCH_SHARED_BYTES] = placed(loader->p, needed, loader->spec->launch_span);
     const Expr *further = values[LAUNCH_STATIC_SHARED_BYTES], *arrays = lay_out(loader, true);
     if (arrays->op != OP_CONSTANT || arrays->bits)
         values[LAUNCH_STATIC_SHARED_BYTES] =

@@ -279,7 +279,10 @@ const uint32_t *node_offsets(Arena *arena, const Node *text) {
         char byte = text->text[index];
         bool is_space = isspace((unsigned char)byte);
         while (!is_space && at < end && file[at] != byte)
-            at += has_escapes && file[at] == '\\' && file[at + 1] != byte ? 2 : 1;
+            at += has_escapes && file[at] == '\\' &&
+                          (file[at + 1] != byte || isalnum((unsigned char)byte))
+                      ? 2
+                      : 1;
         offsets[index] = at = at < end ? at : end;
         at += !is_space && at < end;
     }

@@ -41,7 +41,7 @@ static void operators_follow_c(void **state) {
     (void)state;
     static const Example examples[] = {
         {NULL, "auto r = -7 / 2 * 10 + -7 % 2;", "int -31"},
-        {NULL, "auto r = -1 < 1u;", "bool 0"},
+        {NULL, "auto r = -1 < 1u;", "bool false"},
         {NULL, "auto r = (uint8_t)200 + (uint8_t)100;", "int 300"},
         {NULL, "auto r = 1 + 2 << 3 >> 1 | 1 ^ 3 & 2;", "int 15"},
         {NULL, "uint8_t r = 250; r += 10; r >>= 1;", "uint8_t 2"},
