@@ -144,6 +144,11 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
     offer_built_in_values(&suggestion);
     offer_built_in_functions(&suggestion);
     ctype_offer_names(&suggestion);
+    bool is_library = strncmp(name.text, "__", 2) == 0 || strncmp(name.text, "atomic", 6) == 0;
+    if ((is_library && (!suggestion.nearest || suggestion.distance > 2)) || *name.qualifier)
+        return unsupported(p, name.span,
+                           arena_format(p->arena, "'%s%s', which the %s does not define,",
+                                        name.qualifier, name.text, in_file(p) ? "file" : "spec"));
     bool has_help = suggestion.nearest && strcmp(suggestion.nearest, name.text) != 0;
     bool may_be_defined = in_file(p) && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
     return fail(p, name.span, "unknown %s '%s%s'%s", kind, name.qualifier, name.text,

@@ -126,6 +126,7 @@ typedef struct Parser {
     ARRAY(BufferSet) targets; // by variable: what it has been pointed at so far
     ARRAY(Read) reads;
     size_t first_read;
+    const char *approximated; // a function that was called, whose last bits are not CUDA's
     Span null_store, null_test;
     bool syncs_group, waits_across_blocks;
     const Expr *launch_bounds;

@@ -66,7 +66,8 @@ typedef uint32_t BufferId;
     X(OP_DISTANCE, 2, "distance") /* one pointer less another, in bytes, as int64_t */
 
 // OP_CONVERT keeps the ideal value from integer to integer. To bool it tests the C value. From
-// float to integer it truncates and saturates, with 0 for NaN, as a GPU does.
+// float to integer it truncates and saturates, as a GPU does. NaN gives 0, or the top bit alone if
+// either type has 64 bits.
 
 typedef enum Op {
 #define X(op, operands, spelling) op,

@@ -71,6 +71,19 @@ static void small_floats_follow_the_contract(void **state) {
     check(examples, COUNT_OF(examples));
 }
 
+static void approximations_are_close_and_say_so(void **state) {
+    (void)state;
+    static const char *const calls[] = {"tanhf(0.05f) / 0.04995837", "tanhf(-2) / -0.96402758",
+                                        "erff(-0.5f) / -0.52049988", "powf(-2, 3) / -8",
+                                        "exp2f(10) / 1024",          "log2f(8) / 3",
+                                        "__expf(1) / 2.71828183"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        const char *code = arena_format(arena, "bool r = fabs(%s - 1) < 2e-6;", calls[i]);
+        check(&(Example){NULL, code, "bool true"}, 1);
+        assert_holds(load_text(spec_of(NULL, code))->notes.items[0], "approximated");
+    }
+}
+
 static void control_flow_is_structured(void **state) {
     (void)state;
     static const Example examples[] = {
@@ -159,6 +172,7 @@ int main(void) {
         cmocka_unit_test(literals_have_their_c_types),
         cmocka_unit_test(operators_follow_c),
         cmocka_unit_test(small_floats_follow_the_contract),
+        cmocka_unit_test(approximations_are_close_and_say_so),
         cmocka_unit_test(control_flow_is_structured),
         cmocka_unit_test(arrays_and_vectors_work_without_memory),
         cmocka_unit_test(functions_are_inlined),

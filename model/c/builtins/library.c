@@ -4,9 +4,11 @@
 #include "model/c/builtins/builtins.h"
 #include "model/numerics/number.h"
 
-static const struct {
+typedef struct Definition {
     const char *names, *result, *rest;
-} definitions[] = {
+} Definition;
+
+static const Definition definitions[] = {
     {"__half2float __bfloat162float", "float", "(float x) { return x; }"},
     {"__float2half __float2half_rn", "half", "(float x) { return x; }"},
     {"__float2bfloat16 __float2bfloat16_rn", "bf16", "(float x) { return x; }"},
@@ -42,7 +44,41 @@ static const struct {
      "(unsigned x) { int n = 0; while (n < 32 && x >> (31 - n) == 0) n++; return n; }"},
     {"__ffs __builtin_ffs", "int",
      "(unsigned x) { int n = 0; while (n < 32 && !(x >> n & 1)) n++; return n < 32 ? n + 1 : 0; }"},
+    {"__ballot_sync", "unsigned",
+     "(unsigned mask, bool vote) { unsigned votes = 0; for (int lane = 0; lane < 32; lane++)"
+     " if (mask >> lane & 1) votes |= __shfl_sync(mask, unsigned(vote), lane) << lane;"
+     " return votes; }"},
+    {"__any_sync", "int", "(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }"},
+    {"__all_sync", "int", "(unsigned mask, bool vote) { return !__ballot_sync(mask, !vote); }"},
 };
+
+// These let a kernel's indexing be checked, though their last bits are not CUDA's.
+static const Definition approximations[] = {
+    {"__expf exp", "auto", "(auto x) { return decltype(x + 0.0f)(expf(x)); }"},
+    {"__logf log", "auto", "(auto x) { return decltype(x + 0.0f)(logf(x)); }"},
+    {"rsqrt __frsqrt_rn", "auto", "(auto x) { return 1 / sqrt(x); }"},
+    {"exp2f", "float", "(float x) { return expf(x * 0.69314718f); }"},
+    {"log2f __log2f", "float", "(float x) { return logf(x) * 1.44269504f; }"},
+    {"__fdividef", "float", "(float a, float b) { return a / b; }"},
+    {"powf __powf", "float",
+     "(float x, float y) { float size = y == 0 ? 1 : expf(y * logf(fabsf(x)));"
+     " return x >= 0 ? size : floorf(y) != y ? NAN : floorf(y / 2) * 2 == y ? size : -size; }"},
+    {"tanhf tanh", "float",
+     "(float x) { float s = x * x;"
+     " return s < 0.01f ? x * (1 - s / 3 + s * s * 2 / 15) : 1 - 2 / (expf(2 * x) + 1); }"},
+    // Abramowitz and Stegun, formula 7.1.26.
+    {"erff erf", "float",
+     "(float x) { double t = 1 / (1 + 0.3275911 * fabsf(x)), e = 1 - expf(-x * x) * t *"
+     " (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 +"
+     " t * 1.061405429)))); return x < 0 ? -e : e; }"},
+};
+
+static const Definition *find_definition(const Definition *table, size_t count, Name name) {
+    for (size_t i = 0; i < count; i++)
+        if (token_is_any(&(Token){.text = name.text}, table[i].names))
+            return &table[i];
+    return NULL;
+}
 
 bool parse_library_call(Parser *p, Name name, Operand *result) {
     const CType *vector = strncmp(name.text, "make_", strlen("make_")) == 0
@@ -52,19 +88,21 @@ bool parse_library_call(Parser *p, Name name, Operand *result) {
         *result = parse_construction(p, vector, name.span);
         return true;
     }
-    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
-        if (!token_is_any(&(Token){.text = name.text}, definitions[i].names))
-            continue;
-        Operands arguments = parse_arguments(p);
-        Span span = span_since(p, name.span);
-        const char *text = arena_format(p->arena, "%s %s%s", definitions[i].result, name.text,
-                                        definitions[i].rest);
-        Unit *unit = arena_make(p->arena, Unit);
-        unit_index(p->arena, unit, lex(p->arena, snippet_at(text, span)).items);
-        *result = call_function(p, unit->declarations.items[0], arguments, span);
-        return true;
-    }
-    return false;
+    const Definition *definition = find_definition(approximations, COUNT_OF(approximations), name);
+    if (definition)
+        p->approximated = name.text;
+    else
+        definition = find_definition(definitions, COUNT_OF(definitions), name);
+    if (!definition)
+        return false;
+    Operands arguments = parse_arguments(p);
+    Span span = span_since(p, name.span);
+    const char *text =
+        arena_format(p->arena, "%s %s%s", definition->result, name.text, definition->rest);
+    Unit *unit = arena_make(p->arena, Unit);
+    unit_index(p->arena, unit, lex(p->arena, snippet_at(text, span)).items);
+    *result = call_function(p, unit->declarations.items[0], arguments, span);
+    return true;
 }
 
 static Operand numeric_limit(Parser *p, Type type, const Token *member) {
