@@ -187,6 +187,16 @@ static const Term *divided(Logic *logic, Op op, Signed a, Signed b) {
     return op == OP_DIVIDE ? times_sign(logic, result, b) : result;
 }
 
+// A factor that both have is kept in view, for the divisions and alignments that come later.
+static const Term *extreme(Logic *logic, Op op, const Term *a, const Term *b) {
+    Wide factor = wide_max(wide_gcd(term_content(a), term_content(b)), 1);
+    const Term *unit = term_constant(logic, factor);
+    return term_scale(logic,
+                      (op == OP_MIN ? term_min : term_max)(logic, term_div(logic, a, unit),
+                                                           term_div(logic, b, unit)),
+                      factor);
+}
+
 static const Term *unbounded(Logic *logic, Op op, const Term *a, const Term *b) {
     switch (op) {
     case OP_NEGATE: return negated(logic, a);
@@ -196,8 +206,8 @@ static const Term *unbounded(Logic *logic, Op op, const Term *a, const Term *b) 
     case OP_MULTIPLY: return term_mul(logic, a, b);
     case OP_SHIFT_LEFT: return term_mul(logic, a, term_pow2(logic, b));
     case OP_SHIFT_RIGHT: return term_div(logic, a, term_pow2(logic, b));
-    case OP_MIN: return term_min(logic, a, b);
-    case OP_MAX: return term_max(logic, a, b);
+    case OP_MIN:
+    case OP_MAX: return extreme(logic, op, a, b);
     default: return divided(logic, op, with_sign(logic, a), with_sign(logic, b));
     }
 }
