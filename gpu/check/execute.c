@@ -119,17 +119,13 @@ static void upload(Trial *trial, BufferId id, uint32_t rank) {
     free(table);
 }
 
-// What a buffer's `init` loads is filled first.
-static void fill_buffer(Trial *trial, BufferId id, BufferSet *begun) {
+static void fill_buffer(Trial *trial, BufferId id) {
     const Buffer *buffer = &trial->spec->buffers.items[id];
     const Layout *layout = &trial->program.layout;
     const BufferLayout *placed = &layout->buffers[id];
-    if (set_has(*begun, id) || buffer->space != SPACE_GLOBAL || !placed->bytes ||
+    if (buffer->space != SPACE_GLOBAL || !placed->bytes ||
         (buffer->is_persistent && trial->arguments.launch))
         return;
-    *begun |= (BufferSet)1 << id;
-    for (BufferSet rest = code_buffers(&buffer->init_code); rest; rest &= rest - 1)
-        fill_buffer(trial, (BufferId)__builtin_ctzll(rest), begun);
     uint64_t start = trial_address(trial, id, 0);
     uint64_t span = (layout->ranks - 1) * placed->rank_stride + placed->bytes;
     if (is_loaded(trial, id) || buffer_is_table(trial->point, id))
@@ -144,10 +140,9 @@ static void fill_buffer(Trial *trial, BufferId id, BufferSet *begun) {
 }
 
 void trial_fill(Trial *trial, uint32_t launch) {
-    BufferSet begun = 0;
     trial->arguments.launch = launch;
     for (BufferId id = 0; id < trial->spec->buffers.count; id++)
-        fill_buffer(trial, id, &begun);
+        fill_buffer(trial, id);
 }
 
 static Judgement judge_from(Trial *trial, BufferId id, int64_t from) {

@@ -20,6 +20,8 @@ void emit_line(Emitter *emitter, const char *format, ...) {
 
 // A comment ends only at a line break, and only a backslash or its trigraph could undo that.
 void emit_comment(Emitter *emitter, const char *text, size_t length) {
+    if (emitter->gathered)
+        return;
     for (; length && isspace((unsigned char)*text); length--)
         text++;
     char *safe =
@@ -41,26 +43,30 @@ const char *emit_type(Type type) {
     return names[type];
 }
 
-size_t emit_site(Emitter *emitter, const Expr *expr) {
+const char *emit_site(Emitter *emitter, const Expr *expr) {
+    size_t site = emitter->program->sites.count;
     array_push(emitter->arena, &emitter->program->sites, {emitter->stmt, expr, !emitter->role});
-    return emitter->program->sites.count - 1;
+    if (emitter->gathered || emitter->shape)
+        return arena_format(emitter->arena, "sites + %zu", site - emitter->first_site);
+    return arena_format(emitter->arena, "%zu", site);
 }
 
 // Nothing in the runtime has a name that ends like this.
 static const char *variable_name(Emitter *emitter, VariableId variable) {
-    const char *given = emitter->spec->variables.items[variable].name;
+    const char *given = emitter->gathered ? NULL : emitter->spec->variables.items[variable].name;
     Text name = {.arena = emitter->arena};
     for (const char *at = given; at && *at && name.length < NAME_BYTES; at++)
         if (isalpha((unsigned char)*at) ||
             (name.length && (isdigit((unsigned char)*at) || *at == '_')))
             text_add_bytes(&name, at, 1);
-    text_add(&name, "%s_v%" PRIu32, name.length ? "" : "t", variable);
+    text_add(&name, "%s_v%" PRIu32, name.length ? "" : "t", emitter->places[variable]);
     return text_string(&name);
 }
 
 const char *emit_variable(Emitter *emitter, VariableId variable) {
-    if (emitter->mentions[variable] != emitter->function) {
-        emitter->mentions[variable] = emitter->function;
+    uint32_t *place = &emitter->places[variable];
+    if (*place >= emitter->variables.count || emitter->variables.items[*place] != variable) {
+        *place = (uint32_t)emitter->variables.count;
         array_push(emitter->arena, &emitter->variables, variable);
     }
     return variable_name(emitter, variable);
@@ -72,8 +78,8 @@ Text *function_begin(Emitter *emitter, const Role *role) {
     emitter->text->arena = emitter->arena;
     emitter->role = role;
     emitter->stmt = NULL;
-    emitter->function++;
-    emitter->variables.count = 0;
+    emitter->first_site = emitter->program->sites.count;
+    emitter->constants = emitter->columns = emitter->variables.count = emitter->labels.count = 0;
     emitter->local_arrays = 0;
     emitter->quoted_line = NULL;
     emitter->depth++;

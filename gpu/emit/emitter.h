@@ -4,6 +4,15 @@
 
 #include "gpu/emit/program.h"
 
+typedef ARRAY(uint64_t) Constants;
+
+// Roles whose code differs only in its integer constants share one function. A plan has hundreds
+// of roles and a handful of shapes, so this turns minutes of compiling into seconds.
+typedef struct Shape {
+    ARRAY(size_t) roles;
+    bool *varies; // for each constant
+} Shape;
+
 typedef struct Emitter {
     Arena *arena;
     Program *program;
@@ -14,11 +23,13 @@ typedef struct Emitter {
     // Of the function being written.
     const Role *role; // NULL in a key
     const Stmt *stmt;
-    uint32_t *mentions; // by variable: the last function that used it
-    uint32_t function;
+    const Shape *shape;  // NULL unless several roles share the function
+    Constants *gathered; // if set, the text is only a shape, and its constants go here
+    size_t constants, columns, first_site;
+    uint32_t *places; // by variable: where it is in `variables`, if it is there
     ARRAY(VariableId) variables;
     BufferSet local_arrays;
-    ARRAY(const Stmt *) scopes;
+    ARRAY(uint32_t) labels; // of its scopes so far
     const char *quoted_line;
 } Emitter;
 
@@ -30,10 +41,12 @@ void emit_line(Emitter *emitter, const char *format, ...) __attribute__((format(
 void emit_comment(Emitter *emitter, const char *text, size_t length);
 
 const char *emit_type(Type type);
-// Returns the site's number.
-size_t emit_site(Emitter *emitter, const Expr *expr);
+// Adds a site, and returns the code for its number.
+const char *emit_site(Emitter *emitter, const Expr *expr);
 // Returns the variable's name, and has the function declare it.
 const char *emit_variable(Emitter *emitter, VariableId variable);
+// Returns the code for an integer, which may be a look-up in the role's row of constants.
+const char *emit_constant(Emitter *emitter, Type type, uint64_t bits);
 void emit_value(Emitter *emitter, Type type, Value value);
 void emit_expr(Emitter *emitter, const Expr *expr);
 void emit_block(Emitter *emitter, const Block *block);
@@ -45,7 +58,15 @@ void function_end(Emitter *emitter, Text *outer);
 
 // The barrier of the current role's team, or NULL if that is the block's.
 const char *emit_team_meeting(const Role *role);
-const char *emit_group_meeting(Emitter *emitter, const Role *role);
 
 void emit_keys(Emitter *emitter, BufferId buffer);
+
+// How one role's code is called.
+typedef struct RoleCall {
+    size_t function, row; // `row` is where its constants start in that function's table
+    bool has_row;
+} RoleCall;
+
+// Writes the functions, and returns a call for each role.
+const RoleCall *emit_roles(Emitter *emitter);
 void emit_kernel(Emitter *emitter);

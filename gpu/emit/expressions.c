@@ -47,13 +47,24 @@ static const struct {
     [OP_DISTANCE] = {"distance", NEVER, false},
 };
 
-static void emit_integer(Emitter *emitter, Type type, Value value) {
-    Wide number = value_integer(type, value), drift = value.ideal - number;
+const char *emit_constant(Emitter *emitter, Type type, uint64_t bits) {
+    Wide number = integer_decode(type, bits);
+    if (emitter->gathered) {
+        array_push(emitter->arena, emitter->gathered, bits);
+        return "#";
+    }
+    if (emitter->shape && emitter->shape->varies[emitter->constants++])
+        return arena_format(emitter->arena, "%s::Stored(row[%zu])", emit_type(type),
+                            ++emitter->columns);
     if (number == INT64_MIN)
-        put(emitter, "%s{-%" PRId64 " - 1", emit_type(type), INT64_MAX);
-    else
-        put(emitter, "%s{%s%s", emit_type(type), wide_string(emitter->arena, number),
-            number > INT64_MAX ? "u" : "");
+        return "-0x7fffffffffffffff - 1";
+    return arena_format(emitter->arena, "%s%s", wide_string(emitter->arena, number),
+                        number > INT64_MAX ? "u" : "");
+}
+
+static void emit_integer(Emitter *emitter, Type type, Value value) {
+    Wide drift = value.ideal - value_integer(type, value);
+    put(emitter, "%s{%s", emit_type(type), emit_constant(emitter, type, value.bits));
     if (value.is_lost)
         put(emitter, ", LOST");
     else if (drift)
@@ -113,7 +124,7 @@ static void emit_call(Emitter *emitter, const Expr *expr) {
     if (faults == WITH_BOUND)
         put(emitter, ", %u", float_error_bound(expr->op));
     if (faults == WITH_BOUND || (faults == ON_INTEGERS && type_is_integer(expr->type)))
-        put(emitter, ", %zu", emit_site(emitter, expr));
+        put(emitter, ", %s", emit_site(emitter, expr));
     put(emitter, ")");
 }
 

@@ -1,25 +1,10 @@
-// The checked kernel: a function for each role, and the dispatch of threads to roles.
+// The checked kernel: which threads run which role.
 #include <inttypes.h>
 
 #include "gpu/emit/emitter.h"
 
-// Past this many roles, compiling each by itself is quicker.
-enum { MAX_INLINED_ROLES = 4 };
-
 static int64_t host_value(const Emitter *emitter, VariableId variable) {
     return point_integer(emitter->program->point, variable);
-}
-
-static void emit_role(Emitter *emitter, const Role *role, size_t number) {
-    bool is_inlined =
-        emitter->spec->roles.count <= MAX_INLINED_ROLES || emitter->program->moves_registers;
-    if (role->name)
-        emit_comment(emitter, role->name, strlen(role->name));
-    emit_line(emitter, "%s void role_%zu(Place me) {", is_inlined ? "INLINE" : "OUTLINE", number);
-    Text *outer = function_begin(emitter, role);
-    emit_block(emitter, &role->code);
-    function_end(emitter, outer);
-    put(emitter, "\n");
 }
 
 // A team is a box within the block.
@@ -43,33 +28,44 @@ static Box team_box(const Emitter *emitter, const Role *role) {
     return box;
 }
 
-static void emit_membership(Emitter *emitter, const Role *role, const Box *box) {
-    const int64_t *first = box->first, *extent = box->extent;
-    emit_indent(emitter);
-    put(emitter, "if (");
-    if (role->rank != NO_VARIABLE)
-        put(emitter, "me.rank == %" PRId64 " && ", host_value(emitter, role->rank));
-    put(emitter,
-        "joins(me, %" PRId64 ", %" PRId64 ", {%" PRId64 ", %" PRId64 ", %" PRId64 "}, {%" PRId64
-        ", %" PRId64 ", %" PRId64 "})) {\n",
-        host_value(emitter, role->first_block), host_value(emitter, role->block_count), first[0],
-        first[1], first[2], extent[0], extent[1], extent[2]);
+static void emit_seats(Emitter *emitter, const RoleCall *calls) {
+    emit_line(emitter, "__device__ constexpr Seat seats[] = {");
+    array_each (role, &emitter->spec->roles) {
+        Box box = team_box(emitter, role);
+        const int64_t *first = box.first, *extent = box.extent;
+        emit_line(emitter,
+                  "    {%" PRId64 ", %" PRId64 ", %" PRId64 ", {%" PRId64 ", %" PRId64 ", %" PRId64
+                  "}, {%" PRId64 ", %" PRId64 ", %" PRId64 "}, %zu, %zu},",
+                  role->rank == NO_VARIABLE ? -1 : host_value(emitter, role->rank),
+                  host_value(emitter, role->first_block), host_value(emitter, role->block_count),
+                  first[0], first[1], first[2], extent[0], extent[1], extent[2], calls->function,
+                  calls->row);
+        calls++;
+    }
+    emit_line(emitter, "};\n");
 }
 
-static void emit_dispatch(Emitter *emitter, const Role *role, size_t number) {
+// A function has the number of the first role that runs it.
+static void emit_dispatch(Emitter *emitter, size_t number, const RoleCall *call) {
     const Program *program = emitter->program;
+    const Role *role = &emitter->spec->roles.items[number];
     const RoleSurvey *surveyed = &program->survey.roles[number];
-    Box box = team_box(emitter, role);
-    emit_membership(emitter, role, &box);
+    if (call->has_row)
+        emit_line(emitter, "if (joins_any(me, seats, %zu)) {", number);
+    else
+        emit_line(emitter, "if (joins(me, seats, %zu)) {", number);
     emitter->depth++;
     if (program->moves_registers && role->registers != NO_VARIABLE)
         emit_line(emitter, "take_registers<%" PRId64 ", %" PRId64 ">();",
                   host_value(emitter, role->registers), program->point->launch[LAUNCH_REGISTERS]);
-    emit_line(emitter, "role_%zu(me);", number);
+    if (call->has_row)
+        emit_line(emitter, "role_%zu(me, rows_%zu + seats[me.role].row);", number, number);
+    else
+        emit_line(emitter, "role_%zu(me);", number);
     if (surveyed->syncs_team && emit_team_meeting(role))
         emit_line(emitter, "%s.leave();", emit_team_meeting(role));
     if (surveyed->syncs_group)
-        emit_line(emitter, "%s.leave();", emit_group_meeting(emitter, role));
+        emit_line(emitter, "group_meeting(me).leave();");
     emit_line(emitter, "return;");
     emitter->depth--;
     emit_line(emitter, "}");
@@ -101,16 +97,15 @@ static void emit_declaration(Emitter *emitter) {
 }
 
 void emit_kernel(Emitter *emitter) {
-    const Role *roles = emitter->spec->roles.items;
-    size_t count = emitter->spec->roles.count;
-    for (size_t at = 0; at < count; at++)
-        emit_role(emitter, &roles[at], at);
+    const RoleCall *calls = emit_roles(emitter);
+    emit_seats(emitter, calls);
     emit_declaration(emitter);
     emitter->depth++;
     emit_shared_setup(emitter);
     emit_line(emitter, "Place me = locate();");
-    for (size_t at = 0; at < count; at++)
-        emit_dispatch(emitter, &roles[at], at);
+    for (size_t at = 0; at < emitter->spec->roles.count; at++)
+        if (calls[at].function == at)
+            emit_dispatch(emitter, at, &calls[at]);
     emitter->depth--;
     emit_line(emitter, "}");
 }

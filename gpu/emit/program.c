@@ -7,6 +7,8 @@ extern const char runtime_random[], runtime_margin[], runtime_records[], runtime
     runtime_integers[], runtime_floats[], runtime_memory[], runtime_sync[], runtime_team[],
     runtime_judge[];
 
+enum { MANY_STATEMENTS = 400 };
+
 Program program_plan(Arena *arena, const Point *point, int sm_count) {
     Program program = {.point = point, .survey = survey_kernel(arena, point)};
     program.layout = layout_plan(arena, point, &program.survey, sm_count);
@@ -36,6 +38,9 @@ static void emit_heading(Emitter *emitter) {
                  program->point->at->params[at]);
     emit_comment(emitter, text_string(&title), title.length);
     emit_line(emitter, "// The runtime comes first. The spec's own code follows describe().\n");
+    emit_line(emitter, "#pragma nv_diag_suppress 111, 177, 550 // what is unused or out of reach");
+    emit_line(emitter, "#define MOVES_REGISTERS %d", program->moves_registers);
+    emit_line(emitter, "#define IS_LONG %d", spec->statements.count > MANY_STATEMENTS);
     emit_line(emitter, "constexpr unsigned RANKS = %" PRIu32 ", ROLES = %zu, TEAM_OPERANDS = %zu;",
               program->layout.ranks, spec->roles.count, program->survey.team_operands);
     emit_line(emitter,
@@ -82,7 +87,7 @@ void program_write(Arena *arena, Program *program) {
     const Spec *spec = program->point->spec;
     Text text = {.arena = arena};
     Emitter emitter = {arena, program, spec, &text,
-                       .mentions = arena_array(arena, uint32_t, spec->variables.count)};
+                       .places = arena_array(arena, uint32_t, spec->variables.count)};
     program->sites.count = 0;
     emit_heading(&emitter);
     for (size_t at = 0; at < COUNT_OF(runtime); at++)

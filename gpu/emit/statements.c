@@ -28,7 +28,7 @@ static void emit_if(Emitter *emitter, const If *branch) {
 
 static void emit_loop(Emitter *emitter, const Stmt *stmt) {
     const Loop *loop = &stmt->loop;
-    put(emitter, "for (;; count_turn(me.turns, %zu)) {\n", emit_site(emitter, NULL));
+    put(emitter, "for (;; count_turn(me.turns, %s)) {\n", emit_site(emitter, NULL));
     emit_nested(emitter, &loop->head);
     emitter->stmt = stmt;
     emit_indent(emitter);
@@ -39,24 +39,24 @@ static void emit_loop(Emitter *emitter, const Stmt *stmt) {
     emit_line(emitter, "}");
 }
 
-static void emit_scope(Emitter *emitter, const Stmt *stmt) {
+static void emit_scope(Emitter *emitter, const Scope *scope) {
+    size_t number = emitter->labels.count;
     put(emitter, "{\n");
-    array_push(emitter->arena, &emitter->scopes, stmt);
-    emit_nested(emitter, &stmt->scope.body);
-    emitter->scopes.count--;
-    emit_line(emitter, "} after_%" PRIu32 ":;", stmt->id);
+    array_push(emitter->arena, &emitter->labels, scope->label);
+    emit_nested(emitter, &scope->body);
+    emit_line(emitter, "} after_%zu:;", number);
 }
 
 static void emit_leave(Emitter *emitter, uint32_t label) {
-    size_t at = emitter->scopes.count - 1;
-    while (emitter->scopes.items[at]->scope.label != label)
-        at--;
-    put(emitter, "goto after_%" PRIu32 ";\n", emitter->scopes.items[at]->id);
+    size_t number = emitter->labels.count - 1;
+    while (emitter->labels.items[number] != label)
+        number--;
+    put(emitter, "goto after_%zu;\n", number);
 }
 
 static void emit_require(Emitter *emitter, const Require *require) {
     emit_after(emitter, "if (RARELY((!", require->condition);
-    put(emitter, "))) fault(FAULT_REQUIRE, %zu", emit_site(emitter, NULL));
+    put(emitter, "))) fault(FAULT_REQUIRE, %s", emit_site(emitter, NULL));
     for (size_t at = 0; at < require->values.count && at < 2; at++) {
         emit_after(emitter, ", ", require->values.items[at]);
         put(emitter, ".value");
@@ -74,7 +74,7 @@ static void emit_load(Emitter *emitter, const Access *load) {
         emit_after(emitter, ", Use::read, (bool)", load->counted);
     else
         put(emitter, ", Use::read, true");
-    put(emitter, ", %zu);", emit_site(emitter, load->address.pointer));
+    put(emitter, ", %s);", emit_site(emitter, load->address.pointer));
     for (unsigned lane = 0; lane < load->width; lane++)
         if (load->results[lane] != NO_VARIABLE)
             put(emitter, " %s = {got.lanes[%u]};", emit_variable(emitter, load->results[lane]),
@@ -89,7 +89,7 @@ static void emit_store(Emitter *emitter, const Access *store) {
         emit_after(emitter, lane ? ", " : ", {{", store->values[lane]);
         put(emitter, ".value");
     }
-    put(emitter, "}}, %zu);\n", emit_site(emitter, store->address.pointer));
+    put(emitter, "}}, %s);\n", emit_site(emitter, store->address.pointer));
 }
 
 static void emit_atomic(Emitter *emitter, const Atomic *atomic) {
@@ -98,7 +98,7 @@ static void emit_atomic(Emitter *emitter, const Atomic *atomic) {
     put(emitter, "atomic<Operation::%s>", atomic->op == OP_ADD ? "add" : op_spelling(atomic->op));
     emit_after(emitter, "(", atomic->address.pointer);
     emit_after(emitter, ", ", atomic->value);
-    put(emitter, ", %zu);\n", emit_site(emitter, atomic->address.pointer));
+    put(emitter, ", %s);\n", emit_site(emitter, atomic->address.pointer));
 }
 
 static void emit_shuffle(Emitter *emitter, const Shuffle *shuffle) {
@@ -137,9 +137,9 @@ static void emit_team(Emitter *emitter, const Team *team) {
     put(emitter, "team<%s, %u>({me.team, me.team_size}, operands, %zu, %zu", emit_type(team->type),
         team->piece_bytes, team->sources.count, count);
     emit_after(emitter, ", ", team->count);
-    put(emitter, ", %s, %zu);\n", team->saturates ? "true" : "false",
-        emitter->program->sites.count);
-    for (size_t at = 0; at < count; at++)
+    put(emitter, ", %s, %s);\n", team->saturates ? "true" : "false",
+        emit_site(emitter, team_operand(team, 0)->address.pointer));
+    for (size_t at = 1; at < count; at++)
         emit_site(emitter, team_operand(team, at)->address.pointer);
     emitter->depth--;
     emit_line(emitter, "}");
@@ -150,7 +150,7 @@ static void emit_copy(Emitter *emitter, const Copy *copy) {
     emit_after(emitter, ", ", copy->source.pointer);
     emit_after(emitter, ", ", copy->bytes);
     emit_after(emitter, ", ", copy->through.pointer);
-    put(emitter, ", %zu);\n", emit_site(emitter, copy->source.pointer));
+    put(emitter, ", %s);\n", emit_site(emitter, copy->source.pointer));
     emit_site(emitter, copy->destination.pointer);
     emit_site(emitter, copy->through.pointer);
 }
@@ -161,15 +161,9 @@ const char *emit_team_meeting(const Role *role) {
     return role->threads == THREADS_PADDING ? "team_meeting(me, true)" : "team_meeting(me, false)";
 }
 
-const char *emit_group_meeting(Emitter *emitter, const Role *role) {
-    return arena_format(emitter->arena, "group_meeting(me, %td, %" PRId64 ")",
-                        role - emitter->spec->roles.items,
-                        point_integer(emitter->program->point, role->block_count));
-}
-
 static void emit_meeting(Emitter *emitter, const char *meeting) {
     if (meeting)
-        put(emitter, "%s.meet(%zu);", meeting, emit_site(emitter, NULL));
+        put(emitter, "%s.meet(%s);", meeting, emit_site(emitter, NULL));
     else
         put(emitter, "block_sync();");
 }
@@ -186,7 +180,7 @@ static void emit_sync_call(Emitter *emitter, const char *function, const Address
             separator = ", ";
         }
     if (object->pointer)
-        put(emitter, ", %zu", emit_site(emitter, object->pointer));
+        put(emitter, ", %s", emit_site(emitter, object->pointer));
     put(emitter, ");");
 }
 
@@ -196,12 +190,12 @@ static void emit_sync(Emitter *emitter, const Sync *sync) {
     case SYNC_BLOCK: emit_meeting(emitter, NULL); break;
     case SYNC_WARP: emit_sync_call(emitter, "warp_sync", object, sync); break;
     case SYNC_TEAM: emit_meeting(emitter, emit_team_meeting(emitter->role)); break;
-    case SYNC_GROUP: emit_meeting(emitter, emit_group_meeting(emitter, emitter->role)); break;
+    case SYNC_GROUP: emit_meeting(emitter, "group_meeting(me)"); break;
     case SYNC_BLOCKS:
         emit_meeting(emitter, emit_team_meeting(emitter->role));
         emit_after(emitter, " meet_teams(me, ", sync->numbers[0]);
         emit_after(emitter, ", ", sync->numbers[1]);
-        put(emitter, ", %zu); ", emit_site(emitter, NULL));
+        put(emitter, ", %s); ", emit_site(emitter, NULL));
         emit_meeting(emitter, emit_team_meeting(emitter->role));
         break;
     case SYNC_POST_RELAXED: emit_sync_call(emitter, "sem_post", object, sync); break;
@@ -238,7 +232,7 @@ static void emit_statement(Emitter *emitter, const Stmt *stmt) {
         break;
     case STMT_IF: emit_if(emitter, &stmt->branch); break;
     case STMT_LOOP: emit_loop(emitter, stmt); break;
-    case STMT_SCOPE: emit_scope(emitter, stmt); break;
+    case STMT_SCOPE: emit_scope(emitter, &stmt->scope); break;
     case STMT_LEAVE: emit_leave(emitter, stmt->scope.label); break;
     case STMT_EXIT: put(emitter, "return;\n"); break;
     case STMT_REQUIRE: emit_require(emitter, &stmt->require); break;

@@ -160,7 +160,7 @@ static void add_loaded(Stmt *stmt, void *buffers) {
         *(BufferSet *)buffers |= stmt->access.address.buffers;
 }
 
-BufferSet code_buffers(const Code *code) {
+static BufferSet code_buffers(const Code *code) {
     BufferSet buffers = 0;
     block_walk(&code->setup, add_loaded, &buffers);
     return buffers;

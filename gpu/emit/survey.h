@@ -22,8 +22,6 @@ typedef struct Survey {
 } Survey;
 
 Survey survey_kernel(Arena *arena, const Point *point);
-// The buffers that a key loads from.
-BufferSet code_buffers(const Code *code);
 
 static inline bool set_has(BufferSet set, BufferId buffer) {
     return set >> buffer & 1;

@@ -97,7 +97,7 @@ template <class T> INLINE Int<T> faulted(T result, u64 a, u64 b, Site site) {
 
 #define RING_OPERATION(name, sign)                                                                 \
     template <class A, class B, class T = Common<A, B>>                                            \
-    INLINE Int<T> name(Int<A> left, Int<B> right, Site site) {                                     \
+    ARITHMETIC Int<T> name(Int<A> left, Int<B> right, Site site) {                                 \
         Int<T> a = cut<T>(left), b = cut<T>(right);                                                \
         Twice<T> exact = (Twice<T>)a.value sign(Twice<T>) b.value;                                 \
         if (Int<T>::is_signed && RARELY(!fits<T>(exact)))                                          \
@@ -124,7 +124,7 @@ template <class T> INLINE Int<T> magnitude(Int<T> a, Site site) {
     return follow<Operation::abs>(a.value < 0 ? -a.value : a.value, a, a);
 }
 
-template <Operation operation, class T> INLINE Int<T> division(Int<T> a, Int<T> b, Site site) {
+template <Operation operation, class T> ARITHMETIC Int<T> division(Int<T> a, Int<T> b, Site site) {
     constexpr bool is_remainder = operation == Operation::remainder;
     if (RARELY(b.value == 0 || (is_least(a.value) && b.value == T(-1))))
         return faulted(b.value && !is_remainder ? a.value : T(0), a.value, b.value, site);
@@ -145,15 +145,16 @@ DIVISION(divide, divide)
 DIVISION(modulo, remainder)
 DIVISION(ceil_div, ceil_div)
 
-template <class T> INLINE Int<T> least(Int<T> a, Int<T> b) {
+template <class T> ARITHMETIC Int<T> least(Int<T> a, Int<T> b) {
     return follow<Operation::min>(a.value < b.value ? a.value : b.value, a, b);
 }
 
-template <class T> INLINE Int<T> greatest(Int<T> a, Int<T> b) {
+template <class T> ARITHMETIC Int<T> greatest(Int<T> a, Int<T> b) {
     return follow<Operation::max>(a.value > b.value ? a.value : b.value, a, b);
 }
 
-template <class T, class Count> INLINE Int<T> shift_left(Int<T> a, Int<Count> count, Site site) {
+template <class T, class Count>
+ARITHMETIC Int<T> shift_left(Int<T> a, Int<Count> count, Site site) {
     if (RARELY((u64)count.value >= 8 * sizeof(T)))
         return faulted(T(0), a.value, count.value, site);
     Twice<T> exact = (Twice<T>)a.value << count.value;
@@ -165,7 +166,8 @@ template <class T, class Count> INLINE Int<T> shift_left(Int<T> a, Int<Count> co
     return {(T)exact};
 }
 
-template <class T, class Count> INLINE Int<T> shift_right(Int<T> a, Int<Count> count, Site site) {
+template <class T, class Count>
+ARITHMETIC Int<T> shift_right(Int<T> a, Int<Count> count, Site site) {
     if (RARELY((u64)count.value >= 8 * sizeof(T)))
         return faulted(T(0), a.value, count.value, site);
     return follow<Operation::shift>(T(a.value >> count.value), a, Int<T>{(T)count.value});
@@ -193,6 +195,6 @@ template <class T> INLINE Int<T> wrapping(Int<T> a) {
     return {a.value};
 }
 
-template <class T> INLINE Int<T> exact(Int<T> a, Site site) {
+template <class T> ARITHMETIC Int<T> exact(Int<T> a, Site site) {
     return RARELY(a.drift) ? faulted(a.value, a.value, 0, site) : a;
 }

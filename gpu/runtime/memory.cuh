@@ -32,11 +32,15 @@ INLINE Pointer start_of(u32 buffer, const Place &me, char *local = nullptr) {
     return {buffer, me.rank, {}, local};
 }
 
-INLINE Pointer offset(Pointer pointer, I64 steps, i64 stride) {
+ARITHMETIC I64 moved(I64 from, I64 steps, i64 stride) {
     WideBits product = (WideBits)steps.value * stride;
     I64 bytes = follow<Operation::multiply>((i64)product, steps, I64{stride}, fits<i64>(product));
-    WideBits sum = (WideBits)pointer.offset.value + (WideBits)bytes.value;
-    pointer.offset = follow<Operation::add>((i64)sum, pointer.offset, bytes, fits<i64>(sum));
+    WideBits sum = (WideBits)from.value + (WideBits)bytes.value;
+    return follow<Operation::add>((i64)sum, from, bytes, fits<i64>(sum));
+}
+
+INLINE Pointer offset(Pointer pointer, I64 steps, i64 stride) {
+    pointer.offset = moved(pointer.offset, steps, stride);
     return pointer;
 }
 
@@ -52,7 +56,7 @@ INLINE U64 address_of(Pointer pointer) {
 }
 
 INLINE I64 distance(Pointer to, Pointer from) {
-    return offset(to, from.offset, -1).offset;
+    return moved(to.offset, from.offset, -1);
 }
 
 // Pointers into different buffers or ranks lie far apart.

@@ -57,8 +57,8 @@ INLINE u64 *rank_barrier(const Place &me, u64 index) {
     return (u64 *)arguments.barriers + (u64)me.rank * (BLOCKS_SYNC_IDS + ROLES) + index;
 }
 
-INLINE Meeting group_meeting(const Place &me, u32 role, u64 blocks) {
-    return {rank_barrier(me, BLOCKS_SYNC_IDS + role), blocks * me.team_size};
+INLINE Meeting group_meeting(const Place &me) {
+    return {rank_barrier(me, BLOCKS_SYNC_IDS + me.role), me.group_size * me.team_size};
 }
 
 // Called between two barriers of the team.

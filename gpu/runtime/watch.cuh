@@ -1,11 +1,19 @@
 // Where a thread is, how it records a fault, and how it gives up when its time is over.
 
-// Generated code leaves functions, variables and labels unused, and statements out of reach.
-#pragma nv_diag_suppress 111, 177, 550
-
 #define INLINE static __device__ __forceinline__
 #define MEMBER __device__ __forceinline__
+// The compiler cannot fit a call into the few registers that setmaxnreg may leave.
+#if MOVES_REGISTERS
+#define OUTLINE INLINE
+#else
 #define OUTLINE static __device__ __noinline__
+#endif
+// A long kernel calls its checked arithmetic, which would take long to compile inline.
+#if IS_LONG
+#define ARITHMETIC OUTLINE
+#else
+#define ARITHMETIC INLINE
+#endif
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 using u8 = unsigned char;
@@ -20,8 +28,8 @@ __constant__ Arguments arguments;
 struct Place {
     uint3 thread, block;
     u32 rank;
-    u64 linear_block;
-    u32 team, team_size, group;
+    u64 linear_block, group_size;
+    u32 role, team, team_size, group;
     u32 turns; // of all loops
 };
 
@@ -37,14 +45,35 @@ INLINE Place locate() {
             block};
 }
 
-// Whether this thread lies in a run of blocks, and in a box of each. If so, gives it its place.
-INLINE bool joins(Place &me, u64 first_block, u64 blocks, uint3 first, uint3 extent) {
-    uint3 at = {me.thread.x - first.x, me.thread.y - first.y, me.thread.z - first.z};
-    me.group = u32(me.linear_block - first_block);
+// Who runs a role: a run of blocks, and a box of threads in each.
+struct Seat {
+    i64 rank; // -1 for all
+    u64 first_block, blocks;
+    uint3 first, extent;
+    u32 function, row;
+};
+
+// Whether this thread runs the role. If so, gives it its place there.
+INLINE bool joins(Place &me, const Seat *seats, u32 role) {
+    const Seat seat = seats[role];
+    uint3 extent = seat.extent;
+    uint3 at = {me.thread.x - seat.first.x, me.thread.y - seat.first.y, me.thread.z - seat.first.z};
+    me.role = role;
+    me.group = u32(me.linear_block - seat.first_block);
+    me.group_size = seat.blocks;
     me.team = at.x + extent.x * (at.y + extent.y * at.z);
     me.team_size = extent.x * extent.y * extent.z;
-    return me.linear_block - first_block < blocks && at.x < extent.x && at.y < extent.y &&
+    return (seat.rank < 0 || seat.rank == me.rank) &&
+           me.linear_block - seat.first_block < seat.blocks && at.x < extent.x && at.y < extent.y &&
            at.z < extent.z;
+}
+
+INLINE bool joins_any(Place &me, const Seat *seats, u32 function) {
+#pragma unroll 1
+    for (u32 role = function; role < ROLES; role++)
+        if (seats[role].function == function && joins(me, seats, role))
+            return true;
+    return false;
 }
 
 INLINE u32 thread_in_block() {
