@@ -31,6 +31,7 @@ struct SimRun {
     Report *report; // valid only within sim_run()
     Point *point;
     uint32_t ranks;
+    bool has_started; // its buffers exist
 
     BufferSet read, written; // what the kernel's code may do; an atomic does both
     BufferSet ranged;        // global buffers that sim/ranges watches

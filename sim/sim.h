@@ -21,7 +21,8 @@ typedef struct SimOptions {
 typedef struct SimRun SimRun;
 
 // Gives every claim of the spec a finding in the report, which must start empty. A launch that is
-// too large to run sets the report's error at once. The caller frees the run.
+// too large to run sets the report's error at once. The caller frees the run, which is NULL
+// only if the case's schedule cannot be read.
 SimRun *sim_run(const Spec *spec, const Case *at, const SimOptions *options, Report *report);
 void sim_run_free(SimRun *run);
 

@@ -188,6 +188,13 @@ Mask gang_waiting(const Gang *gang, unsigned kind, const void *object) {
     return lanes;
 }
 
+const Strand *gang_strand_of(const Gang *gang, uint32_t lane) {
+    const Strand *strand = gang->parked.items;
+    while (!mask_has(&strand->lanes, lane))
+        strand++;
+    return strand;
+}
+
 void gang_absorb(Gang *gang) {
     for (size_t i = gang->parked.count; i-- > 0;) {
         Strand *strand = &gang->parked.items[i];

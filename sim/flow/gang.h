@@ -80,6 +80,8 @@ void gang_block(Gang *gang, const Mask *lanes, Wait wait);
 void gang_wake(Gang *gang, const Mask *lanes, bool retries);
 // The lanes that wait for this kind of thing, and for this object.
 Mask gang_waiting(const Gang *gang, unsigned kind, const void *object);
+// The parked strand that has this lane.
+const Strand *gang_strand_of(const Gang *gang, uint32_t lane);
 // Makes the active lanes take in those that wait at their instruction.
 void gang_absorb(Gang *gang);
 

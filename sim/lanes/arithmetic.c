@@ -137,7 +137,7 @@ VECTORIZED static bool compare(Op op, Type type, uint64_t *restrict out, const O
         EACH(read(x) > read(y) ? x : y, IS_TIED(read))
 
 #define IS_TIED(read)                                                                              \
-    (uint64_t)(!((read(x) < read(y)) | (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
+    (uint64_t)(((read(x) < read(y)) == (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
 
 // NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN.
 VECTORIZED static bool apply_to_f32(Op op, uint64_t *restrict out, const Operands *in,

@@ -1,0 +1,114 @@
+// What can be wrong with one lane's address or size.
+#include <inttypes.h>
+
+#include "sim/engine/memory.h"
+
+Area *squad_area(const Engine *engine, const Squad *squad, const Value *pointer) {
+    Space space = engine->run->spec->buffers.items[pointer->buffer].space;
+    if (space == SPACE_GLOBAL)
+        return (uint64_t)pointer->rank < engine->run->ranks
+                   ? engine_area(engine, pointer->buffer, (uint32_t)pointer->rank)
+                   : NULL;
+    if (pointer->rank != squad->block->rank)
+        return NULL;
+    return &(space == SPACE_SHARED ? squad->block->shared : squad->locals)[pointer->buffer];
+}
+
+static const char *ideal_text(Arena *arena, Value value, int64_t unit) {
+    return value.is_lost ? "another value" : wide_string(arena, value.ideal / unit);
+}
+
+static void report_wrapped(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {
+    Finding *finding = lane_violation(engine, lane, 1, CHECK_OVERFLOW, NULL, reach->pointer->span);
+    if (!finding)
+        return;
+    Arena *arena = engine->run->report->arena;
+    const Buffer *buffer = &engine->run->spec->buffers.items[pointer.buffer];
+    int64_t size = type_size(buffer->type);
+    finding->message = arena_format(
+        arena, "the index into %s has wrapped: it is %" PRId64 ", where unbounded integers give %s",
+        buffer->name, (int64_t)pointer.bits / size, ideal_text(arena, pointer, size));
+    finding->help = "work it out in a wider type, or write wrapping(...) if the wrap is meant";
+}
+
+static void report_outside(Engine *engine, const Reach *reach, Value pointer, uint32_t lane,
+                           const Area *area) {
+    const SimRun *run = engine->run;
+    const Buffer *buffer = &run->spec->buffers.items[pointer.buffer];
+    Finding *finding =
+        lane_violation(engine, lane, 1, CHECK_BOUNDS, buffer->name, reach->pointer->span);
+    if (!finding)
+        return;
+    Arena *arena = run->report->arena;
+    if (!area) {
+        finding->message = arena_format(
+            arena, "this %s %s on rank %" PRId64 ", but %s", reach->verb, buffer->name, pointer.rank,
+            buffer->space == SPACE_GLOBAL ? arena_format(arena, "there are %u ranks", run->ranks)
+                                          : "only global memory can be reached from another rank");
+        return;
+    }
+    Wide size = type_size(buffer->type), offset = (int64_t)pointer.bits;
+    Wide first = (offset - (offset < 0 ? size - 1 : 0)) / size;
+    Wide end = first + (offset - first * size + reach->bytes + size - 1) / size;
+    const char *elements = wide_string(arena, first);
+    elements = end - first > 1 ? arena_format(arena, "%s..%s)", elements, wide_string(arena, end))
+                               : arena_format(arena, "%s]", elements);
+    finding->message =
+        arena_format(arena, "this %s %s[%s, but %s has %" PRId64 " element%s", reach->verb,
+                     buffer->name, elements, buffer->name, area->memory->count,
+                     area->memory->count == 1 ? "" : "s");
+}
+
+static void report_misaligned(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {
+    const SimRun *run = engine->run;
+    const Buffer *buffer = &run->spec->buffers.items[pointer.buffer];
+    Finding *finding =
+        lane_violation(engine, lane, 1, CHECK_ALIGNMENT, buffer->name, reach->pointer->span);
+    if (!finding)
+        return;
+    Arena *arena = run->report->arena;
+    uint32_t base = run->point->bases[pointer.buffer];
+    finding->message =
+        arena_format(arena, "this %s %s at byte %" PRIu64 ", which is not aligned to %u bytes",
+                     reach->verb, buffer->name, pointer.bits, reach->align);
+    if (base % reach->align)
+        array_push(arena, &finding->facts,
+                   {arena_format(arena, "(uintptr_t)%s %% 256", buffer->name),
+                    arena_format(arena, "%u", base)});
+}
+
+Area *check_address(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {
+    if (pointer.is_undefined) {
+        Mask alone = mask_of(lane, lane + 1);
+        report_undefined(engine, &alone, reach->pointer, "is used in an address");
+        return NULL;
+    }
+    if (pointer.is_lost || pointer.ideal != (int64_t)pointer.bits)
+        report_wrapped(engine, reach, pointer, lane);
+    Area *area = squad_area(engine, engine->squad, &pointer);
+    int64_t offset = (int64_t)pointer.bits;
+    if (!area || offset < 0 || offset > area->memory->size - reach->bytes) {
+        report_outside(engine, reach, pointer, lane, area);
+        return NULL;
+    }
+    if ((area->base + pointer.bits) & (reach->align - 1))
+        report_misaligned(engine, reach, pointer, lane);
+    return area;
+}
+
+bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane, const char *what) {
+    Arena *arena = engine->run->report->arena;
+    if (number.is_undefined) {
+        Mask alone = mask_of(lane, lane + 1);
+        report_undefined(engine, &alone, expr, "is an argument of this call");
+        return false;
+    }
+    Finding *finding = what && value_is_wrapped(expr->type, number)
+                           ? lane_violation(engine, lane, 1, CHECK_OVERFLOW, NULL, expr->span)
+                           : NULL;
+    if (finding)
+        finding->message = arena_format(
+            arena, "%s has wrapped: it is %" PRId64 ", where unbounded integers give %s", what,
+            (int64_t)number.bits, ideal_text(arena, number, 1));
+    return true;
+}

@@ -1,0 +1,291 @@
+// The executor: the blocks that are resident, their teams, and the memory that they touch.
+#pragma once
+
+#include "sim/engine/trial.h"
+#include "sim/flow/gang.h"
+#include "sim/hooks.h"
+#include "sim/order/cohorts.h"
+#include "sim/watch/shadow.h"
+#include "sim/watch/tally.h"
+
+enum { WARP_LANES = 32, MAX_WARPS = MAX_LANES / WARP_LANES, MAX_BLOCK_TEAMS = 2 };
+enum { RECENT_TICKS = 512 };
+
+typedef struct Squad Squad;
+typedef struct Cta Cta;
+typedef struct Flight Flight;
+typedef struct Exchange Exchange;
+typedef struct Meeting Meeting;
+typedef struct NamedBarrier NamedBarrier;
+typedef struct Mbarrier Mbarrier;
+typedef struct Semaphore Semaphore;
+typedef struct Queue Queue;
+typedef struct History History;
+typedef struct Track Track;
+
+// Which threads of a block make up a team, for one value of Threads.
+typedef struct Layout {
+    uint32_t size;
+    uint32_t first_agent; // counted from the block's
+    Column indices[3], lane_numbers;
+    uint16_t threads[MAX_LANES]; // by lane: the linear thread index
+    uint32_t warp_count;
+    Stretch warps[MAX_WARPS]; // by warp of the block: its lanes in this team
+} Layout;
+
+// Packets that one transfer wrote, and what a reader of them comes to know.
+typedef struct Parcel {
+    Range bytes;
+    Clock *clock;
+} Parcel;
+
+// One instance of a buffer: on a rank, in a block, or for all the lanes of a team.
+typedef struct Area {
+    Memory *memory;
+    uint64_t base;      // its address
+    uint8_t *undefined; // shared and local: not 0 for each byte that holds no value
+    Shadow *shadow;     // NULL if nothing can race here
+
+    Tally reads, writes; // in this launch
+    Tally ever;          // the writes of all launches, where `writes` does not tell
+    RangeList region;    // in bytes, if the buffer has a region
+    RangeList judged;    // the bytes to which `write` and `read` apply
+    bool has_overlap[2]; // by whether it is one of writes
+    Finding *overlap[2];
+    bool is_probed;
+
+    void **objects; // by element: an Mbarrier, Semaphore or Queue, or NULL until it is used
+    ARRAY(Parcel) parcels;
+    ARRAY(Squad *) pollers; // those that wait for packets here
+} Area;
+
+// A load that found no value.
+typedef struct Hollow {
+    const Stmt *stmt;
+    const Memory *memory;
+    int64_t byte;
+} Hollow;
+
+// The team of one role in one block.
+struct Squad {
+    Gang gang;
+    Cta *block;
+    uint32_t role;
+    const Layout *layout;
+    Cohorts cohorts;
+    Area *locals; // by buffer
+
+    bool is_ready;      // it is in the engine's list of those that can run
+    bool is_at_meeting; // it has been counted there
+    bool may_straggle;  // its lanes do their shares of a team operation without waiting for all
+    uint64_t changes_seen;
+    uint32_t awaited_flag; // of the packet that it last waited for
+    Hollow hollow;         // its latest load or shuffle that gave an undefined value
+    Exchange *exchange;
+    uint32_t *mbarrier_waits; // by lane: how many it has passed
+    Track *tracks;            // by warp, if a history is kept
+    Squad *next_spare;
+};
+
+// One thread block.
+struct Cta {
+    uint32_t rank;
+    uint64_t index, serial; // its linear index, and how many blocks have started before it
+    Agent first;
+    Squad *squads[MAX_BLOCK_TEAMS];
+    uint32_t squad_count, running_count;
+    Area *shared; // by buffer
+    NamedBarrier *named;
+    uint64_t steps;
+    size_t place; // in the engine's list of residents
+    Cta *next_spare;
+};
+
+typedef struct Rank {
+    uint32_t launch;
+    uint64_t next_block, end_block; // those still to start
+    uint64_t resident_count;
+    Clock *start, *end; // what the host knows before the launch, and so far of its end
+    ARRAY(Meeting *) meetings;
+} Rank;
+
+// What the kernel's code may do.
+typedef struct Survey {
+    BufferSet read, written;
+    BufferSet updated;   // by atomics
+    BufferSet by_lanes;  // touched by other things than team operations and queues
+    bool has_packets, has_queues;
+    bool mixes_spaces; // some team operation touches shared memory
+    bool is_coupled;   // blocks can wait for each other
+} Survey;
+
+typedef enum Stop {
+    STOP_NONE,
+    STOP_DEADLOCK,
+    STOP_STEPS,
+    STOP_CANCELLED,
+    STOP_ERROR,
+    STOP_ABANDONED, // whoever wanted this run has its answer
+} Stop;
+
+typedef enum WaitKind {
+    WAIT_BLOCK = 1,
+    WAIT_WARP,
+    WAIT_SHUFFLE,
+    WAIT_TEAM,
+    WAIT_MEETING,
+    WAIT_NAMED,
+    WAIT_MBARRIER,
+    WAIT_SEMAPHORE,
+    WAIT_QUEUE,
+    WAIT_TEAMMATES, // to do a team operation as one
+    WAIT_PACKET,
+    WAIT_CHANGE, // it spins on memory that nobody has changed
+} WaitKind;
+
+// Why `race` and `deadlock` cannot be said to hold for every schedule.
+typedef struct Doubt {
+    const char *reason; // NULL if they can
+    Span span;
+} Doubt;
+
+struct Engine {
+    SimRun *run;
+    Arena *arena;
+    Trial trial;
+    Survey survey;
+    Machine machine;
+    Program **programs; // by role
+    Layout *layouts[3]; // by Threads
+
+    // A rank's agents: each block's threads and mbarriers, then its queues, then its host.
+    uint64_t block_count;
+    uint32_t block_threads, block_agents, rank_agents;
+    uint32_t *first_agents; // by buffer: of its mbarriers or queues
+    Rank *ranks;
+    Area *areas; // as SimRun.memories
+
+    Squad *squad; // the one that runs, or NULL
+    const Instruction *instruction;
+    const Crew *mover; // whose transfer is under way, or NULL
+    Time time;
+    const Stmt *recent[RECENT_TICKS]; // by time, round and round
+    uint64_t changes; // counts what could end a spin
+    uint64_t started_count, ended_count, random_count, next_poll;
+    int64_t room; // bytes that may still be taken
+    Stop stop;
+    const char *stop_reason;
+    Doubt doubt;
+    BufferSet contended, steering_atomics; // atomics that are not ordered, and that decide a branch
+    Span steering_span;
+    ARRAY(Spot) contested; // semaphores at which the schedule decides which post a wait takes
+    Span contested_span;
+    const Finding *early_pass; // the first wait that passed before the phase that it is meant for
+    BufferSet noted[2];        // for writes of the same value, and for relaxed signals
+
+    ARRAY(Squad *) ready;
+    size_t next_ready;
+    ARRAY(Cta *) residents;
+    ARRAY(Flight *) flights; // in the order of their issue
+    ARRAY(Semaphore *) grantable;
+    bool has_sleepers;
+
+    Cta *spare_blocks;
+    Squad **spare_squads; // by role
+    Flight *spare_flights;
+    ARRAY(Cta *) all_blocks;
+    ARRAY(Squad *) all_squads;
+    ARRAY(Clock **) held_clocks; // what barriers and queues know, to drop at the end
+    ARRAY(Semaphore *) semaphores;
+    ARRAY(Suspect) suspects;
+    ARRAY(Place) places;
+    uint8_t *scratch;
+    size_t scratch_size;
+    History *history; // NULL unless it is kept
+};
+
+// engine.c
+
+// Surveys the code and numbers the agents. False, with an error, if there are too many.
+bool engine_open(SimRun *run, const Trial *trial);
+// Once the buffers have their bytes. False, with an error, if there is no memory.
+bool engine_watch(Engine *engine);
+void engine_close(Engine *engine);
+// Zeroed memory of a size that the user chose. NULL, with the run stopped, if there is too little.
+void *engine_take(Engine *engine, uint64_t count, uint64_t size);
+uint8_t *engine_scratch(Engine *engine, size_t size);
+void engine_stop(Engine *engine, Stop stop, const char *reason);
+void engine_doubt(Engine *engine, Span span, const char *reason);
+// Has the clock dropped when the engine closes.
+void engine_hold(Engine *engine, Clock **clock);
+
+static inline Area *engine_area(const Engine *engine, BufferId buffer, uint32_t rank) {
+    return &engine->areas[rank * engine->run->spec->buffers.count + buffer];
+}
+
+static inline Agent engine_host(const Engine *engine, uint32_t rank) {
+    return (rank + 1) * engine->rank_agents - 1;
+}
+
+static inline Time engine_tick(Engine *engine, const Stmt *stmt) {
+    engine->recent[++engine->time % RECENT_TICKS] = stmt;
+    return engine->time;
+}
+
+// NULL if that was too long ago.
+static inline const Stmt *engine_stmt_at(const Engine *engine, Time time) {
+    return engine->time - time < RECENT_TICKS ? engine->recent[time % RECENT_TICKS] : NULL;
+}
+
+// A number that only the schedule decides.
+static inline uint64_t engine_random(Engine *engine) {
+    return random_bits(engine->trial.schedule, engine->random_count++);
+}
+
+// survey.c
+
+Survey survey_kernel(const Spec *spec);
+
+// layout.c
+
+const Layout *engine_layout(Engine *engine, Threads threads);
+bool role_runs_in(const Engine *engine, const Role *role, uint32_t rank, uint64_t block);
+void block_coordinates(const Engine *engine, uint64_t block, uint32_t coordinates[3]);
+
+// blocks.c
+
+void block_start(Engine *engine, uint32_t rank);
+// When the active lanes reach an ACTION_EXIT.
+void squad_retire(Engine *engine, Squad *squad);
+void blocks_free(Engine *engine);
+
+// launches.c
+
+void launch_begin(Engine *engine, uint32_t rank);
+// When a rank has no block left: it goes on to its next launch, if it has one.
+void launch_end(Engine *engine, uint32_t rank);
+// Holds a rank's buffers to `write`, `read` and `expect`.
+void launch_judge(Engine *engine, uint32_t rank);
+
+// parallel.c
+
+bool grid_is_worth_sharing(const Engine *engine);
+// Runs all blocks on several host threads. Stops with STOP_ABANDONED if the blocks depend on each
+// other or break a check: only one thread can say how.
+void run_shared(Engine *engine);
+
+// scheduler.c
+
+// Runs until every block has ended, or the run stops.
+void engine_run(Engine *engine);
+void squad_make_ready(Engine *engine, Squad *squad);
+// As gang_block() and gang_wake().
+void squad_block(Engine *engine, Squad *squad, const Mask *lanes, Wait wait);
+void squad_wake(Engine *engine, Squad *squad, const Mask *lanes, bool retries);
+
+// The squad as it stands at the current statement. Any synchronization makes this stale.
+static inline Crew squad_crew(const Engine *engine, const Squad *squad) {
+    const Cohorts *cohorts = &squad->cohorts;
+    return (Crew){cohorts->first, cohorts->size,  engine->time, engine->instruction->stmt,
+                  cohorts->items, cohorts->count};
+}

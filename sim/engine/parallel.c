@@ -1,0 +1,127 @@
+// Shares a grid among host threads. Each has an executor and shadows of its own, and they only share
+// the buffers' bytes. If none finds anything and none has touched what another wrote, every order
+// of the blocks gives this result. Otherwise the work is thrown away, and one thread does it again:
+// so no report depends on how many there are.
+#include <pthread.h>
+
+#include "sim/engine/memory.h"
+#include "sim/heap.h"
+
+#include <stdlib.h>
+
+enum { MOST_WORKERS = 16, HANDS_EACH = 16 };
+enum { FEWEST_THREADS = 1 << 13, FEWEST_BYTES = 1 << 20 };
+
+typedef struct Job {
+    void (*work)(void *context, unsigned worker);
+    void *context;
+    unsigned worker;
+    pthread_t thread;
+    bool is_started;
+} Job;
+
+static void *do_job(void *context) {
+    const Job *job = context;
+    job->work(job->context, job->worker);
+    return NULL;
+}
+
+void run_parallel(unsigned workers, void (*work)(void *context, unsigned worker), void *context) {
+    Job *jobs = heap_zeroed(workers, sizeof *jobs);
+    for (unsigned i = 0; i < workers; i++) {
+        jobs[i] = (Job){work, context, .worker = i};
+        jobs[i].is_started = i && pthread_create(&jobs[i].thread, NULL, do_job, &jobs[i]) == 0;
+    }
+    for (unsigned i = 0; i < workers; i++)
+        if (jobs[i].is_started)
+            pthread_join(jobs[i].thread, NULL);
+        else
+            do_job(&jobs[i]);
+    free(jobs);
+}
+
+bool grid_is_worth_sharing(const Engine *engine) {
+    const SimRun *run = engine->run;
+    int64_t largest = 0;
+    for (BufferId id = 0; id < run->spec->buffers.count; id++) {
+        const Memory *memory = run_memory(run, id, 0);
+        if (memory->buffer && buffer_set_has(engine->survey.updated, id))
+            return false; // the order of its atomics shows in the result
+        largest = memory->size > largest ? memory->size : largest;
+    }
+    if (run->options.control.jobs < 2 || engine->block_count < 2 || engine->survey.is_coupled ||
+        run->ranks > 1 || run->spec->launch_count > 1 || run->ranged || engine->history ||
+        run->options.step_limit)
+        return false;
+    return engine->block_count * engine->block_threads >= FEWEST_THREADS || largest >= FEWEST_BYTES;
+}
+
+typedef struct Worker {
+    SimRun run; // a copy, with an engine and a report of its own
+    Report report;
+} Worker;
+
+static bool has_news(const Engine *engine) {
+    const Report *report = engine->run->report;
+    return engine->stop || report->findings.count || report->notes.count || engine->doubt.reason ||
+           engine->contested.count || engine->contended & engine->steering_atomics;
+}
+
+static void work(void *context, unsigned index) {
+    Engine *engine = ((Worker *)context)[index].run.engine;
+    if (!engine->stop && engine_watch(engine)) {
+        launch_begin(engine, 0);
+        engine_run(engine);
+    }
+    if (has_news(engine))
+        atomic_store(&engine->trial.dealer->has_failed, true);
+}
+
+// Adds what a worker touched to what those before it did. False if they are not independent.
+static bool absorb(const Engine *engine, const Engine *worker) {
+    for (BufferId id = 0; id < engine->run->spec->buffers.count; id++) {
+        Area *all = engine_area(engine, id, 0);
+        const Area *own = engine_area(worker, id, 0);
+        if (!all->memory)
+            continue;
+        if (tally_meets(&all->writes, &own->writes) || tally_meets(&all->writes, &own->reads) ||
+            tally_meets(&all->reads, &own->writes) ||
+            (all->memory->buffer->read == USAGE_ONCE && tally_meets(&all->reads, &own->reads)))
+            return false;
+        tally_absorb(&all->writes, &own->writes);
+        tally_absorb(&all->reads, &own->reads);
+    }
+    return true;
+}
+
+void run_shared(Engine *engine) {
+    SimRun *run = engine->run;
+    unsigned count = run->options.control.jobs < MOST_WORKERS ? run->options.control.jobs : MOST_WORKERS;
+    Dealer dealer = {.hand = engine->block_count / ((uint64_t)count * HANDS_EACH) + 1};
+    Worker workers[MOST_WORKERS];
+    engine->trial.dealer = &dealer;
+    for (unsigned i = 0; i < count; i++) {
+        Worker *worker = &workers[i];
+        *worker = (Worker){*run, {.arena = arena_new()}};
+        worker->run.report = &worker->report;
+        if (i) {
+            worker->run.arena = worker->report.arena;
+            worker->run.options.control.progress = NULL;
+            engine_open(&worker->run, &engine->trial);
+        }
+        worker->run.engine->room /= count;
+    }
+    engine->run = &workers[0].run;
+    run_parallel(count, work, workers);
+    engine->run = run;
+
+    bool is_clean = !atomic_load(&dealer.has_failed);
+    for (unsigned i = 1; i < count; i++) {
+        is_clean = is_clean && absorb(engine, workers[i].run.engine);
+        engine_close(workers[i].run.engine);
+    }
+    for (unsigned i = 0; i < count; i++)
+        arena_free(workers[i].report.arena);
+    engine->trial.dealer = NULL;
+    engine->stop = is_clean ? STOP_NONE : STOP_ABANDONED;
+}

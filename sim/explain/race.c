@@ -1,0 +1,114 @@
+// A race: both accesses, and the ordering that is missing.
+#include "sim/explain/explain.h"
+
+static const char *place_text(Arena *arena, const Stmt *stmt) {
+    Location location = span_locate(stmt ? stmt->span : (Span){0});
+    if (location.label)
+        return location.label;
+    return location.path ? arena_format(arena, "line %u", location.line) : "the host";
+}
+
+// One note of a kind for each buffer is enough.
+static void add_note(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
+                     Witness earlier, Witness later) {
+    BufferSet *noted = &run->engine->noted[conflict == CONFLICT_RELAXED];
+    if (buffer_set_has(*noted, memory->id))
+        return;
+    *noted |= (BufferSet)1 << memory->id;
+    Arena *arena = run->report->arena;
+    const char *element = byte_name(run, memory, bytes.first);
+    const char *first = place_text(arena, earlier.stmt), *second = place_text(arena, later.stmt);
+    if (conflict == CONFLICT_RELAXED)
+        report_note(run->report, "only a relaxed signal orders the accesses to %s (%s; then %s)",
+                    element, first, second);
+    else
+        report_note(run->report, "unordered writes store the same value in %s (%s; %s)", element,
+                    first, second);
+}
+
+static bool is_copy(const Witness *witness) {
+    return witness->stmt && witness->stmt->kind == STMT_COPY;
+}
+
+static const char *help_for(const SimRun *run, const Witness *earlier, const Witness *later) {
+    ThreadPlace a = agent_place(run, earlier->agent), b = agent_place(run, later->agent);
+    if (!earlier->stmt || !later->stmt)
+        return "a rank's buffers belong to its caller between launches: the ranks must meet "
+               "before the kernel ends, and before they touch each other's memory";
+    if (is_copy(earlier))
+        return earlier->stmt->copy.is_queued
+                   ? "wait for the queue first, with queue_flush or a semaphore that it posts"
+                   : "wait first for the phase of the mbarrier that counts this copy's bytes";
+    if (is_copy(later))
+        return "before the copy is issued, wait for a signal that each thread gives after its "
+               "access";
+    if (a.rank != b.rank || memcmp(a.block, b.block, sizeof a.block) != 0)
+        return "order them with a semaphore or group_sync(); a post speaks for other threads only "
+               "after a barrier with them, and a wait only for those that meet it at one";
+    if (a.role != b.role)
+        return "order them with an mbarrier or a named barrier: the first thread arrives after its "
+               "access, and the second waits before its own";
+    return "put a barrier between them: __syncthreads(), team_sync(), or __syncwarp() within a warp";
+}
+
+// How far the later agent does know of the earlier one.
+static void explain_gap(const Engine *engine, Finding *finding, const Crew *crew,
+                        const Witness *earlier, const Witness *later) {
+    Arena *arena = engine->run->report->arena;
+    const Clock *clock = crew_cohort(crew, later->agent - crew->first)->clock;
+    Time known = clock_segment(clock, earlier->agent).relaxed_time;
+    const Stmt *signal = engine_stmt_at(engine, known);
+    const char *first = agent_name(engine->run, arena, earlier->agent);
+    const char *second = agent_name(engine->run, arena, later->agent);
+    if (!known)
+        array_push(arena, &finding->details,
+                   arena_format(arena, "no synchronization leads from %s to %s", first, second));
+    else
+        array_push(arena, &finding->details,
+                   arena_format(arena, "the last synchronization that leads from %s to %s%s%s%s "
+                                "comes before the access, not after it",
+                                first, second, signal ? " (" : "",
+                                signal ? place_text(arena, signal) : "", signal ? ")" : ""));
+}
+
+// The same two statements, met in the other order, are the same cause.
+static bool count_as_mirror(const Report *report, const char *subject, Span earlier, Span later) {
+    Finding *mirror = find_violation(report, CHECK_RACE, subject, earlier);
+    if (!mirror || !mirror->remarks.count || mirror->remarks.items->span.offset != later.offset)
+        return false;
+    mirror->count++;
+    return true;
+}
+
+void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
+                  Witness earlier, Witness later) {
+    if (conflict != CONFLICT_RACE) {
+        add_note(run, conflict, memory, bytes, earlier, later);
+        return;
+    }
+    Engine *engine = run->engine;
+    const char *subject = memory->buffer->name;
+    Span first = earlier.stmt ? earlier.stmt->span : memory->buffer->span;
+    Span second = later.stmt ? later.stmt->span : first;
+    if (count_as_mirror(run->report, subject, first, second))
+        return;
+    Crew maker = {later.agent, 1, .stmt = later.stmt};
+    Finding *finding = crew_violation(engine, &maker, 0, CHECK_RACE, subject, second);
+    if (!finding)
+        return;
+    Arena *arena = run->report->arena;
+    const char *other = agent_name(run, arena, earlier.agent);
+    finding->message = arena_format(
+        arena, "%s %s %s, and nothing orders that after the %s by %s",
+        agent_name(run, arena, later.agent), later.writes ? "writes" : "reads",
+        byte_name(run, memory, bytes.first), earlier.writes ? "write" : "read", other);
+    array_push(arena, &finding->remarks,
+               {first, arena_format(arena, "%s %s it here", other,
+                                    earlier.writes ? "writes" : "reads")});
+    if (engine->mover || (engine->squad && later.stmt && later.stmt->kind != STMT_SYNC)) {
+        Crew crew = engine->mover ? *engine->mover : squad_crew(engine, engine->squad);
+        if (later.agent - crew.first < crew.size)
+            explain_gap(engine, finding, &crew, &earlier, &later);
+    }
+    finding->help = help_for(run, &earlier, &later);
+}

@@ -1,0 +1,109 @@
+#include "sim/explain/search.h"
+
+#include <inttypes.h>
+
+#include "sim/engine/engine.h"
+
+// The search is bounded in steps, not in time, so that it ends alike on every machine.
+enum { MOST_SCHEDULES = 128, SEARCH_STEPS = 1 << 29 };
+// Small turns cost more than the plain run's; a run that costs far more than that does not end.
+enum { SLOWDOWN = 256, SPARE_STEPS = 1 << 24 };
+
+Trial trial_of_schedule(const SimRun *plain, uint64_t schedule) {
+    const Engine *engine = plain->engine;
+    return (Trial){schedule, engine->suspects.items, .suspect_count = engine->suspects.count};
+}
+
+void blame_early_pass(const SimRun *run) {
+    const Finding *early = run->engine->early_pass;
+    if (!early)
+        return;
+    array_each (finding, &run->report->findings)
+        if ((*finding)->check == CHECK_RESULT && (*finding)->status == STATUS_VIOLATED)
+            array_push(run->report->arena, &(*finding)->remarks, {early->span, early->message});
+}
+
+static SimOptions quiet_options(const SimRun *run) {
+    SimOptions options = {run->options.control, .step_limit = run->options.step_limit,
+                          .loads = run->options.loads};
+    options.control.progress = NULL;
+    return options;
+}
+
+static bool breaks(const Report *report, Check check) {
+    return report_find(report, check, NULL, STATUS_VIOLATED);
+}
+
+void weigh_contested_semaphores(const SimRun *run, bool may_clear) {
+    Engine *engine = run->engine;
+    bool is_cleared = false;
+    if (may_clear && !engine->doubt.reason) {
+        Report report = {.arena = arena_new()};
+        SimOptions options = quiet_options(run);
+        Trial trial = {.contested = engine->contested.items,
+                       .contested_count = engine->contested.count};
+        SimRun *cautious = run_trial(run->spec, run->at, &options, &trial, &report);
+        is_cleared = sim_completed(cautious) && !cautious->engine->doubt.reason &&
+                     !cautious->engine->contested.count && !breaks(&report, CHECK_RACE) &&
+                     !breaks(&report, CHECK_DEADLOCK);
+        sim_run_free(cautious);
+        arena_free(report.arena);
+    }
+    if (!is_cleared)
+        engine_doubt(engine, engine->contested_span,
+                     "the schedule decides which post this wait takes, and not every outcome was "
+                     "shown to be safe");
+}
+
+static bool has_expectation(const Spec *spec) {
+    array_each (claim, &spec->claims)
+        if (claim->check == CHECK_RESULT)
+            return true;
+    return false;
+}
+
+// Returns whether there was any.
+static bool adopt(const SimRun *run, const Report *found, Check check, uint64_t schedule) {
+    Arena *arena = run->report->arena;
+    bool has_any = false;
+    array_each (finding, &found->findings) {
+        if ((*finding)->check != check || (*finding)->status != STATUS_VIOLATED)
+            continue;
+        Finding *copy = finding_copy(arena, run->spec, *finding);
+        array_push(arena, &copy->details,
+                   arena_format(arena, "this happens under schedule %" PRIu64
+                                ", one of the orders in which threads and copies may run",
+                                schedule));
+        array_push(arena, &run->report->findings, copy);
+        has_any = true;
+    }
+    return has_any;
+}
+
+void search_schedules(const SimRun *run, bool wants_any) {
+    bool wants_result = has_expectation(run->spec) && !breaks(run->report, CHECK_RESULT);
+    SimOptions options = quiet_options(run);
+    uint64_t spent = 0, plain_steps = run->engine->machine.steps;
+    options.step_limit = SLOWDOWN * plain_steps + SPARE_STEPS;
+    for (uint64_t schedule = 1; (wants_any || wants_result) && schedule <= MOST_SCHEDULES &&
+                                spent + plain_steps < SEARCH_STEPS &&
+                                !control_should_stop(&options.control);
+         schedule++) {
+        Report report = {.arena = arena_new()};
+        Case at = *run->at;
+        at.schedule = arena_format(report.arena, "%" PRIu64, schedule);
+        Trial trial = trial_of_schedule(run, schedule);
+        SimRun *other = run_trial(run->spec, &at, &options, &trial, &report);
+        if (other->engine) {
+            blame_early_pass(other);
+            spent += other->engine->machine.steps;
+        }
+        if (wants_any) {
+            bool has_race = adopt(run, &report, CHECK_RACE, schedule);
+            wants_any = !adopt(run, &report, CHECK_DEADLOCK, schedule) && !has_race;
+        }
+        wants_result = wants_result && !adopt(run, &report, CHECK_RESULT, schedule);
+        sim_run_free(other);
+        arena_free(report.arena);
+    }
+}

@@ -1,0 +1,250 @@
+// A violation's thread, and the values that led there.
+#include <inttypes.h>
+
+#include "sim/data/data.h"
+#include "sim/explain/explain.h"
+#include "sim/explain/history.h"
+
+enum { MOST_FACTS = 10, MOST_RANGES = 32 };
+
+// The values of one lane, on their way into a finding.
+typedef struct Facts {
+    const SimRun *run;
+    Finding *finding;
+    const Frame *frame;
+    uint32_t lane;
+} Facts;
+
+static bool is_param(const Spec *spec, VariableId variable) {
+    array_each (param, &spec->params)
+        if (param->variable == variable)
+            return true;
+    return false;
+}
+
+static void add_fact(VariableId id, void *context) {
+    const Facts *facts = context;
+    const Spec *spec = facts->run->spec;
+    const Variable *variable = &spec->variables.items[id];
+    if (!variable->name || facts->finding->facts.count >= MOST_FACTS || is_param(spec, id))
+        return;
+    array_each (fact, &facts->finding->facts)
+        if (strcmp(fact->name, variable->name) == 0)
+            return;
+    Arena *arena = facts->run->report->arena;
+    Value value = frame_get(facts->frame, id, facts->lane);
+    const char *text = value_string(arena, variable->type, value);
+    if (variable->type == TYPE_POINTER && !value.is_undefined)
+        text = arena_format(arena, "%s of %s", text, spec->buffers.items[value.buffer].name);
+    array_push(arena, &facts->finding->facts, {variable->name, text});
+}
+
+static void add_facts_of(const Expr *expr, void *facts) {
+    expr_each_variable(expr, add_fact, facts);
+}
+
+static bool is_in_scope(const Slot *slot, uint32_t pc) {
+    return slot && slot->is_used && slot->first < pc && pc <= slot->last;
+}
+
+static void add_counters(Facts *facts, const Program *program, uint32_t pc, const Nest *nest) {
+    if (!nest)
+        return;
+    add_counters(facts, program, pc, nest->outer);
+    if (is_in_scope(program_slot(program, nest->loop->loop.counter), pc))
+        add_fact(nest->loop->loop.counter, facts);
+}
+
+// First the loops' counters, then what the statement reads, then the latest other integers.
+void describe_lane(const Engine *engine, Finding *finding, const Squad *squad, uint32_t pc,
+                   uint32_t lane) {
+    const Program *program = squad->gang.program;
+    const Instruction *instruction = &program->code.items[pc];
+    Facts facts = {engine->run, finding, &squad->gang.frame, lane};
+    finding->thread = agent_place(engine->run, squad->cohorts.first + lane);
+    add_counters(&facts, program, pc, instruction->nest);
+    instruction_each_input(instruction, add_facts_of, &facts);
+    for (size_t i = program->slot_count; i-- > 0;) {
+        VariableId id = program->first_variable + (VariableId)i;
+        if (is_in_scope(&program->slots[i], pc) &&
+            type_is_integer(engine->run->spec->variables.items[id].type))
+            add_fact(id, &facts);
+    }
+}
+
+Finding *find_violation(const Report *report, Check check, const char *subject, Span span) {
+    array_each (item, &report->findings) {
+        Finding *finding = *item;
+        if (finding->check == check && finding->span.offset == span.offset &&
+            finding->span.length == span.length && finding->span.source == span.source &&
+            finding->status == STATUS_VIOLATED &&
+            (!subject || (finding->subject && strcmp(finding->subject, subject) == 0)))
+            return finding;
+    }
+    return NULL;
+}
+
+// A plan repeats one mistake in thousands of statements, of which a few tell all there is to know.
+static Finding *find_stand_in(const Report *report, Check check, const char *subject) {
+    enum { MOST_ALIKE = 8 };
+    unsigned alike = 0;
+    array_each (item, &report->findings)
+        if ((*item)->check == check && (*item)->subject == subject &&
+            (*item)->status == STATUS_VIOLATED && ++alike == MOST_ALIKE)
+            return *item;
+    return NULL;
+}
+
+static Finding *add_violation(Engine *engine, uint32_t count, Check check, const char *subject,
+                              Span span) {
+    SimRun *run = engine->run;
+    if (run->options.provable_only && !check_is_provable(check))
+        return NULL;
+    Finding *known = find_violation(run->report, check, subject, span);
+    known = known ? known : find_stand_in(run->report, check, subject);
+    if (known) {
+        known->count += count;
+        return NULL;
+    }
+    Finding *finding = report_violation(run->report, run->spec, run->at, check, subject, span, " ");
+    if (finding)
+        finding->count = count;
+    return finding;
+}
+
+Finding *agent_violation(Engine *engine, Agent agent, Check check, const char *subject, Span span) {
+    Finding *finding = add_violation(engine, 1, check, subject, span);
+    if (finding) {
+        finding->thread = agent_place(engine->run, agent);
+        history_fault(engine, agent, finding);
+    }
+    return finding;
+}
+
+Finding *lane_violation(Engine *engine, uint32_t lane, uint32_t count, Check check,
+                        const char *subject, Span span) {
+    const Squad *squad = engine->squad;
+    Finding *finding = add_violation(engine, count, check, subject, span);
+    if (finding) {
+        describe_lane(engine, finding, squad, squad->gang.pc, lane);
+        history_fault(engine, squad->cohorts.first + lane, finding);
+    }
+    return finding;
+}
+
+Finding *strand_violation(Engine *engine, const Squad *squad, const Strand *strand, uint32_t lane,
+                          Check check, const char *subject) {
+    Finding *finding = add_violation(engine, 1, check, subject, strand_stmt(squad, strand)->span);
+    if (finding) {
+        describe_lane(engine, finding, squad, strand->pc, lane);
+        history_fault(engine, squad->cohorts.first + lane, finding);
+    }
+    return finding;
+}
+
+// Work that is done as it is issued is shown with the thread that issues it.
+Finding *crew_violation(Engine *engine, const Crew *crew, uint32_t lane, Check check,
+                        const char *subject, Span span) {
+    const Squad *squad = engine->squad;
+    Agent agent = crew->first + lane;
+    if (!squad || !crew->stmt || crew->stmt != squad->gang.program->code.items[squad->gang.pc].stmt)
+        return agent_violation(engine, agent, check, subject, span);
+    uint32_t own = agent - squad->cohorts.first;
+    return lane_violation(engine, own < squad->layout->size ? own : squad->gang.active.first, 1,
+                          check, subject, span);
+}
+
+Finding *run_violation(SimRun *run, const Crew *crew, uint32_t lane, Check check,
+                       const char *subject, const char *format, ...) {
+    Finding *finding = crew_violation(run->engine, crew, lane, check, subject,
+                                      crew->stmt ? crew->stmt->span : (Span){0});
+    if (finding) {
+        va_list arguments;
+        va_start(arguments, format);
+        finding->message = arena_vformat(run->report->arena, format, arguments);
+        va_end(arguments);
+    }
+    return finding;
+}
+
+const char *byte_name(const SimRun *run, const Memory *memory, int64_t byte) {
+    Arena *arena = run->report->arena;
+    const Buffer *buffer = memory->buffer;
+    const char *name = element_name(run, arena, buffer, byte / type_size(buffer->type));
+    return run->ranks > 1 && buffer->space == SPACE_GLOBAL
+               ? arena_format(arena, "%s on rank %u", name, memory->rank)
+               : name;
+}
+
+void finding_add_bytes(const SimRun *run, Finding *finding, BufferId id, Range bytes) {
+    Arena *arena = run->report->arena;
+    const Buffer *buffer = &run->spec->buffers.items[id];
+    int64_t size = type_size(buffer->type);
+    Range elements = {bytes.first / size, (bytes.end + size - 1) / size};
+    if (!finding->extents.count)
+        array_each (extent, &buffer->extents)
+            array_push(arena, &finding->extents, point_integer(run->point, *extent));
+    RangeList *listed = &finding->elements;
+    Range *last = listed->count ? &listed->items[listed->count - 1] : NULL;
+    if (last && elements.first >= last->first && elements.first <= last->end) {
+        elements.first = last->end;
+        last->end = elements.end = elements.end > last->end ? elements.end : last->end;
+    } else if (listed->count < MOST_RANGES) {
+        array_push(arena, listed, elements);
+    }
+    finding->element_count += elements.end - elements.first;
+}
+
+void report_undefined(Engine *engine, const Mask *lanes, const Expr *expr, const char *fate) {
+    Span span = expr->span.source ? expr->span : engine->instruction->stmt->span;
+    Finding *finding = lane_violation(engine, mask_first(lanes), mask_count(lanes),
+                                      CHECK_UNINITIALIZED, NULL, span);
+    if (!finding)
+        return;
+    Arena *arena = engine->run->report->arena;
+    finding->message = arena_format(arena, "an uninitialized value %s", fate);
+    const Hollow *hollow = &engine->squad->hollow;
+    if (hollow->stmt)
+        array_push(arena, &finding->remarks,
+                   {hollow->stmt->span,
+                    hollow->memory
+                        ? arena_format(arena, "this read %s, which held no value",
+                                       byte_name(engine->run, hollow->memory, hollow->byte))
+                        : "this shuffle read from a lane that took no part in it"});
+}
+
+void report_undefined_bytes(Engine *engine, const Crew *crew, uint32_t lane, const Memory *memory,
+                            int64_t byte, const char *fate) {
+    Finding *finding =
+        crew_violation(engine, crew, lane, CHECK_UNINITIALIZED, NULL, crew->stmt->span);
+    if (finding)
+        finding->message = arena_format(engine->run->report->arena, "%s holds no value, and %s",
+                                        byte_name(engine->run, memory, byte), fate);
+}
+
+static void report_size(Engine *engine, uint32_t lane, Check check, BufferId buffer,
+                        const Expr *expr, int64_t size, const char *fault) {
+    const SimRun *run = engine->run;
+    Finding *finding =
+        lane_violation(engine, lane, 1, check, run->spec->buffers.items[buffer].name, expr->span);
+    if (finding)
+        finding->message =
+            arena_format(run->report->arena, "the size is %" PRId64 ", which is %s", size, fault);
+}
+
+void report_negative_size(Engine *engine, uint32_t lane, BufferId buffer, const Expr *expr,
+                          int64_t size) {
+    report_size(engine, lane, CHECK_BOUNDS, buffer, expr, size, "negative");
+}
+
+void report_ragged_size(Engine *engine, uint32_t lane, BufferId buffer, const Expr *expr,
+                        int64_t size) {
+    report_size(engine, lane, CHECK_ALIGNMENT, buffer, expr, size, "not a multiple of 16 bytes");
+}
+
+void report_misuse(Engine *engine, uint32_t lane, const char *message) {
+    Finding *finding =
+        lane_violation(engine, lane, 1, CHECK_DEADLOCK, NULL, engine->instruction->stmt->span);
+    if (finding)
+        finding->message = message;
+}

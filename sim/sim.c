@@ -1,0 +1,127 @@
+// Runs a case as often as it takes to give every claim a finding.
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/engine/engine.h"
+#include "sim/explain/search.h"
+
+static bool parse_schedule(const Case *at, Report *report, uint64_t *schedule) {
+    char *end = NULL;
+    errno = 0;
+    *schedule = at->schedule ? strtoull(at->schedule, &end, 10) : 0;
+    if (!at->schedule || (*at->schedule >= '0' && *at->schedule <= '9' && !*end && !errno))
+        return true;
+    return error_set(&report->error, report->arena, (Span){0},
+                     "'%s' is no schedule: one is a number, as a report prints it", at->schedule);
+}
+
+static SimRun *run_plainly(const Spec *spec, const Case *at, const SimOptions *options,
+                           Report *report) {
+    SimRun *run = run_trial(spec, at, options, &(Trial){.may_share = true}, report);
+    if (!run->engine || run->engine->stop != STOP_ABANDONED)
+        return run;
+    sim_run_free(run);
+    *report = (Report){.arena = report->arena};
+    return run_trial(spec, at, options, &(Trial){0}, report);
+}
+
+// The plain run tells which phase each wait is meant for.
+static SimRun *replay(const Spec *spec, const Case *at, const SimOptions *options, Report *report,
+                      uint64_t schedule) {
+    Report scratch = {.arena = arena_new()};
+    SimOptions plainly = {options->control, .step_limit = options->step_limit,
+                          .loads = options->loads};
+    SimRun *plain = run_trial(spec, at, &plainly, &(Trial){0}, &scratch);
+    Trial trial = plain->engine ? trial_of_schedule(plain, schedule) : (Trial){.schedule = schedule};
+    SimRun *run = run_trial(spec, at, options, &trial, report);
+    if (run->engine)
+        blame_early_pass(run);
+    sim_run_free(plain);
+    arena_free(scratch.arena);
+    return run;
+}
+
+static void settle_doubt(const SimRun *run, Check check) {
+    const Doubt *doubt = &run->engine->doubt;
+    Report *report = run->report;
+    size_t first = report->findings.count;
+    report_settle(report, run->spec, check, STATUS_UNKNOWN, doubt->reason);
+    for (size_t i = first; i < report->findings.count; i++)
+        report->findings.items[i]->span = doubt->span;
+}
+
+static bool has_order_violation(const Report *report) {
+    return report_find(report, CHECK_RACE, NULL, STATUS_VIOLATED) ||
+           report_find(report, CHECK_DEADLOCK, NULL, STATUS_VIOLATED);
+}
+
+// Why the threads say nothing about a check, or NULL if they do.
+static const char *excuse(const SimRun *run, Check check, Status *status) {
+    *status = STATUS_SKIPPED;
+    if (run->point->outcome == POINT_FAULTED)
+        return "the host code went wrong, so nothing was launched";
+    if (check_guards_launch(check))
+        return NULL;
+    if (run->options.provable_only && !check_is_provable(check))
+        return "only the provable checks were run";
+    if (run->point->outcome == POINT_REFUSED)
+        return "the launch is refused";
+    const Engine *engine = run->engine;
+    if (!engine || !engine->stop)
+        return NULL;
+    if (engine->stop != STOP_DEADLOCK || run->options.provable_only)
+        *status = STATUS_UNKNOWN;
+    return engine->stop_reason;
+}
+
+static void settle(const SimRun *run) {
+    bool is_doubted = run->engine && run->engine->doubt.reason && !run->options.provable_only;
+    bool is_broken = has_order_violation(run->report);
+    for (Check check = 0; check < CHECK_HARDWARE; check++) {
+        Status status;
+        const char *reason = excuse(run, check, &status);
+        if (reason)
+            report_settle(run->report, run->spec, check, status, reason);
+        else if (!is_doubted || (check != CHECK_RACE && check != CHECK_DEADLOCK))
+            report_settle(run->report, run->spec, check, STATUS_PASSED, NULL);
+        else if (is_broken)
+            report_settle(run->report, run->spec, check, STATUS_SKIPPED, run->engine->doubt.reason);
+        else
+            settle_doubt(run, check);
+    }
+}
+
+SimRun *sim_run(const Spec *spec, const Case *at, const SimOptions *options, Report *report) {
+    uint64_t schedule;
+    if (!parse_schedule(at, report, &schedule))
+        return NULL;
+    SimRun *run = schedule ? replay(spec, at, options, report, schedule)
+                           : run_plainly(spec, at, options, report);
+    if (report->error.message)
+        return run;
+    if (sim_completed(run) && !options->provable_only) {
+        if (run->engine->contested.count)
+            weigh_contested_semaphores(run, !has_order_violation(report));
+        if (!schedule && (run->engine->doubt.reason || has_order_violation(report)))
+            search_schedules(run, !has_order_violation(report));
+    }
+    settle(run);
+    return run;
+}
+
+const Point *sim_point(const SimRun *run) {
+    return run->point;
+}
+
+bool sim_completed(const SimRun *run) {
+    return run->has_started && !run->engine->stop && run->point->outcome == POINT_LAUNCHES;
+}
+
+TouchList sim_touches(const SimRun *run, Arena *arena, BufferId buffer, uint32_t rank,
+                      bool writes) {
+    const Memory *memory = run->has_started ? run_memory(run, buffer, rank) : NULL;
+    if (!memory || !memory->buffer)
+        return (TouchList){0};
+    return run_touches(run, arena, memory, writes, (Range){0, memory->size});
+}
