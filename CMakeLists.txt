@@ -50,6 +50,7 @@ function(sliceproof_embed name symbol file)
 endfunction()
 
 add_subdirectory(model)
+add_subdirectory(sim)
 
 add_subdirectory(verify)
 add_subdirectory(cli)

@@ -33,7 +33,8 @@ static SimRun *replay(const Spec *spec, const Case *at, const SimOptions *option
     SimOptions plainly = {options->control, .step_limit = options->step_limit,
                           .loads = options->loads};
     SimRun *plain = run_trial(spec, at, &plainly, &(Trial){0}, &scratch);
-    Trial trial = plain->engine ? trial_of_schedule(plain, schedule) : (Trial){.schedule = schedule};
+    Trial trial =
+        plain->engine ? trial_of_schedule(plain, schedule) : (Trial){.schedule = schedule};
     SimRun *run = run_trial(spec, at, options, &trial, report);
     if (run->engine)
         blame_early_pass(run);

@@ -31,8 +31,8 @@ static void open_batch(Batch *batch, const Address *address, Use use) {
     unsigned bytes = batch->element * batch->width;
     batch->crew = squad_crew(batch->engine, batch->squad);
     batch->sight = (Sight){batch->engine->run, &batch->crew, .use = use};
-    batch->reach = (Reach){address->pointer, bytes, bytes & (bytes - 1) ? batch->element : bytes,
-                           verbs[use]};
+    batch->reach =
+        (Reach){address->pointer, bytes, bytes & (bytes - 1) ? batch->element : bytes, verbs[use]};
 }
 
 static void serve_all(Batch *batch, Serve *serve) {
@@ -89,7 +89,8 @@ static void note_undefined_load(const Batch *batch, const Area *area, uint32_t l
         if (is_undefined_at(area, at, batch->element)) {
             Mask alone = mask_of(lane, lane + 1);
             column_mark_undefined(batch->results[part], &alone);
-            batch->squad->hollow = (Hollow){batch->stmt, area->memory, (int64_t)batch->offsets[lane]};
+            batch->squad->hollow =
+                (Hollow){batch->stmt, area->memory, (int64_t)batch->offsets[lane]};
         }
 }
 
@@ -175,8 +176,8 @@ void run_load(Engine *engine, Squad *squad, const Stmt *stmt) {
     Batch batch = {engine, squad, stmt, .type = access->type, .width = access->width};
     open_batch(&batch, &access->address, USE_READ);
     Test test;
-    Share share =
-        access->counted ? frame_test(&gang->frame, &gang->active, access->counted, &test) : SHARE_ALL;
+    Share share = access->counted ? frame_test(&gang->frame, &gang->active, access->counted, &test)
+                                  : SHARE_ALL;
     if (share == SHARE_NONE)
         test.holds = (Mask){0};
     batch.counted = share == SHARE_ALL ? NULL : &test.holds;
@@ -194,7 +195,8 @@ static void store_undefined(const Batch *batch, const Area *area, Stretch lanes)
         if (!area->undefined && mask_any(&undefined)) {
             const Stmt *stmt = batch->stmt;
             report_undefined(batch->engine, &undefined,
-                             stmt->kind == STMT_STORE ? stmt->access.values[part] : stmt->atomic.value,
+                             stmt->kind == STMT_STORE ? stmt->access.values[part]
+                                                      : stmt->atomic.value,
                              "is stored to global memory");
             continue;
         }
@@ -257,12 +259,14 @@ static uint64_t flush_subnormal(uint64_t bits) {
 
 static uint64_t combine(Op op, Type type, Space space, uint64_t old, uint64_t value) {
     if (op == OP_ADD && type == TYPE_F32 && space == SPACE_GLOBAL) // as atom.add.f32 does there
-        return flush_subnormal(number_add(type, flush_subnormal(old), flush_subnormal(value), false));
+        return flush_subnormal(
+            number_add(type, flush_subnormal(old), flush_subnormal(value), false));
     if (op == OP_ADD)
         return number_add(type, old, value, false);
     if (type_is_float(type))
         return float_apply(op, type, old, value, 0);
-    return (integer_decode(type, old) < integer_decode(type, value)) == (op == OP_MIN) ? old : value;
+    return (integer_decode(type, old) < integer_decode(type, value)) == (op == OP_MIN) ? old
+                                                                                       : value;
 }
 
 static void serve_atomic(Batch *batch, Area *area, Stretch lanes) {
@@ -316,7 +320,8 @@ void run_require(Engine *engine, Squad *squad, const Stmt *stmt) {
     bool has_failed = gang_find_failures(&squad->gang, require, &failed, &undefined);
     if (mask_any(&undefined))
         report_undefined(engine, &undefined, require->condition,
-                         require->check == CHECK_ASSERT ? "reaches an assert" : "is used in an address");
+                         require->check == CHECK_ASSERT ? "reaches an assert"
+                                                        : "is used in an address");
     Finding *finding = has_failed ? lane_violation(engine, failed.first, mask_count(&failed.mask),
                                                    require->check, require->subject, stmt->span)
                                   : NULL;

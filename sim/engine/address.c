@@ -42,7 +42,8 @@ static void report_outside(Engine *engine, const Reach *reach, Value pointer, ui
     Arena *arena = run->report->arena;
     if (!area) {
         finding->message = arena_format(
-            arena, "this %s %s on rank %" PRId64 ", but %s", reach->verb, buffer->name, pointer.rank,
+            arena, "this %s %s on rank %" PRId64 ", but %s", reach->verb, buffer->name,
+            pointer.rank,
             buffer->space == SPACE_GLOBAL ? arena_format(arena, "there are %u ranks", run->ranks)
                                           : "only global memory can be reached from another rank");
         return;
@@ -53,10 +54,9 @@ static void report_outside(Engine *engine, const Reach *reach, Value pointer, ui
     const char *elements = wide_string(arena, first);
     elements = end - first > 1 ? arena_format(arena, "%s..%s)", elements, wide_string(arena, end))
                                : arena_format(arena, "%s]", elements);
-    finding->message =
-        arena_format(arena, "this %s %s[%s, but %s has %" PRId64 " element%s", reach->verb,
-                     buffer->name, elements, buffer->name, area->memory->count,
-                     area->memory->count == 1 ? "" : "s");
+    finding->message = arena_format(arena, "this %s %s[%s, but %s has %" PRId64 " element%s",
+                                    reach->verb, buffer->name, elements, buffer->name,
+                                    area->memory->count, area->memory->count == 1 ? "" : "s");
 }
 
 static void report_misaligned(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {

@@ -112,8 +112,8 @@ typedef struct Rank {
 // What the kernel's code may do.
 typedef struct Survey {
     BufferSet read, written;
-    BufferSet updated;   // by atomics
-    BufferSet by_lanes;  // touched by other things than team operations and queues
+    BufferSet updated;  // by atomics
+    BufferSet by_lanes; // touched by other things than team operations and queues
     bool has_packets, has_queues;
     bool mixes_spaces; // some team operation touches shared memory
     bool is_coupled;   // blocks can wait for each other
@@ -170,7 +170,7 @@ struct Engine {
     const Crew *mover; // whose transfer is under way, or NULL
     Time time;
     const Stmt *recent[RECENT_TICKS]; // by time, round and round
-    uint64_t changes; // counts what could end a spin
+    uint64_t changes;                 // counts what could end a spin
     uint64_t started_count, ended_count, random_count, next_poll;
     int64_t room; // bytes that may still be taken
     Stop stop;
@@ -286,6 +286,6 @@ void squad_wake(Engine *engine, Squad *squad, const Mask *lanes, bool retries);
 // The squad as it stands at the current statement. Any synchronization makes this stale.
 static inline Crew squad_crew(const Engine *engine, const Squad *squad) {
     const Cohorts *cohorts = &squad->cohorts;
-    return (Crew){cohorts->first, cohorts->size,  engine->time, engine->instruction->stmt,
+    return (Crew){cohorts->first, cohorts->size, engine->time, engine->instruction->stmt,
                   cohorts->items, cohorts->count};
 }

@@ -236,7 +236,8 @@ TransferOutcome move_data(Engine *engine, const Cta *block, const Crew *crew,
             area_check_writable(engine, area, crew, &visit);
         if (is_ranged)
             area_count(engine, area, crew, &visit, true);
-        else if (place->packet_bytes || (engine->survey.has_packets && crew->stmt->kind == STMT_COPY))
+        else if (place->packet_bytes ||
+                 (engine->survey.has_packets && crew->stmt->kind == STMT_COPY))
             leave_parcel(&move, area, visit.bytes);
         wake_pollers(engine, area, visit.bytes);
     }

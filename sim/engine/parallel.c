@@ -1,7 +1,7 @@
-// Shares a grid among host threads. Each has an executor and shadows of its own, and they only share
-// the buffers' bytes. If none finds anything and none has touched what another wrote, every order
-// of the blocks gives this result. Otherwise the work is thrown away, and one thread does it again:
-// so no report depends on how many there are.
+// Shares a grid among host threads. Each has an executor and shadows of its own, and they only
+// share the buffers' bytes. If none finds anything and none has touched what another wrote, every
+// order of the blocks gives this result. Otherwise the work is thrown away, and one thread does it
+// again: so no report depends on how many there are.
 #include <pthread.h>
 
 #include "sim/engine/memory.h"
@@ -96,7 +96,8 @@ static bool absorb(const Engine *engine, const Engine *worker) {
 
 void run_shared(Engine *engine) {
     SimRun *run = engine->run;
-    unsigned count = run->options.control.jobs < MOST_WORKERS ? run->options.control.jobs : MOST_WORKERS;
+    unsigned count =
+        run->options.control.jobs < MOST_WORKERS ? run->options.control.jobs : MOST_WORKERS;
     Dealer dealer = {.hand = engine->block_count / ((uint64_t)count * HANDS_EACH) + 1};
     Worker workers[MOST_WORKERS];
     engine->trial.dealer = &dealer;

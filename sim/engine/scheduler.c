@@ -1,5 +1,5 @@
-// Decides who runs next. The plain schedule runs a team until it waits, lands each copy at once, and
-// starts another block only when nothing else can go on. Any other takes turns at random.
+// Decides who runs next. The plain schedule runs a team until it waits, lands each copy at once,
+// and starts another block only when nothing else can go on. Any other takes turns at random.
 #include <inttypes.h>
 
 #include "sim/engine/memory.h"
@@ -74,7 +74,8 @@ static void stop_for_steps(Engine *engine, uint64_t limit) {
     const Nest *nest = engine->squad ? engine->instruction->nest : NULL;
     engine_stop(engine, STOP_STEPS,
                 arena_format(engine->arena,
-                             "the run was stopped after %" PRIu64 " steps; --step-limit allows more",
+                             "the run was stopped after %" PRIu64
+                             " steps; --step-limit allows more",
                              limit));
     if (!nest)
         return;
@@ -85,7 +86,8 @@ static void stop_for_steps(Engine *engine, uint64_t limit) {
     describe_lane(engine, finding, engine->squad, gang->pc, gang->active.first);
 }
 
-// Looks, now and then, at what could end the run early. `block_steps` are those of the running block.
+// Looks, now and then, at what could end the run early. `block_steps` are those of the running
+// block.
 static void poll_limits(Engine *engine, uint64_t block_steps) {
     const SimOptions *options = &engine->run->options;
     uint64_t steps = engine->machine.steps;
@@ -157,7 +159,8 @@ static bool run_instruction(Engine *engine, Squad *squad, const Instruction *ins
     case ACTION_EXIT: squad_retire(engine, squad); return mask_any(&squad->gang.live);
     case ACTION_TURN: return watch_loop(engine, squad);
     default:
-        report_undefined(engine, &squad->gang.undecided, instruction->condition, "decides a branch");
+        report_undefined(engine, &squad->gang.undecided, instruction->condition,
+                         "decides a branch");
         return true;
     }
 }

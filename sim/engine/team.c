@@ -1,5 +1,5 @@
-// Team operations. No barrier is implied, but the lanes may as well wait for each other: that is one
-// of their schedules, and it lets the whole team's work be checked as one range.
+// Team operations. No barrier is implied, but the lanes may as well wait for each other: that is
+// one of their schedules, and it lets the whole team's work be checked as one range.
 #include <inttypes.h>
 
 #include "sim/engine/memory.h"
@@ -35,7 +35,8 @@ static bool locate(Call *call, const TeamOperand *operand, const char *verb) {
     if (operand->packet_bytes)
         place.flag = (uint32_t)argument(call, operand->flag, false).bits;
     Reach reach = {operand->address.pointer, place_bytes(&place, &call->transfer).end,
-                   operand->packet_bytes ? operand->packet_bytes : type_size(call->team->type), verb};
+                   operand->packet_bytes ? operand->packet_bytes : type_size(call->team->type),
+                   verb};
     const Area *area = check_address(engine, &reach, pointer, call->lanes->first);
     place.memory = area ? area->memory : NULL;
     place.offset = (int64_t)pointer.bits;
@@ -63,8 +64,10 @@ static bool prepare(Call *call) {
         report_negative_count(call, count);
         return false;
     }
-    call->transfer = (Transfer){team->type, count < MOST_ELEMENTS ? count : MOST_ELEMENTS,
-                                team->piece_bytes, team->saturates,
+    call->transfer = (Transfer){team->type,
+                                count < MOST_ELEMENTS ? count : MOST_ELEMENTS,
+                                team->piece_bytes,
+                                team->saturates,
                                 .source_count = team->sources.count,
                                 .destination_count = team->destinations.count};
     engine->places.count = 0;
@@ -79,7 +82,8 @@ static bool prepare(Call *call) {
 }
 
 // False if the lanes must wait for a packet.
-static bool perform(const Call *call, const Crew *crew, const Transfer *transfer, const Mask *lanes) {
+static bool perform(const Call *call, const Crew *crew, const Transfer *transfer,
+                    const Mask *lanes) {
     Engine *engine = call->engine;
     Squad *squad = call->squad;
     TransferOutcome outcome = move_data(engine, squad->block, crew, transfer);
@@ -140,7 +144,7 @@ static void run_lane_by_lane(Engine *engine, Squad *squad, const Team *team) {
 }
 
 // False if the active lanes now wait for the others.
-static bool gather_team(Engine *engine, Squad *squad) {
+static bool gather_team(Squad *squad) {
     Gang *gang = &squad->gang;
     if (!gang->parked.count || squad->may_straggle)
         return true;
@@ -155,7 +159,7 @@ static bool gather_team(Engine *engine, Squad *squad) {
 
 void run_team(Engine *engine, Squad *squad, const Stmt *stmt) {
     const Active *active = &squad->gang.active;
-    if (!gather_team(engine, squad))
+    if (!gather_team(squad))
         return;
     engine->changes++;
     if (active->first || mask_find(&active->mask, 0, false) < squad->layout->size) {

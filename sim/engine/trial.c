@@ -41,7 +41,8 @@ static void list_memories(SimRun *run) {
 }
 
 static bool open_memories(SimRun *run, const Trial *trial) {
-    int64_t ranks = run->spec->ranks == NO_VARIABLE ? 1 : point_integer(run->point, run->spec->ranks);
+    int64_t ranks =
+        run->spec->ranks == NO_VARIABLE ? 1 : point_integer(run->point, run->spec->ranks);
     if (ranks < 1 || ranks > MOST_RANKS)
         return error_set(&run->report->error, run->report->arena, run->at->span,
                          "this case cannot be simulated: a run takes 1 to %d ranks", MOST_RANKS);

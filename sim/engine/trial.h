@@ -12,7 +12,8 @@ typedef struct Spot {
     int64_t element;
 } Spot;
 
-// The n-th wait on an mbarrier by threads [first, end), which could pass on an earlier phase than it did.
+// The n-th wait on an mbarrier by threads [first, end), which could pass on an earlier phase than
+// it did.
 typedef struct Suspect {
     Agent first, end;
     uint32_t ordinal;

@@ -74,9 +74,9 @@ void area_check_writable(Engine *engine, const Area *area, const Crew *crew, con
         return;
     Arena *arena = engine->run->report->arena;
     bool is_never = buffer->write == USAGE_NEVER;
-    finding->message =
-        arena_format(arena, "%s is written, %s", byte_name(engine->run, area->memory, byte),
-                     is_never ? "against `write: never`" : "but lies outside the buffer's `region`");
+    finding->message = arena_format(
+        arena, "%s is written, %s", byte_name(engine->run, area->memory, byte),
+        is_never ? "against `write: never`" : "but lies outside the buffer's `region`");
     array_push(arena, &finding->remarks,
                {is_never ? buffer->write_span : buffer->region.value->span, "as is said here"});
 }
@@ -101,9 +101,9 @@ static void report_repeat(Engine *engine, Area *area, const Crew *crew, const Vi
         Finding *finding = area->overlap[writes] = crew_violation(
             engine, crew, visit_lane(visit, byte), CHECK_OVERLAP, buffer->name, crew->stmt->span);
         if (finding)
-            finding->message =
-                arena_format(engine->run->report->arena, "%s is %s more than once",
-                             byte_name(engine->run, area->memory, byte), writes ? "written" : "read");
+            finding->message = arena_format(engine->run->report->arena, "%s is %s more than once",
+                                            byte_name(engine->run, area->memory, byte),
+                                            writes ? "written" : "read");
         return;
     }
 }
@@ -150,11 +150,11 @@ static void report_gaps(Engine *engine, const Memory *memory, const RangeList *g
     Range gap = gaps->items[0];
     int64_t size = type_size(buffer->type);
     bool is_partial = gap.first % size || gap.end - gap.first < size;
-    Finding *finding = report_violation(
-        run->report, run->spec, run->at, CHECK_COVERAGE, buffer->name,
-        writes ? buffer->write_span : buffer->read_span, "%s is %s %s",
-        byte_name(run, memory, gap.first), is_partial ? "only partly" : "never",
-        writes ? "written" : "read");
+    Finding *finding =
+        report_violation(run->report, run->spec, run->at, CHECK_COVERAGE, buffer->name,
+                         writes ? buffer->write_span : buffer->read_span, "%s is %s %s",
+                         byte_name(run, memory, gap.first), is_partial ? "only partly" : "never",
+                         writes ? "written" : "read");
     if (finding)
         list_elements(run, finding, memory, gaps);
 }

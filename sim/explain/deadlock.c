@@ -109,16 +109,18 @@ static bool role_has_ended(const Releasers *releasers) {
 
 static void show_releaser(Stmt *stmt, void *context) {
     Releasers *releasers = context;
-    if (releasers->shown == MOST_RELEASERS_SHOWN || !can_release(stmt, &releasers->stuck.strand->wait))
+    if (releasers->shown == MOST_RELEASERS_SHOWN ||
+        !can_release(stmt, &releasers->stuck.strand->wait))
         return;
     const SimRun *run = releasers->engine->run;
     Arena *arena = run->report->arena;
     const char *role = run->spec->roles.items[releasers->role].name;
     releasers->shown++;
     array_push(arena, &releasers->finding->remarks,
-               {stmt->span, arena_format(arena, "this could release it, but %s%s %s",
-                                         role ? "the threads of " : "all threads", role ? role : "",
-                                         role_has_ended(releasers) ? "have ended" : "wait or have ended")});
+               {stmt->span,
+                arena_format(arena, "this could release it, but %s%s %s",
+                             role ? "the threads of " : "all threads", role ? role : "",
+                             role_has_ended(releasers) ? "have ended" : "wait or have ended")});
 }
 
 static void show_waits(Engine *engine, Finding *finding, const Strand *principal) {
@@ -134,10 +136,9 @@ static void show_waits(Engine *engine, Finding *finding, const Strand *principal
                     Stuck stuck = {(*block)->squads[i], strand};
                     array_push(arena, &finding->remarks,
                                {stuck_stmt(stuck)->span,
-                                arena_format(arena, "%s wait%s here for %s",
-                                             threads_text(run, arena, stuck),
-                                             is_plural(stuck) ? "" : "s",
-                                             awaited_text(run, arena, stuck))});
+                                arena_format(
+                                    arena, "%s wait%s here for %s", threads_text(run, arena, stuck),
+                                    is_plural(stuck) ? "" : "s", awaited_text(run, arena, stuck))});
                 }
     if (waits > MOST_WAITS_SHOWN)
         array_push(arena, &finding->details,
@@ -159,15 +160,18 @@ void report_deadlock(Engine *engine) {
     Span span = stuck_stmt(stuck)->span;
     Finding *finding = find_violation(run->report, CHECK_DEADLOCK, NULL, span);
     if (finding) // that it could happen is less than that it does
-        *finding = (Finding){CHECK_DEADLOCK, NULL, STATUS_VIOLATED, span, .at = finding->at, .count = 1};
+        *finding =
+            (Finding){CHECK_DEADLOCK, NULL, STATUS_VIOLATED, span, .at = finding->at, .count = 1};
     else
-        finding = agent_violation(engine, stuck.squad->cohorts.first + lane, CHECK_DEADLOCK, NULL, span);
+        finding =
+            agent_violation(engine, stuck.squad->cohorts.first + lane, CHECK_DEADLOCK, NULL, span);
     if (!finding)
         return;
     Arena *arena = run->report->arena;
     describe_lane(engine, finding, stuck.squad, stuck.strand->pc, lane);
-    finding->message = arena_format(arena, "%s wait%s for ever for %s", threads_text(run, arena, stuck),
-                                    is_plural(stuck) ? "" : "s", awaited_text(run, arena, stuck));
+    finding->message =
+        arena_format(arena, "%s wait%s for ever for %s", threads_text(run, arena, stuck),
+                     is_plural(stuck) ? "" : "s", awaited_text(run, arena, stuck));
     Releasers releasers = {engine, finding, .stuck = stuck};
     for (; releasers.role < run->spec->roles.count && !run->spec->is_plan; releasers.role++)
         block_walk(&run->spec->roles.items[releasers.role].code, show_releaser, &releasers);
@@ -214,9 +218,9 @@ void report_early_arrival(Engine *engine, const Squad *squad, const Strand *stra
     if (!finding)
         return;
     Arena *arena = engine->run->report->arena;
-    finding->message = arena_format(
-        arena, "this could arrive at %s a turn early, and be counted in place of %s", barrier,
-        agent_name(engine->run, arena, other));
+    finding->message =
+        arena_format(arena, "this could arrive at %s a turn early, and be counted in place of %s",
+                     barrier, agent_name(engine->run, arena, other));
     finding->help = "the barrier counts arrivals, whoever they are: order each use after the one "
                     "before, or give the uses different ids";
 }

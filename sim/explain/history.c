@@ -140,8 +140,8 @@ void history_copy(Engine *engine, const Cta *block, const Stmt *stmt, Time issue
                   const Object *through) {
     if (!engine->history)
         return;
-    Record record = {EVENT_COPY, block->rank, 0, NO_WARP, block->index, issued, engine->time, -1,
-                     .stmt = stmt};
+    Record record = {EVENT_COPY, block->rank,  0,  NO_WARP,     block->index,
+                     issued,     engine->time, -1, .stmt = stmt};
     name_object(&record, through);
     add(engine->history, record);
 }
@@ -150,8 +150,16 @@ void history_fault(Engine *engine, Agent agent, const Finding *finding) {
     History *history = engine->history;
     if (!history)
         return;
-    Record record = {EVENT_FAULT, agent / engine->rank_agents, 0, NO_WARP, 0, engine->time,
-                     engine->time, -1, .check = finding->check, .span = finding->span};
+    Record record = {EVENT_FAULT,
+                     agent / engine->rank_agents,
+                     0,
+                     NO_WARP,
+                     0,
+                     engine->time,
+                     engine->time,
+                     -1,
+                     .check = finding->check,
+                     .span = finding->span};
     array_each (block, &engine->residents)
         for (uint32_t i = 0; i < (*block)->squad_count; i++) {
             const Squad *squad = (*block)->squads[i];
@@ -189,7 +197,8 @@ static const char *track_text(const SimRun *run, const Record *record) {
                                   record->object.memory->buffer->name, record->object.index)
                    : "copies";
     const char *role = run->spec->roles.items[record->role].name;
-    return arena_format(run->arena, "%s%swarp %u", role ? role : "", role ? ", " : "", record->warp);
+    return arena_format(run->arena, "%s%swarp %u", role ? role : "", role ? ", " : "",
+                        record->warp);
 }
 
 static const char *label_text(const SimRun *run, const Record *record) {
@@ -218,7 +227,8 @@ EventList sim_events(const SimRun *run) {
     int64_t lost = history->count - FIRST_EVENTS - LATER_EVENTS;
     lost = lost > 0 ? lost : 0;
     for (int64_t place = 0; place + lost < history->count; place++) {
-        const Record *record = &history->records[slot_of(place < FIRST_EVENTS ? place : place + lost)];
+        const Record *record =
+            &history->records[slot_of(place < FIRST_EVENTS ? place : place + lost)];
         int64_t cause = record->cause;
         if (cause >= FIRST_EVENTS)
             cause = cause - lost >= FIRST_EVENTS ? cause - lost : -1;

@@ -48,7 +48,8 @@ static const char *help_for(const SimRun *run, const Witness *earlier, const Wit
     if (a.role != b.role)
         return "order them with an mbarrier or a named barrier: the first thread arrives after its "
                "access, and the second waits before its own";
-    return "put a barrier between them: __syncthreads(), team_sync(), or __syncwarp() within a warp";
+    return "put a barrier between them: __syncthreads(), team_sync(), or __syncwarp() within a "
+           "warp";
 }
 
 // How far the later agent does know of the earlier one.
@@ -65,7 +66,8 @@ static void explain_gap(const Engine *engine, Finding *finding, const Crew *crew
                    arena_format(arena, "no synchronization leads from %s to %s", first, second));
     else
         array_push(arena, &finding->details,
-                   arena_format(arena, "the last synchronization that leads from %s to %s%s%s%s "
+                   arena_format(arena,
+                                "the last synchronization that leads from %s to %s%s%s%s "
                                 "comes before the access, not after it",
                                 first, second, signal ? " (" : "",
                                 signal ? place_text(arena, signal) : "", signal ? ")" : ""));
@@ -98,13 +100,13 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
         return;
     Arena *arena = run->report->arena;
     const char *other = agent_name(run, arena, earlier.agent);
-    finding->message = arena_format(
-        arena, "%s %s %s, and nothing orders that after the %s by %s",
-        agent_name(run, arena, later.agent), later.writes ? "writes" : "reads",
-        byte_name(run, memory, bytes.first), earlier.writes ? "write" : "read", other);
-    array_push(arena, &finding->remarks,
-               {first, arena_format(arena, "%s %s it here", other,
-                                    earlier.writes ? "writes" : "reads")});
+    finding->message =
+        arena_format(arena, "%s %s %s, and nothing orders that after the %s by %s",
+                     agent_name(run, arena, later.agent), later.writes ? "writes" : "reads",
+                     byte_name(run, memory, bytes.first), earlier.writes ? "write" : "read", other);
+    array_push(
+        arena, &finding->remarks,
+        {first, arena_format(arena, "%s %s it here", other, earlier.writes ? "writes" : "reads")});
     if (engine->mover || (engine->squad && later.stmt && later.stmt->kind != STMT_SYNC)) {
         Crew crew = engine->mover ? *engine->mover : squad_crew(engine, engine->squad);
         if (later.agent - crew.first < crew.size)

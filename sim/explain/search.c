@@ -71,7 +71,8 @@ static bool adopt(const SimRun *run, const Report *found, Check check, uint64_t 
             continue;
         Finding *copy = finding_copy(arena, run->spec, *finding);
         array_push(arena, &copy->details,
-                   arena_format(arena, "this happens under schedule %" PRIu64
+                   arena_format(arena,
+                                "this happens under schedule %" PRIu64
                                 ", one of the orders in which threads and copies may run",
                                 schedule));
         array_push(arena, &run->report->findings, copy);
@@ -85,9 +86,9 @@ void search_schedules(const SimRun *run, bool wants_any) {
     SimOptions options = quiet_options(run);
     uint64_t spent = 0, plain_steps = run->engine->machine.steps;
     options.step_limit = SLOWDOWN * plain_steps + SPARE_STEPS;
-    for (uint64_t schedule = 1; (wants_any || wants_result) && schedule <= MOST_SCHEDULES &&
-                                spent + plain_steps < SEARCH_STEPS &&
-                                !control_should_stop(&options.control);
+    for (uint64_t schedule = 1;
+         (wants_any || wants_result) && schedule <= MOST_SCHEDULES &&
+         spent + plain_steps < SEARCH_STEPS && !control_should_stop(&options.control);
          schedule++) {
         Report report = {.arena = arena_new()};
         Case at = *run->at;

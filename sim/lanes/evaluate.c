@@ -98,7 +98,7 @@ static void find_hard_lanes(const Work *work, const Operands *all, Mask *hard) {
 static void apply_to_lanes(const Work *work, bool has_marks) {
     Machine *machine = work->machine;
     const Active *active = work->active;
-    const uint64_t *bits[3];
+    const uint64_t *bits[3] = {0};
     for (unsigned i = 0; i < 3; i++)
         bits[i] = i < work->count ? machine_spread(machine, work->in[i], active) : bits[0];
     Operands all = {bits[0], bits[1], bits[2]};

@@ -39,8 +39,8 @@ void cohorts_release(const Cohorts *cohorts, const Mask *lanes, Time now, Clock 
             next = mask_find(lanes, cohort->end, true);
         }
     mask_each_stretch (stretch, lanes)
-        clock_learn(
-            into, (Segment){cohorts->first + stretch.first, cohorts->first + stretch.end, now, now});
+        clock_learn(into, (Segment){cohorts->first + stretch.first, cohorts->first + stretch.end,
+                                    now, now});
 }
 
 // Adds a cohort to the spare list, which holds `*count` so far.

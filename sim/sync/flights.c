@@ -65,7 +65,11 @@ static void land(Engine *engine, const Flight *flight) {
         clock_join(&queue->clock, flight->clock);
     Cohort cohort = {0, 1, queue ? queue->clock : flight->clock};
     Crew crew = {queue ? queue->agent : mbarrier_agent(flight->barrier),
-                 1, engine_tick(engine, flight->stmt), flight->stmt, &cohort, 1};
+                 1,
+                 engine_tick(engine, flight->stmt),
+                 flight->stmt,
+                 &cohort,
+                 1};
     engine->changes++;
     history_copy(engine, flight->block, flight->stmt, flight->issued,
                  queue ? &queue->object : (const Object *)flight->barrier);
@@ -73,8 +77,14 @@ static void land(Engine *engine, const Flight *flight) {
         object_touch(engine, (const Object *)flight->posted, &crew, 0);
         semaphore_post(engine, flight->posted, crew.first, crew_release(&crew));
     } else if (flight->destination.memory) {
-        Transfer transfer = {TYPE_U8, flight->bytes, COPY_PIECE_BYTES, false,
-                             &flight->source, &flight->destination, 1, 1};
+        Transfer transfer = {TYPE_U8,
+                             flight->bytes,
+                             COPY_PIECE_BYTES,
+                             false,
+                             &flight->source,
+                             &flight->destination,
+                             1,
+                             1};
         move_data(engine, flight->block, &crew, &transfer);
     }
     if (flight->barrier)
@@ -106,7 +116,8 @@ static void issue(Engine *engine, Squad *squad, uint32_t lane, Flight flight) {
 
 static void land_at(Engine *engine, size_t index) {
     Flight **flights = engine->flights.items, *flight = flights[index];
-    memmove(flights + index, flights + index + 1, (--engine->flights.count - index) * sizeof flight);
+    memmove(flights + index, flights + index + 1,
+            (--engine->flights.count - index) * sizeof flight);
     land(engine, flight);
     flight->next_spare = engine->spare_flights;
     engine->spare_flights = flight;
@@ -202,7 +213,8 @@ void run_queue(const Callers *callers) {
             find_semaphore(engine, sync->objects[1].pointer, callers->objects[1], first);
         mask_each (lane, &callers->lanes.mask)
             if (posted)
-                issue(engine, squad, lane, (Flight){callers->stmt, .queue = queue, .posted = posted});
+                issue(engine, squad, lane,
+                      (Flight){callers->stmt, .queue = queue, .posted = posted});
     } else if (queue->pending) {
         array_push(engine->arena, &queue->flushers, squad);
         squad_block(engine, squad, &callers->lanes.mask, (Wait){WAIT_QUEUE, queue, 0});

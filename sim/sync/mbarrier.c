@@ -1,5 +1,5 @@
-// PTX mbarriers. A wait tells only the current phase from the one before, so it means the same under
-// every schedule only if
+// PTX mbarriers. A wait tells only the current phase from the one before, so it means the same
+// under every schedule only if
 // - the waiter is ordered after the phase before the one that it passes on, and
 // - the phase after that one cannot complete until it has passed.
 // Both are checked here, which is how one run can speak for all.
@@ -21,7 +21,7 @@ struct Mbarrier {
     Object object;
     Cta *block;
     uint32_t first_agent; // of its buffer, counted from the block's
-    int64_t phase; // how many have completed
+    int64_t phase;        // how many have completed
     int64_t expected, pending, bytes;
     bool has_copies;
     // What is known to be over: so far in this phase, in the last one, and in the one before that.
@@ -158,9 +158,10 @@ static void check_passes(Engine *engine, const Mbarrier *barrier, const Stmt *co
         while (agent < passed->threads.end &&
                clock_segment(barrier->gathering, agent).relaxed_time >= passed->threads.time)
             agent = clock_segment(barrier->gathering, agent).end;
-        Finding *finding = agent < passed->threads.end
-                               ? agent_violation(engine, agent, CHECK_DEADLOCK, NULL, passed->stmt->span)
-                               : NULL;
+        Finding *finding =
+            agent < passed->threads.end
+                ? agent_violation(engine, agent, CHECK_DEADLOCK, NULL, passed->stmt->span)
+                : NULL;
         if (!finding)
             continue;
         Arena *arena = run->report->arena;
@@ -199,7 +200,8 @@ static void complete_phases(Engine *engine, Mbarrier *barrier, const Stmt *compl
     while (barrier->pending <= 0 && barrier->bytes == 0) {
         Agent agent = mbarrier_agent(barrier);
         if (barrier->has_copies)
-            clock_learn(&barrier->gathering, (Segment){agent, agent + 1, engine->time, engine->time});
+            clock_learn(&barrier->gathering,
+                        (Segment){agent, agent + 1, engine->time, engine->time});
         check_passes(engine, barrier, completer);
         clock_drop(barrier->previous);
         barrier->previous = barrier->completed;

@@ -1,6 +1,7 @@
 // Counting semaphores. In the plain run the n-th wait takes the n-th post. That holds under every
 // schedule if the posts are ordered among themselves, and the waits too. Where they are not, the
-// semaphore is contested, and a further, cautious run gives each wait only what it is sure to learn.
+// semaphore is contested, and a further, cautious run gives each wait only what it is sure to
+// learn.
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -40,9 +40,9 @@ void object_touch(Engine *engine, const Object *object, const Crew *crew, uint32
     const Area *area = engine_area(engine, memory->id, memory->rank);
     int64_t size = type_size(memory->buffer->type), first = object->index * size;
     if (area->shadow)
-        shadow_visit(area->shadow, &(Sight){engine->run, crew, .use = USE_ATOMIC},
-                     &(Visit){{first, first + size}, {lane, lane + 1}, (uint32_t)size,
-                              .origin = first});
+        shadow_visit(
+            area->shadow, &(Sight){engine->run, crew, .use = USE_ATOMIC},
+            &(Visit){{first, first + size}, {lane, lane + 1}, (uint32_t)size, .origin = first});
 }
 
 static void serve(const Callers *callers) {

@@ -24,8 +24,8 @@ typedef struct Callers {
 // sync.c
 
 void run_sync(Engine *engine, Squad *squad, const Stmt *stmt);
-// The object that a pointer leads to, of `size` bytes. If `is_new`, the caller must set it up: it is
-// zeroed only the first time. NULL, with a finding, if the pointer is bad.
+// The object that a pointer leads to, of `size` bytes. If `is_new`, the caller must set it up: it
+// is zeroed only the first time. NULL, with a finding, if the pointer is bad.
 void *find_object(Engine *engine, const Expr *expr, Value pointer, uint32_t lane, size_t size,
                   bool *is_new);
 const char *object_name(const SimRun *run, Arena *arena, const Object *object);

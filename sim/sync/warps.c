@@ -79,8 +79,8 @@ static void deliver(Warp *warp, uint32_t members) {
         mask_put(&received->undefined, lane, is_undefined);
         mask_put(&warp->woken, lane, true);
         if (!takes_part)
-            warp->squad->hollow =
-                (Hollow){.stmt = strand_stmt(warp->squad, gang_strand_of(&warp->squad->gang, lane))};
+            warp->squad->hollow = (Hollow){
+                .stmt = strand_stmt(warp->squad, gang_strand_of(&warp->squad->gang, lane))};
     }
 }
 

@@ -153,9 +153,10 @@ static Conflict report(const Step *step, Order order, Party earlier, Use use, Pa
     step->shadow->race_count += conflict == CONFLICT_RACE;
     const Stmt *stmt =
         earlier.stmt == HOST_STMT ? NULL : sight->run->spec->statements.items[earlier.stmt];
-    run_conflict(sight->run, conflict, step->shadow->memory, step->bytes,
-                 (Witness){pair.agent, earlier.time, stmt, use != USE_READ},
-                 (Witness){crew->first + pair.lane, crew->time, crew->stmt, sight->use != USE_READ});
+    run_conflict(
+        sight->run, conflict, step->shadow->memory, step->bytes,
+        (Witness){pair.agent, earlier.time, stmt, use != USE_READ},
+        (Witness){crew->first + pair.lane, crew->time, crew->stmt, sight->use != USE_READ});
     return conflict;
 }
 
@@ -245,7 +246,8 @@ static void apply(Step *step, int64_t index, const Entry *entry) {
     Agent end = entry->agent + entry->agents;
     step->party = (Party){entry->agent, end, entry->time, entry->stmt};
     if (entry->piece && entry->agents > 1) {
-        int64_t piece = entry->first == entry->origin ? 0 : (entry->first - entry->origin) / entry->piece;
+        int64_t piece =
+            entry->first == entry->origin ? 0 : (entry->first - entry->origin) / entry->piece;
         piece_end = entry->origin + (piece + 1) * entry->piece;
         step->party.first += piece ? (uint32_t)(piece % entry->agents) : 0;
         step->party.end = step->party.first + 1;

@@ -95,7 +95,8 @@ static bool comes_after(Sight *sight, const Visit *visit, const Entry *entry, co
            (!sight->lacks_program_order && same_owners(entry, old));
 }
 
-// False if some entry might conflict. Otherwise sets a bit for each that the new one makes needless.
+// False if some entry might conflict. Otherwise sets a bit for each that the new one makes
+// needless.
 static bool check_log(const Page *page, Sight *sight, const Visit *visit, const Entry *entry,
                       uint64_t *needless) {
     if (entry->first >= page->end || entry->end <= page->first)
