@@ -225,9 +225,9 @@ static const Node *read_node(Reader *reader, unsigned depth, bool in_brackets) {
 static const Node *read_stream(Reader *reader) {
     const Node *root = NULL;
     while (advance(reader) && reader->event.type != YAML_STREAM_END_EVENT) {
-        if (reader->event.type != YAML_DOCUMENT_START_EVENT || !advance(reader))
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        const Node *node = read_node(reader, 0, false);
+        const Node *node = advance(reader) ? read_node(reader, 0, false) : NULL;
         if (!node)
             return NULL;
         if (node->kind == NODE_TEXT && !node->length)

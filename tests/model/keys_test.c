@@ -159,6 +159,7 @@ static void mistakes_are_named(void **state) {
     assert_refused(HEAD N LAUNCH "functions: int f() { return n; }", 4, "pass 'n' as one");
     assert_refused(LAUNCH, 1, "`spec: 1`");
     assert_refused("", 1, "empty");
+    assert_refused("}", 1, "bad YAML");
 }
 
 static void growth_is_refused_at_a_limit(void **state) {
