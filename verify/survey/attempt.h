@@ -39,9 +39,9 @@ void decide_usage(Attempt *attempt);
 
 // ---- witness.c
 
-// The smallest point at which the formula fails, if it comes before the claim's violation. Among
-// equals, it has the smallest `then`.
-Valuation *find_smaller_point(Attempt *attempt, size_t claim, const Formula *formula, Terms then);
+// Asks for the smallest point at which the formula fails, if it comes before the claim's violation.
+// Among equals, it has the smallest `then`.
+Query find_smaller_point(Attempt *attempt, size_t claim, const Formula *formula, Terms then);
 // NULL if the point is not in the box.
 const Case *case_at(Attempt *attempt, Valuation *point);
 // Runs the threads that reach the sites, each at its own point, and keeps what they violate.

@@ -6,6 +6,8 @@
 
 // After this many points that no run confirms, the rest of a claim's are not looked at.
 enum { MOST_MISSES = 6 };
+// Many obligations that fail are mostly of one simple form, and are asked about together.
+enum { FEW_TASKS = 8, MOST_TOGETHER = 32 };
 
 typedef struct Task {
     const Obligation *obligation;
@@ -66,20 +68,57 @@ static Tasks try_tasks(Attempt *attempt, const Tasks *tasks) {
     return failed;
 }
 
-// Returns false if the solver has a point and no run confirms it.
-static bool pursue(Attempt *attempt, const Task *task) {
-    const Obligation *obligation = task->obligation;
-    Domain domain = path_domain(attempt->logic, obligation->site.path);
+static Terms counters_of(Attempt *attempt, const Task *tasks, size_t count) {
     Terms counters = {0};
-    for (size_t i = 0; i < domain.counter_count; i++)
-        if (formula_mentions(task->claim, domain.counters[i].variable))
-            array_push(attempt->arena, &counters, domain.counters[i].variable);
-    Valuation *point = find_smaller_point(attempt, obligation->claim, task->claim, counters);
-    if (!point)
-        return true;
-    const Finding *before = attempt->ledger->entries[obligation->claim].violation;
-    replay_sites(attempt, &obligation->site, &point, 1);
-    return attempt->ledger->entries[obligation->claim].violation != before;
+    Map seen = {.arena = attempt->arena};
+    for (const Task *task = tasks; task < tasks + count; task++) {
+        Domain domain = path_domain(attempt->logic, task->obligation->site.path);
+        for (size_t i = 0; i < domain.counter_count; i++) {
+            const Term *counter = domain.counters[i].variable;
+            if (formula_mentions(task->claim, counter) && map_add(&seen, counter->id))
+                array_push(attempt->arena, &counters, counter);
+        }
+    }
+    return counters;
+}
+
+// Looks for a smaller violation among obligations of one claim, all in one query if that will do.
+static void pursue(Attempt *attempt, const Task *tasks, size_t count, unsigned *misses) {
+    if (*misses >= MOST_MISSES)
+        return;
+    size_t claim = tasks->obligation->claim;
+    Formulas all = {0};
+    for (size_t i = 0; i < count; i++)
+        array_push(attempt->arena, &all, tasks[i].claim);
+    Query query = find_smaller_point(attempt, claim, formula_all(attempt->logic, all.items, count),
+                                     counters_of(attempt, tasks, count));
+    const Finding *before = attempt->ledger->entries[claim].violation;
+    for (size_t i = 0; query.valuation && i < count; i++)
+        if (!valuation_satisfies(query.valuation, tasks[i].claim)) {
+            replay_sites(attempt, &tasks[i].obligation->site, &query.valuation, 1);
+            break;
+        }
+    bool is_confirmed = attempt->ledger->entries[claim].violation != before;
+    if (query.answer == ANSWER_PROVED || (is_confirmed && (query.minimal || count == 1)))
+        return;
+    if (count == 1) {
+        ++*misses;
+        return;
+    }
+    pursue(attempt, tasks, count / 2, misses);
+    pursue(attempt, tasks + count / 2, count - count / 2, misses);
+}
+
+static void pursue_claim(Attempt *attempt, const Tasks *failed, size_t claim) {
+    Tasks tasks = {0};
+    array_each (task, failed)
+        if (task->fails_at && task->obligation->claim == claim)
+            array_push(attempt->arena, &tasks, *task);
+    unsigned misses = 0;
+    size_t together = tasks.count > FEW_TASKS ? MOST_TOGETHER : 1;
+    for (size_t first = 0; first < tasks.count; first += together)
+        pursue(attempt, tasks.items + first,
+               tasks.count - first < together ? tasks.count - first : together, &misses);
 }
 
 static void raise_doubt(Attempt *attempt, const Task *task) {
@@ -105,12 +144,11 @@ const Formula *decide_obligations(Attempt *attempt, size_t first) {
         if (attempt->wanted[task->obligation->claim] || guards_launch(attempt, task->obligation))
             array_push(attempt->arena, &tasks, *task);
     Tasks failed = try_tasks(attempt, &tasks);
-    unsigned *misses = arena_array(attempt->arena, unsigned, attempt->spec->claims.count);
+    for (size_t claim = 0; claim < attempt->spec->claims.count; claim++)
+        if (attempt->wanted[claim])
+            pursue_claim(attempt, &failed, claim);
     const Formula *starts = formula_bool(attempt->logic, true);
     array_each (task, &failed) {
-        size_t claim = task->obligation->claim;
-        if (task->fails_at && attempt->wanted[claim] && misses[claim] < MOST_MISSES)
-            misses[claim] += !pursue(attempt, task);
         raise_doubt(attempt, task);
         if (guards_launch(attempt, task->obligation))
             starts = formula_and(attempt->logic, starts, task->claim);

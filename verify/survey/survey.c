@@ -158,7 +158,7 @@ const int64_t *survey_find_params(Prover *prover, const Box *box, bool *is_empty
     Ledger ledger = ledger_new(prover->arena, spec, (Order){0});
     Attempt attempt = attempt_open(prover, box, &ledger);
     const Formula *never = formula_bool(attempt.logic, false);
-    Valuation *point = find_smaller_point(&attempt, 0, never, (Terms){0});
+    Valuation *point = find_smaller_point(&attempt, 0, never, (Terms){0}).valuation;
     const Case *at = point ? case_at(&attempt, point) : NULL;
     params = at ? arena_copy(prover->arena, at->params, box->count, sizeof *params) : NULL;
     *is_empty = !at && (box_point_count(box) == 1 ||

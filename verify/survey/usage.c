@@ -99,7 +99,7 @@ static void seek_meeting(const Question *question, size_t first, size_t second) 
     const Formula *claim =
         cover_disjoint_claim(attempt->logic, &question->problem, first, second, &stand_ins);
     array_push(attempt->arena, &then, question->problem.element);
-    Valuation *point = find_smaller_point(attempt, question->claim, claim, then);
+    Valuation *point = find_smaller_point(attempt, question->claim, claim, then).valuation;
     if (!point)
         return;
     Site sites[] = {list->uses.items[first]->site, list->uses.items[second]->site};
@@ -121,7 +121,7 @@ static void follow_lead(const Question *question, const Query *step) {
     Attempt *attempt = question->attempt;
     Terms then = {0};
     array_push(attempt->arena, &then, question->problem.element);
-    Valuation *point = find_smaller_point(attempt, question->claim, step->claim, then);
+    Valuation *point = find_smaller_point(attempt, question->claim, step->claim, then).valuation;
     const Case *at = point ? case_at(attempt, point) : NULL;
     if (!at)
         return;

@@ -26,7 +26,7 @@ static const Formula *comes_before(const Attempt *attempt, const int64_t *params
     return before;
 }
 
-Valuation *find_smaller_point(Attempt *attempt, size_t claim, const Formula *formula, Terms then) {
+Query find_smaller_point(Attempt *attempt, size_t claim, const Formula *formula, Terms then) {
     const Finding *known = attempt->ledger->entries[claim].violation;
     if (known)
         formula =
@@ -42,7 +42,7 @@ Valuation *find_smaller_point(Attempt *attempt, size_t claim, const Formula *for
     Query query = {"smallest", formula, .minimize = measures.items,
                    .minimize_count = measures.count};
     solver_decide(attempt->solver, &query, 1);
-    return query.answer == ANSWER_REFUTED ? query.valuation : NULL;
+    return query;
 }
 
 // ---- Cases

@@ -123,7 +123,8 @@ static void bind_params(Executor *ex, const Box *box) {
     for (size_t i = 0; i < box->count; i++)
         params[i] = param_term(logic, &box->params[i]);
     const Formula *assumed = execute_assumptions(ex);
-    for (int round = 0; round < MOST_REFINEMENTS && strangers_are_older(ex, assumed->variables, 0); round++) {
+    for (int round = 0; round < MOST_REFINEMENTS && strangers_are_older(ex, assumed->variables, 0);
+         round++) {
         Refinement found = find_refinement(ex, assumed);
         if (!found.variable)
             break;

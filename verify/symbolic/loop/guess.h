@@ -19,8 +19,8 @@ typedef struct Carried {
     const Term *next;        // and at the top of the next one, over the placeholders
     const Term *form;        // its value in Guess.turn, or NULL
     const Term *later;       // a simpler form that holds from the second turn on
-    bool is_unwrapped;      // in every turn
-    bool may_start_wrapped; // where the loop takes no turn
+    bool is_unwrapped;       // in every turn
+    bool may_start_wrapped;  // where the loop takes no turn
 } Carried;
 
 typedef struct Guess {

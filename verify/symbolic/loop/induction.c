@@ -214,8 +214,8 @@ static bool check_carried(Summary *s, size_t index, Symbolic value, const Term *
     const Term *expected = carried->form ? form_in_turn(s, carried, next_turn) : NULL;
     bool has_own_cut = value.cut == TYPE_VOID || value.cut == carried->type ||
                        (value.cut == TYPE_I64 && carried->type == TYPE_POINTER);
-    s->forms_run_on &= expected && value.bits == expected && value.ideal == expected && !carried->may_start_wrapped &&
-                       has_own_cut &&
+    s->forms_run_on &= expected && value.bits == expected && value.ideal == expected &&
+                       !carried->may_start_wrapped && has_own_cut &&
                        form_in_turn(s, carried, term_constant(s->logic, 0)) == carried->initial;
     s->cuts[index] = value.cut;
     if (!carried->is_unwrapped)
