@@ -3,6 +3,8 @@
 #include "verify/logic/evident.h"
 #include "verify/logic/store.h"
 
+enum { MOST_CHOICES = 4 };
+
 static const char *name_of(const Term *index) {
     return term_atom(index)->name;
 }
@@ -191,6 +193,51 @@ bool rule_resolve(System *system) {
             (resolve_as(system, atom, atom->condition, atom->left) ||
              resolve_as(system, atom, formula_not(logic, atom->condition), atom->right)))
             return true;
+    }
+    return false;
+}
+
+static bool has_division(Logic *logic, const Term *term) {
+    Atoms atoms = term_atoms(logic, term);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_DIV)
+            return true;
+    return false;
+}
+
+// The term with each choice made as the bits of `branches` say. Outer choices come last.
+static const Term *with_branches(Logic *logic, const Term *term, Atoms choices, unsigned branches) {
+    Substitution *substitution = substitution_new(logic);
+    for (size_t i = 0; i < choices.count; i++) {
+        const Atom *choice = choices.items[i];
+        Substitution *inner = substitution;
+        substitution = substitution_new(logic);
+        for (size_t k = 0; k < i; k++)
+            substitution_bind(substitution, choices.items[k]->term,
+                              term_substitute(inner, choices.items[k]->term));
+        substitution_bind(substitution, choice->term,
+                          term_substitute(inner, branches >> i & 1 ? choice->right : choice->left));
+    }
+    return term_substitute(substitution, term);
+}
+
+bool rule_round_down(System *system) {
+    Logic *logic = system->cover->logic;
+    array_each (equation, &system->equations) {
+        Atoms atoms = term_atoms(logic, equation->source);
+        Atoms choices = {0};
+        array_each (atom, &atoms)
+            if ((*atom)->kind == ATOM_ITE && !atom_extremum(logic, *atom) &&
+                system_count_indices(system, (*atom)->variables) && has_division(logic, (*atom)->right))
+                array_push(logic->arena, &choices, *atom);
+        unsigned ways = choices.count && choices.count <= MOST_CHOICES ? 1U << choices.count : 0;
+        for (unsigned branches = 0; branches < ways; branches++) {
+            const Term *plain = with_branches(logic, equation->source, choices, branches);
+            if (system_implies(system, "sign", formula_eq(logic, equation->source, plain))) {
+                equation->source = plain;
+                return true;
+            }
+        }
     }
     return false;
 }

@@ -13,6 +13,8 @@ bool rule_pin(System *system);
 bool rule_fuse(System *system);
 // A choice or a division whose outcome the guard settles.
 bool rule_resolve(System *system);
+// C's division rounds toward 0, and code that corrects for that comes to one that rounds down.
+bool rule_round_down(System *system);
 // An index under a division becomes the quotient and the remainder.
 bool rule_split(System *system);
 // The same in the guard, once nothing else is left.

@@ -38,9 +38,25 @@ static void state(Abstraction *abstraction, const Formula *formula) {
     linear_assert(abstraction->linear, formula);
 }
 
+// Triangular numbers are exact halves, which no inequality shows.
+static void state_parity(Abstraction *abstraction, const Term *dividend) {
+    Logic *logic = abstraction->logic;
+    for (uint32_t i = 0; i < dividend->count; i++) {
+        const Monomial *monomial = dividend->summands[i].monomial;
+        if (monomial->degree != 2 || monomial->factors[0] != monomial->factors[1])
+            continue;
+        const Term *root = monomial->factors[0]->term;
+        const Term *even = term_mul(logic, root, term_plus(logic, root, 1));
+        state(abstraction, formula_eq(logic, term_mod(logic, even, term_constant(logic, 2)),
+                                      term_constant(logic, 0)));
+    }
+}
+
 static void define_atom(Abstraction *abstraction, const Atom *atom) {
     Logic *logic = abstraction->logic;
     state(abstraction, atom_definition(logic, atom));
+    if (atom->kind == ATOM_DIV && !atom->right->count)
+        state_parity(abstraction, atom->left);
     array_each (other, &abstraction->atoms)
         if (atom->table && (*other)->table == atom->table)
             state(abstraction, lookups_relation(logic, *other, atom));

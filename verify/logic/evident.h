@@ -1,8 +1,8 @@
-// Refutes a formula without a solver, where adding up a few of its inequalities is enough.
+// Proves a claim without a solver, where adding up a few of its inequalities is enough.
 #pragma once
 
 #include "verify/logic/term.h"
 
-// Tries the last conjunct hardest, since a negated claim ends with its conclusion.
-bool evidently_impossible(Logic *logic, const Formula *formula);
+// Whether the two cannot both hold. The reasoning starts from `other`.
+bool evidently_excludes(Logic *logic, const Formula *premise, const Formula *other);
 bool evidently_implies(Logic *logic, const Formula *premise, const Formula *conclusion);

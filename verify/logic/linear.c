@@ -21,14 +21,15 @@ struct Linear {
     Map unknowns;     // by the id of a monomial
     Map translations; // by the id of a formula
     Monomials monomials;
-    int64_t steps_used;
-};
+    };
 
 // Z3's step counts depend on all that a context has seen. This one is never used outside a
 // worker, so each query starts from the same state.
 static Z3_context context;
 static Z3_solver solver;
 static Z3_sort integers;
+static bool is_in_use;
+static int64_t steps_used;
 
 static void end_worker(Z3_context failed, Z3_error_code code) {
     (void)failed;
@@ -67,6 +68,11 @@ Linear *linear_new(Logic *logic) {
     Linear *linear = arena_make(arena, Linear);
     *linear = (Linear){.arena = arena, .unknowns.arena = arena, .translations.arena = arena};
     Z3_set_error_handler(context, end_worker);
+    if (is_in_use) {
+        Z3_solver_pop(context, solver, 1);
+        Z3_solver_push(context, solver);
+    }
+    is_in_use = true;
     return linear;
 }
 
@@ -210,9 +216,9 @@ LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *ste
     Z3_update_param_value(context, "rlimit", wide_string(linear->arena, *steps));
     Z3_lbool answer = Z3_solver_check_assumptions(context, solver, selector != NULL, &selector);
     int64_t used = steps_so_far();
-    if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu %s\n", answer, used - linear->steps_used, linear->monomials.count, answer ? "" : Z3_solver_get_reason_unknown(context, solver)); // DEBUG
-    *steps -= used - linear->steps_used;
-    linear->steps_used = used;
+    if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu %s\n", answer, used - steps_used, linear->monomials.count, answer ? "" : Z3_solver_get_reason_unknown(context, solver)); // DEBUG
+    *steps -= used - steps_used;
+    steps_used = used;
     if (answer != Z3_L_TRUE)
         return answer == Z3_L_FALSE ? LINEAR_UNSAT : LINEAR_UNKNOWN;
     read_model(linear);

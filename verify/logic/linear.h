@@ -13,6 +13,7 @@ typedef enum LinearAnswer { LINEAR_UNKNOWN, LINEAR_SAT, LINEAR_UNSAT } LinearAns
 void linear_start(void);
 
 // Only for a worker process: nothing is released, and an error in Z3 ends the process.
+// It takes the place of the one before.
 Linear *linear_new(Logic *logic);
 void linear_assert(Linear *linear, const Formula *formula);
 void linear_declare(Linear *linear, const Monomial *monomial);

@@ -1,14 +1,26 @@
-// Changes the variables of a formula so that its equations hold by construction. A linear solver
+// Changes the variables of a problem so that its equations hold by construction. A linear solver
 // cannot multiply `i = q * d + r` by `n`; once `i` is replaced everywhere, it need not.
 #pragma once
 
 #include "verify/logic/term.h"
 
-typedef struct Normalized {
-    const Formula *formula; // satisfiable exactly if the original is
-    Terms tracked;          // the given terms, over the new variables
-} Normalized;
+// Asks for a point where both formulas hold.
+typedef struct Problem {
+    const Formula *premise;
+    const Formula *failure; // the negation of a claim's conclusion
+    Terms tracked;          // terms that are rewritten along with them
+} Problem;
 
-// With `thorough`, every dividend that is a factor of a product is replaced, and not only those
-// whose quotient is one too.
-Normalized normalize(Logic *logic, const Formula *formula, Terms tracked, bool thorough);
+// The problem of finding a point where the assumptions hold and the claim does not.
+Problem problem_of_claim(Logic *logic, const Formula *assumptions, const Formula *claim);
+// A problem that has a solution exactly if this one has.
+Problem normalize(Logic *logic, Problem problem);
+// The substitution applied to all of it, with `addition` as a further premise.
+Problem problem_substitute(Logic *logic, Problem problem, Substitution *substitution,
+                           const Formula *addition);
+
+typedef ARRAY(Problem) Problems;
+
+bool problem_is_evidently_unsolvable(Logic *logic, Problem problem);
+// Normalized problems that have the same solutions between them. None if there evidently are none.
+Problems open_cases(Logic *logic, Problem normalized);

@@ -22,7 +22,7 @@ enum { ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, 
 typedef struct Searcher {
     Logic *logic;
     const Search *search;
-    Normalized normalized; // tracks the variables, then the terms to minimize
+    Problem problem;
     Abstraction *abstraction;
     Budget budget;
     unsigned guesses, stalls;
@@ -55,7 +55,7 @@ static bool accept_model(Searcher *searcher) {
     for (size_t i = 0; i < search->variables.count; i++) {
         Interval range = search->variables.items[i]->range;
         Wide value;
-        if (!valuation_term(model, searcher->normalized.tracked.items[i], &value) ||
+        if (!valuation_term(model, searcher->problem.tracked.items[i], &value) ||
             value < range.low || value > range.high)
             return false;
         valuation_set(point, search->variables.items[i], value);
@@ -172,30 +172,43 @@ static bool minimize(Searcher *searcher, const Term *term, const Term *normalize
     return !undecided;
 }
 
-SearchResult search_run(Logic *logic, const Search *search) {
-    Terms tracked = {0};
-    array_each (variable, &search->variables)
-        array_push(logic->arena, &tracked, *variable);
-    array_each (term, &search->minimize)
-        array_push(logic->arena, &tracked, *term);
-    Searcher searcher = {.logic = logic,
-                         .search = search,
-                         .normalized = normalize(logic, search->formula, tracked, search->thorough),
-                         .abstraction = abstraction_new(logic),
-                         .budget = budgets[search->effort],
-                         .limits = logic->truth,
-                         .best = search->start};
-    abstraction_assert(searcher.abstraction, searcher.normalized.formula);
-    LinearAnswer answer = search->start ? LINEAR_SAT : refine(&searcher, logic->truth);
-    SearchResult result = {.linear = searcher.abstraction->linear};
-    if (answer != LINEAR_SAT) {
-        result.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN;
-        return result;
+static void pose(Searcher *searcher, Problem problem) {
+    searcher->problem = problem;
+    searcher->abstraction = abstraction_new(searcher->logic);
+    searcher->stalls = 0;
+    abstraction_assert(searcher->abstraction,
+                       formula_and(searcher->logic, problem.premise, problem.failure));
+}
+
+// Each case has the whole budget, and the first that is not unsolvable ends the search.
+static LinearAnswer search_cases(Searcher *searcher) {
+    const Search *search = searcher->search;
+    array_each (problem, &search->cases) {
+        pose(searcher, *problem);
+        searcher->budget = budgets[search->effort];
+        LinearAnswer answer = refine(searcher, searcher->logic->truth);
+        if (answer != LINEAR_UNSAT)
+            return answer;
+        if (search->proof)
+            text_add(search->proof, "(reset)\n(set-logic QF_LIA)\n%s(check-sat)\n",
+                     linear_text(searcher->abstraction->linear));
     }
+    return LINEAR_UNSAT;
+}
+
+SearchResult search_run(Logic *logic, const Search *search) {
+    Searcher searcher = {logic, search, .limits = logic->truth, .best = search->start};
+    LinearAnswer answer = search->start ? LINEAR_SAT : search_cases(&searcher);
+    SearchResult result = {.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN};
+    result.last = searcher.abstraction ? searcher.problem : search->normalized; // DEBUG
+    if (answer != LINEAR_SAT)
+        return result;
     result.answer = ANSWER_REFUTED;
     result.minimal = true;
+    if (search->minimize.count)
+        pose(&searcher, search->normalized);
     for (size_t i = 0; i < search->minimize.count; i++)
         result.minimal &= minimize(&searcher, search->minimize.items[i],
-                                   searcher.normalized.tracked.items[search->variables.count + i]);
+                                   search->normalized.tracked.items[search->variables.count + i]);
     return result;
 }

@@ -2,6 +2,7 @@
 // it has no model, a model is real, or the budget is spent.
 #pragma once
 
+#include "verify/logic/normalize.h"
 #include "verify/logic/solver.h"
 
 typedef struct Search {
@@ -9,7 +10,9 @@ typedef struct Search {
     Terms variables;        // all that a point gives values to
     Terms minimize;
     Effort effort;
-    bool thorough;    // as in `normalize`
+    Problem normalized; // tracks the variables, and then the terms to minimize
+    Problems cases; // of that, unless there is a start
+    Text *proof; // receives the linear problems that had no model, or is NULL
     Valuation *start; // a point that is known to satisfy the formula, or NULL
     // Hears of each point that is better than the last.
     void (*found)(void *listener, Valuation *point);
@@ -19,7 +22,7 @@ typedef struct Search {
 typedef struct SearchResult {
     Answer answer; // ANSWER_PROVED if nothing satisfies the formula
     bool minimal;
-    const struct Linear *linear;
+    Problem last; // DEBUG
 } SearchResult;
 
 SearchResult search_run(Logic *logic, const Search *search);

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 #include <stdio.h> // DEBUG
+#include <time.h> // DEBUG
 #include <stdlib.h> // DEBUG
 
 #include "model/base/file.h"
@@ -121,13 +122,14 @@ static void run_job(void *owner, size_t task, int channel) {
     Job *job = batch->jobs.items[task];
     job->search.found = send_point;
     job->search.listener = &(Sender){&job->search, channel};
-    double t0 = clock_seconds(); // DEBUG
+    Text proof = {.arena = logic->arena};
+    job->search.proof = job->dump_stem ? &proof : NULL;
+    double t0 = (double)clock()/1e6; // DEBUG
     SearchResult result = search_run(logic, &job->search);
-    if (getenv("TQ")) fprintf(stderr, "Q %s %.3f %s%s: %s\n", (const char *[]){"OPEN","proved","refuted"}[result.answer], clock_seconds() - t0, job->query.label, job->search.minimize.count ? " (min)" : "", result.answer == ANSWER_OPEN || clock_seconds() - t0 > atof(getenv("TQ")) ? formula_text(logic->arena, job->search.formula) : ""); // DEBUG
+    if (getenv("TQ")) fprintf(stderr, "Q %s %.3f %s%s: %s\n", (const char *[]){"OPEN","proved","refuted"}[result.answer], (double)clock()/1e6 - t0, job->query.label, job->search.minimize.count ? " (min)" : "", result.answer == ANSWER_OPEN || (double)clock()/1e6 - t0 > atof(getenv("TQ")) ? formula_text(logic->arena, formula_and(logic, result.last.premise, result.last.failure)) : ""); // DEBUG
     if (job->dump_stem && result.answer == ANSWER_PROVED)
         dump(batch->solver, job->dump_stem, ".linear.smt2",
-             arena_format(logic->arena, "(set-logic QF_LIA)\n%s(check-sat)\n",
-                          linear_text(result.linear)));
+             text_string(&proof));
     Record record = {RECORD_ANSWER, .answer = result.answer, .minimal = result.minimal};
     worker_send(channel, &record, sizeof record);
 }
@@ -203,21 +205,32 @@ static const Formula *counterexamples(const Solver *solver, const Formula *claim
     return formula_and(solver->logic, solver->assumptions, formula_not(solver->logic, claim));
 }
 
-// Settles the job if that needs no worker.
+// Settles the job if that needs no worker, and otherwise prepares its search.
 static void try_cheaply(Solver *solver, Job *job) {
     Logic *logic = solver->logic;
     Query *query = &job->query;
+    Search *search = &job->search;
+    Problem problem = problem_of_claim(logic, solver->assumptions, query->claim);
     job->settled = true;
-    if (evidently_impossible(logic, job->search.formula)) {
-        query->answer = ANSWER_PROVED;
+    query->answer = ANSWER_PROVED;
+    if (problem_is_evidently_unsolvable(logic, problem))
         return;
-    }
-    job->search.start = query->valuation = sample_point(logic, job->search.formula, SAMPLES);
-    query->answer = query->valuation ? ANSWER_REFUTED : ANSWER_OPEN;
+    search->start = query->valuation = sample_point(logic, search->formula, SAMPLES);
     query->minimal = query->valuation && !query->minimize_count;
+    if (!query->minimal) {
+        search->variables = variables_of(logic, search);
+        array_each (variable, &search->variables)
+            array_push(logic->arena, &problem.tracked, *variable);
+        array_each (term, &search->minimize)
+            array_push(logic->arena, &problem.tracked, *term);
+        search->normalized = normalize(logic, problem);
+        if (!query->valuation)
+            search->cases = open_cases(logic, search->normalized);
+        if (!query->valuation && !search->cases.count)
+            return;
+    }
+    query->answer = query->valuation ? ANSWER_REFUTED : ANSWER_OPEN;
     job->settled = query->minimal;
-    if (!job->settled)
-        job->search.variables = variables_of(logic, &job->search);
 }
 
 static Job *job_for(Batch *batch, const Query *query) {
@@ -308,7 +321,7 @@ bool solver_prove(Solver *solver, const char *label, const Formula *claim, Effor
 }
 
 bool solver_is_evident(Solver *solver, const Formula *claim) {
-    return evidently_impossible(solver->logic, counterexamples(solver, claim));
+    return problem_is_evidently_unsolvable(solver->logic, problem_of_claim(solver->logic, solver->assumptions, claim));
 }
 
 Logic *solver_logic(const Solver *solver) {

@@ -35,3 +35,11 @@ bool monomial_divide(Logic *logic, const Monomial *monomial, const Monomial *div
 // 0 if the term lacks the monomial.
 Wide term_coefficient(const Term *term, const Monomial *monomial);
 bool variables_include(VariableSet set, const Atom *variable);
+
+// What is nonlinear in a formula.
+typedef struct Products {
+    Map factors;   // the ids of the atoms that are multiplied or divided by
+    size_t weight; // the degrees of its products, added up
+} Products;
+
+Products products_of(Logic *logic, const Formula *formula);

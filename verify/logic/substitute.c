@@ -192,3 +192,37 @@ bool atoms_include(Atoms atoms, const Atom *atom) {
             return true;
     return false;
 }
+
+// ---- Products
+
+static void note_products(Products *products, const Term *term, bool is_divisor) {
+    for (uint32_t i = 0; term && i < term->count; i++) {
+        const Monomial *monomial = term->summands[i].monomial;
+        if (monomial->degree == 1 && !is_divisor)
+            continue;
+        products->weight += monomial->degree;
+        for (uint32_t k = 0; k < monomial->degree; k++)
+            map_add(&products->factors, monomial->factors[k]->id);
+    }
+}
+
+static void note_formula_products(Products *products, const Formula *formula, Map *seen) {
+    if (!formula || !map_add(seen, formula->id))
+        return;
+    note_products(products, formula->term, false);
+    for (uint32_t i = 0; i < formula->count; i++)
+        note_formula_products(products, formula->parts[i], seen);
+}
+
+Products products_of(Logic *logic, const Formula *formula) {
+    Products products = {.factors.arena = logic->arena};
+    Map seen = {.arena = logic->arena};
+    note_formula_products(&products, formula, &seen);
+    Atoms atoms = formula_atoms(logic, formula);
+    array_each (atom, &atoms) {
+        note_products(&products, (*atom)->left, false);
+        note_products(&products, (*atom)->right, (*atom)->kind == ATOM_DIV);
+        note_formula_products(&products, (*atom)->condition, &seen);
+    }
+    return products;
+}
