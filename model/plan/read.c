@@ -24,8 +24,8 @@ static bool is_strict_json(Arena *arena, const Source *source, Error *error) {
     if (root)
         return true;
     uint32_t offset = problem.position > 0 ? (uint32_t)problem.position - 1 : 0;
-    return error_set(error, arena, (Span){source, offset, 1}, "this is not valid JSON: %s",
-                     problem.text);
+    return error_set(error, arena, (Span){source, offset, source->size > 0},
+                     "this is not valid JSON: %s", problem.text);
 }
 
 static uint32_t read_rank_number(PlanReader *reader, const Node *value) {
