@@ -53,6 +53,7 @@ add_subdirectory(model)
 add_subdirectory(sim)
 
 add_subdirectory(verify)
+add_subdirectory(gpu)
 add_subdirectory(cli)
 
 include(CTest)
