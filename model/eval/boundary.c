@@ -17,6 +17,7 @@ typedef ARRAY(int64_t) Numbers;
 typedef struct Candidate {
     int64_t *params;
     double cost;
+    double size; // of the params, in all
 } Candidate;
 
 typedef struct Search {
@@ -207,7 +208,10 @@ static bool offer(Search *search, int64_t *params) {
     double cost = launch_cost(search, point_resolve(report.arena, spec, &at, &report));
     bool is_slow = report_find(&report, CHECK_DEADLOCK, NULL, STATUS_UNKNOWN);
     arena_free(report.arena);
-    array_push(search->arena, &search->candidates, (Candidate){params, cost});
+    double size = 0;
+    for (size_t i = 0; i < spec->params.count; i++)
+        size += fabs((double)params[i]);
+    array_push(search->arena, &search->candidates, (Candidate){params, cost, size});
     if (cost > 0)
         search->least_cost = fmin(search->least_cost, cost);
     return !is_slow;
@@ -250,6 +254,16 @@ static void find_all_edges(Search *search) {
         search->edges[i] = find_edges(search, &search->spec->params.items[i]);
 }
 
+// Smaller cases come first, so that the first to fail is easy to read. Ties keep their order.
+static void sort_by_size(Candidate *candidates, size_t count) {
+    for (size_t sorted = 1; sorted < count; sorted++)
+        for (size_t i = sorted; i > 0 && candidates[i].size < candidates[i - 1].size; i--) {
+            Candidate larger = candidates[i - 1];
+            candidates[i - 1] = candidates[i];
+            candidates[i] = larger;
+        }
+}
+
 CaseList spec_boundary_cases(Arena *arena, const Spec *spec, size_t limit) {
     Search search = {.arena = arena_new(), .spec = spec, .least_cost = INFINITY};
     search.edges = arena_array(search.arena, Numbers, spec->params.count);
@@ -267,6 +281,7 @@ CaseList spec_boundary_cases(Arena *arena, const Spec *spec, size_t limit) {
             break;
     }
 
+    sort_by_size(search.candidates.items, search.candidates.count);
     CaseList cases = {0};
     array_each (candidate, &search.candidates)
         if (cases.count < limit && is_cheap(&search, candidate))

@@ -103,5 +103,5 @@ bool param_allows(const Param *param, int64_t value);
 // The first assumption that these params do not meet, or NULL.
 const Code *spec_unmet_assumption(const Spec *spec, const int64_t *params);
 // At most `limit` small cases at the edges of the params' ranges and of the sizes that the code
-// mentions. All meet the assumptions; there may be none.
+// mentions, smallest first. All meet the assumptions; there may be none.
 CaseList spec_boundary_cases(Arena *arena, const Spec *spec, size_t limit);

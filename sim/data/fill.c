@@ -116,15 +116,10 @@ static void generate(SimRun *run, const Memory *memory, uint32_t launch, uint8_t
         note_breach(run, memory, bytes);
 }
 
-// What a buffer's init code loads is made first.
-static void fill_image(SimRun *run, BufferId id, uint32_t launch, BufferSet *begun) {
+static void fill_image(SimRun *run, BufferId id, uint32_t launch) {
     const Store *store = &run->data->stores[id];
-    if (buffer_set_has(*begun, id) || launch >= store->image_count)
+    if (launch >= store->image_count)
         return;
-    *begun |= (BufferSet)1 << id;
-    BufferSet sources = code_loads(&run->spec->buffers.items[id].init_code);
-    for (; sources; sources &= sources - 1)
-        fill_image(run, (BufferId)__builtin_ctzll(sources), launch, begun);
     for (uint32_t rank = 0; rank < run->ranks; rank++) {
         const Memory *memory = run_memory(run, id, rank);
         generate(run, memory, launch, store->images[rank] + launch * memory->size);
@@ -135,10 +130,9 @@ static void fill_image(SimRun *run, BufferId id, uint32_t launch, BufferSet *beg
 // that another has left behind, or has not come to. All images are therefore made at the start.
 void images_fill(SimRun *run) {
     for (uint32_t launch = 0; launch < run->spec->launch_count; launch++) {
-        BufferSet begun = 0;
         data_select_launch(run, launch);
         for (BufferId id = 0; id < run->spec->buffers.count; id++)
-            fill_image(run, id, launch, &begun);
+            fill_image(run, id, launch);
     }
 }
 
