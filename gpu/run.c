@@ -31,6 +31,13 @@ static bool has_collective(const Spec *spec) {
     return false;
 }
 
+static bool has_impossible_table(const Point *point) {
+    array_each (buffer, &point->spec->buffers)
+        if (buffer->values.are_known && !point_table_exists(point, buffer))
+            return true;
+    return false;
+}
+
 // Returns NULL, with only the host's findings in the report, if the device has to do without.
 static SimRun *simulate(const Trial *trial) {
     const Point *point = trial->point;
@@ -38,7 +45,7 @@ static SimRun *simulate(const Trial *trial) {
     SimOptions options = *trial->options;
     bool is_by_ranges = has_collective(trial->spec) && global_bytes(point) > MOST_COLLECTIVE_BYTES;
     bool is_needed = point->outcome != POINT_LAUNCHES || !trial->spec->roles.count ||
-                     options.loads.count || options.compares.count;
+                     options.loads.count || options.compares.count || has_impossible_table(point);
     options.keeps_contents |= !is_by_ranges;
     if (is_needed || is_by_ranges ||
         (global_bytes(point) <= MOST_SIMULATED_BYTES &&

@@ -20,12 +20,13 @@ typedef struct NvrtcProgram *Program;
     X(Version, int *, int *)
 
 enum { NVRTC_INVALID_OPTION = 5 };
+enum { RECENT_OPTIONS = 2 }; // the last ones, which came with NVRTC 12.9
 
 static struct {
 #define X(name, ...) int (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
     NVRTC_FUNCTIONS(X)
 #undef X
-    bool is_open, has_cache;
+    bool is_open, is_recent;
     const char *path;
 } nvrtc;
 
@@ -46,7 +47,7 @@ static void open_nvrtc(void) {
     Dl_info info;
     nvrtc.is_open = nvrtc.Version(&major, &minor) == 0 && dladdr(*(void **)&nvrtc.Version, &info);
     if (nvrtc.is_open) {
-        nvrtc.has_cache = 100 * major + minor >= 1209;
+        nvrtc.is_recent = 100 * major + minor >= 1209;
         nvrtc.path = info.dli_fname;
     }
 }
@@ -80,9 +81,11 @@ static int compile(Arena *arena, Program program, CudaSource source, int archite
         "--fmad=false",
         "--device-int128",
         "--device-as-default-execution-space",
-        "--no-cache", // last; a cached compile has lost the warning that setmaxnreg was dropped
+        "--no-cache", // a cached compile has lost the warning that setmaxnreg was dropped
+        source.is_long ? "--Ofast-compile=min" : "--Ofast-compile=0",
     };
-    return nvrtc.CompileProgram(program, (int)COUNT_OF(options) - !nvrtc.has_cache, options);
+    int count = (int)COUNT_OF(options) - (nvrtc.is_recent ? 0 : RECENT_OPTIONS);
+    return nvrtc.CompileProgram(program, count, options);
 }
 
 // Copies out a part of the result, and puts a NUL after it.

@@ -7,6 +7,7 @@ typedef struct CudaSource {
     const char *text;
     const char *instance; // a C++ kernel whose symbol is wanted, or NULL
     bool is_specific;     // it uses instructions that only its exact architecture has
+    bool is_long;         // it is better compiled quickly than well
 } CudaSource;
 
 typedef struct Compiled {

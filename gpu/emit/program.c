@@ -27,6 +27,10 @@ int64_t program_fewest_registers(const Program *program) {
     return most < at_launch ? most : at_launch;
 }
 
+static bool is_long(const Program *program) {
+    return program->point->spec->statements.count > MANY_STATEMENTS && !program->moves_registers;
+}
+
 static void emit_heading(Emitter *emitter) {
     const Spec *spec = emitter->spec;
     const Program *program = emitter->program;
@@ -38,9 +42,10 @@ static void emit_heading(Emitter *emitter) {
                  program->point->at->params[at]);
     emit_comment(emitter, text_string(&title), title.length);
     emit_line(emitter, "// The runtime comes first. The spec's own code follows describe().\n");
-    emit_line(emitter, "#pragma nv_diag_suppress 111, 177, 550 // what is unused or out of reach");
+    emit_line(emitter,
+              "#pragma nv_diag_suppress 111, 177, 186, 550 // unused code, and plain tests");
     emit_line(emitter, "#define MOVES_REGISTERS %d", program->moves_registers);
-    emit_line(emitter, "#define IS_LONG %d", spec->statements.count > MANY_STATEMENTS);
+    emit_line(emitter, "#define IS_LONG %d", is_long(program));
     emit_line(emitter, "constexpr unsigned RANKS = %" PRIu32 ", ROLES = %zu, TEAM_OPERANDS = %zu;",
               program->layout.ranks, spec->roles.count, program->survey.team_operands);
     emit_line(emitter,
@@ -97,5 +102,6 @@ void program_write(Arena *arena, Program *program) {
         if (spec->buffers.items[id].space == SPACE_GLOBAL)
             emit_keys(&emitter, id);
     emit_kernel(&emitter);
-    program->source = (CudaSource){text_string(&text), .is_specific = program->moves_registers};
+    program->source =
+        (CudaSource){text_string(&text), NULL, program->moves_registers, is_long(program)};
 }

@@ -43,7 +43,7 @@ int main(int count, char **arguments) {
         return fail(report.error.message, 2);
     Case at = {0};
     Trial trial = {gpu_open(),       arena, &report,
-                   &(SimOptions){0}, spec,  .point = point_resolve(arena, spec, &at, &report)};
+                   &(SimOptions){.control.jobs = 1}, spec,  .point = point_resolve(arena, spec, &at, &report)};
     const char *why = gpu_unavailable(trial.gpu);
     int status = why ? fail(why, NO_GPU) : time_trial(&trial);
     gpu_close(trial.gpu);

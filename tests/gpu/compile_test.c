@@ -1,0 +1,66 @@
+// The generated CUDA compiles. This needs NVRTC, but no device.
+#include <stdio.h>
+
+#include "tests/gpu/support.h"
+
+static Report compile(Arena *arena, const Spec *spec) {
+    Report report = {.arena = arena};
+    gpu_compile(spec, first_case(spec), &report);
+    return report;
+}
+
+static void compiles_cleanly(Arena *arena, const char *path) {
+    Report report = compile(arena, load_spec(arena, path));
+    if (report.error.message || report.notes.count)
+        fail_msg("%s: %s", path, report.notes.count ? report.notes.items[0] : report.error.message);
+}
+
+static void every_feature_compiles(void **state) {
+    each_file(*state, "tests/gpu/specs/*.yaml", compiles_cleanly);
+}
+
+static void setmaxnreg_survives_the_checks(void **state) {
+    each_file(*state, "specs/warps/{ring_release,register_split_formula}_fixed.yaml",
+              compiles_cleanly);
+}
+
+static void the_users_own_kernel_compiles(void **state) {
+    compiles_cleanly(*state, "specs/source/source_kernel_fixed.yaml");
+    const Spec *spec = load_spec(*state, "specs/source/source_kernel_fixed.yaml");
+    Compiled compiled = compiler_run(*state, native_source(*state, first_point(*state, spec)), 90);
+    assert_contains(compiled.symbol, "scale_rows_fixedILi2E");
+}
+
+static void an_instruction_that_the_target_lacks_is_named(void **state) {
+    Report report = compile(*state, parse_spec(*state, "spec: 1\n"
+                                                       "target: sm_80\n"
+                                                       "buffers: {y: {type: fp8_e4m3, size: 32}}\n"
+                                                       "launch: {grid: 1, block: 32}\n"
+                                                       "kernel: y[teamIdx] = 1.5f * teamIdx;\n"));
+    assert_contains(report.error.message, "sm_80");
+    assert_contains(report.error.message, "e4m3");
+}
+
+static void dropped_setmaxnreg_is_noticed_every_time(void **state) {
+    CudaSource source = {"extern \"C\" __global__ void kernel() {\n"
+                         "    asm volatile(\"setmaxnreg.inc.sync.aligned.u32 232;\");\n"
+                         "}\n",
+                         .is_specific = true};
+    for (int time = 0; time < 2; time++)
+        assert_contains(compiler_run(*state, source, 90).dropped, "setmaxnreg");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_feature_compiles),
+        cmocka_unit_test(setmaxnreg_survives_the_checks),
+        cmocka_unit_test(the_users_own_kernel_compiles),
+        cmocka_unit_test(an_instruction_that_the_target_lacks_is_named),
+        cmocka_unit_test(dropped_setmaxnreg_is_noticed_every_time),
+    };
+    if (compiler_unavailable()) {
+        puts(compiler_unavailable());
+        return SKIPPED_STATUS;
+    }
+    return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
+}

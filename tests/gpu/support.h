@@ -1,0 +1,28 @@
+// What the GPU suites share.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "gpu/check/trial.h"
+
+enum { SKIPPED_STATUS = 77 };
+
+// A group's state is an arena.
+int arena_setup(void **state);
+int arena_teardown(void **state);
+
+// Both fail the test on bad input.
+const Spec *parse_spec(Arena *arena, const char *text);
+const Spec *load_spec(Arena *arena, const char *path);
+// Its first case, or the one that it has without params.
+const Case *first_case(const Spec *spec);
+const Point *first_point(Arena *arena, const Spec *spec);
+
+// Calls `visit` for each file that matches, of which there must be one.
+void each_file(Arena *arena, const char *pattern, void (*visit)(Arena *arena, const char *path));
+void assert_contains(const char *text, const char *part);
