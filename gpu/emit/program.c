@@ -10,7 +10,7 @@ extern const char runtime_random[], runtime_margin[], runtime_records[], runtime
 enum { MANY_STATEMENTS = 400 };
 
 Program program_plan(Arena *arena, const Point *point, int sm_count) {
-    Program program = {.point = point, .survey = survey_kernel(arena, point)};
+    Program program = {.point = point, .survey = survey_for_device(arena, point)};
     program.layout = layout_plan(arena, point, &program.survey, sm_count);
     array_each (role, &point->spec->roles)
         program.moves_registers |=

@@ -166,7 +166,7 @@ static BufferSet code_buffers(const Code *code) {
     return buffers;
 }
 
-Survey survey_kernel(Arena *arena, const Point *point) {
+Survey survey_for_device(Arena *arena, const Point *point) {
     const Spec *spec = point->spec;
     Survey survey = {.roles = arena_array(arena, RoleSurvey, spec->roles.count),
                      .team_operands = 2,

@@ -21,7 +21,7 @@ typedef struct Survey {
     bool can_narrow;       // threads past the first warp only help with team operations
 } Survey;
 
-Survey survey_kernel(Arena *arena, const Point *point);
+Survey survey_for_device(Arena *arena, const Point *point);
 
 static inline bool set_has(BufferSet set, BufferId buffer) {
     return set >> buffer & 1;
