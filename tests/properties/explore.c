@@ -1,0 +1,158 @@
+// A depth-first search of every state that a pipeline can reach, by the PTX rules for an mbarrier.
+// It knows nothing of happens-before: a race is two accesses that can both be next.
+#include <search.h>
+#include <string.h>
+
+#include "tests/properties/pipeline.h"
+
+enum { MAX_THREADS = MAX_WARPS * MAX_LANES };
+
+typedef struct Barrier {
+    uint8_t phase, arrived;
+    int8_t owed; // copies that are expected and have not landed
+} Barrier;
+
+typedef struct State {
+    uint8_t places[MAX_THREADS];
+    uint8_t flights[MAX_STAGES]; // 1 + the barrier of the copy that is on its way there, or 0
+    Barrier barriers[BARRIER_COUNT];
+} State;
+
+typedef struct Explorer {
+    const Pipeline *pipeline;
+    Arena *arena;
+    void *visited;
+    uint8_t taken_in[MAX_THREADS][MAX_STEPS]; // 1 + the phase in which a step was taken, or 0
+    Exploration found;
+} Explorer;
+
+// The step that a thread takes next, or NULL if it has ended. Moves it past those it does not take.
+static const Step *next_step(const Pipeline *pipeline, State *state, unsigned thread) {
+    const Warp *warp = &pipeline->warps[thread / MAX_LANES];
+    unsigned lane = thread % MAX_LANES;
+    uint8_t *place = &state->places[thread];
+    while (*place < warp->step_count &&
+           (lane >= warp->lanes || (lane > 0 && warp->steps[*place].is_elected)))
+        ++*place;
+    return *place < warp->step_count ? &warp->steps[*place] : NULL;
+}
+
+static bool is_access(const Step *step) {
+    return step && step->kind <= STEP_COPY;
+}
+
+static bool has_race(const State *state, const Step *const steps[]) {
+    for (unsigned a = 0; a < MAX_THREADS; a++) {
+        if (!is_access(steps[a]))
+            continue;
+        if (state->flights[steps[a]->stage])
+            return true;
+        for (unsigned b = 0; b < a; b++)
+            if (is_access(steps[b]) && steps[a]->stage == steps[b]->stage &&
+                (steps[a]->kind != STEP_READ || steps[b]->kind != STEP_READ))
+                return true;
+    }
+    return false;
+}
+
+static void update(Explorer *explorer, State *state, unsigned index, int arrivals, int owed) {
+    const Pipeline *pipeline = explorer->pipeline;
+    unsigned needed = index < EMPTY ? pipeline->full_arrivals : pipeline->empty_arrivals;
+    Barrier *barrier = &state->barriers[index];
+    barrier->arrived += arrivals;
+    barrier->owed = (int8_t)(barrier->owed + owed);
+    if (barrier->arrived > needed)
+        explorer->found.failure = "a phase gets more arrivals than it counts";
+    if (barrier->arrived == needed && barrier->owed == 0)
+        *barrier = (Barrier){.phase = barrier->phase + 1};
+}
+
+// Whether another interleaving took this step in another phase of its barrier.
+static bool phase_varies(Explorer *explorer, const State *state, unsigned thread,
+                         const Step *step) {
+    uint8_t *taken_in = &explorer->taken_in[thread][state->places[thread]], before = *taken_in;
+    *taken_in = 1 + state->barriers[step->barrier].phase;
+    return before && before != *taken_in;
+}
+
+static bool pass_wait(Explorer *explorer, const State *state, unsigned thread, const Step *step) {
+    if (state->barriers[step->barrier].phase % 2 == step->parity)
+        return false;
+    if (phase_varies(explorer, state, thread, step))
+        explorer->found.failure = "a wait can pass in two different phases";
+    return true;
+}
+
+// The first lane takes the other along, once both are there.
+static bool pass_warp_sync(const Explorer *explorer, State *state, unsigned thread) {
+    if (explorer->pipeline->warps[thread / MAX_LANES].lanes == 1)
+        return true;
+    if (thread % MAX_LANES != 0 || state->places[thread + 1] != state->places[thread])
+        return false;
+    state->places[thread + 1]++;
+    return true;
+}
+
+// False if the thread is blocked.
+static bool take(Explorer *explorer, State *state, unsigned thread, const Step *step) {
+    if ((step->kind == STEP_WAIT && !pass_wait(explorer, state, thread, step)) ||
+        (step->kind == STEP_WARP_SYNC && !pass_warp_sync(explorer, state, thread)))
+        return false;
+    if (step->kind == STEP_COPY)
+        state->flights[step->stage] = 1 + step->barrier;
+    if (step->kind == STEP_ARRIVE || step->kind == STEP_EXPECT) {
+        explorer->found.has_stray_arrival |= phase_varies(explorer, state, thread, step);
+        update(explorer, state, step->barrier, 1, step->kind == STEP_EXPECT);
+    }
+    state->places[thread]++;
+    return true;
+}
+
+static int compare_states(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(State));
+}
+
+static void visit(Explorer *explorer, State state) {
+    const Step *steps[MAX_THREADS];
+    bool has_ended = true, can_move = false;
+    for (unsigned thread = 0; thread < MAX_THREADS; thread++) {
+        steps[thread] = next_step(explorer->pipeline, &state, thread);
+        has_ended &= !steps[thread];
+    }
+    if (explorer->found.failure || tfind(&state, &explorer->visited, compare_states))
+        return;
+    tsearch(arena_copy(explorer->arena, &state, 1, sizeof state), &explorer->visited,
+            compare_states);
+    if (has_race(&state, steps))
+        explorer->found.failure = "two accesses race";
+
+    for (unsigned thread = 0; thread < MAX_THREADS; thread++) {
+        State next = state;
+        if (steps[thread] && take(explorer, &next, thread, steps[thread])) {
+            can_move = true;
+            visit(explorer, next);
+        }
+    }
+    for (unsigned stage = 0; stage < MAX_STAGES; stage++)
+        if (state.flights[stage]) {
+            State next = state;
+            next.flights[stage] = 0;
+            update(explorer, &next, state.flights[stage] - 1, 0, -1);
+            can_move = true;
+            visit(explorer, next);
+        }
+    if (!can_move && !has_ended)
+        explorer->found.failure = "threads wait for ever";
+}
+
+static void keep(void *state) {
+    (void)state;
+}
+
+Exploration pipeline_explore(const Pipeline *pipeline) {
+    Explorer explorer = {.pipeline = pipeline, .arena = arena_new()};
+    visit(&explorer, (State){0});
+    tdestroy(explorer.visited, keep);
+    arena_free(explorer.arena);
+    return explorer.found;
+}
