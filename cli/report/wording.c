@@ -104,13 +104,6 @@ static const char *tables_text(Arena *arena, const Spec *spec, const Case *at) {
     return text_string(&text);
 }
 
-static void add_span(Text *text, int64_t first, int64_t end) {
-    if (end - first == 1)
-        text_add(text, "[%" PRId64 "]", first);
-    else
-        text_add(text, "[%" PRId64 "..%" PRId64 ")", first, end);
-}
-
 // The first coordinate may lie past its extent. NULL if the element has none.
 static const int64_t *coordinates(Arena *arena, const Finding *finding, int64_t element) {
     size_t rank = finding->extents.count;
@@ -128,36 +121,43 @@ static const int64_t *coordinates(Arena *arena, const Finding *finding, int64_t 
     return index;
 }
 
-static void add_indices(Text *text, const int64_t *index, size_t count) {
-    for (size_t axis = 0; axis < count; axis++)
-        text_add(text, "[%" PRId64 "]", index[axis]);
+static void add_element(Text *text, const char *name, const int64_t *index, size_t rank) {
+    for (size_t axis = 0; axis < rank; axis++)
+        text_add(text, "%s%s%" PRId64, axis ? "" : name, axis ? ", " : "[", index[axis]);
+    text_add(text, "]");
 }
 
-// y[3][96..100) within a row, y[3..5)[*] for whole rows, and y[3][96] to y[4][7] for the rest.
+// y[96..100) on one axis. On several, slices as in NumPy: y[3, 96:100] within a row and y[3:5, :]
+// for whole rows; or else y[3, 96] to y[4, 7].
 static void add_range(Text *text, const Finding *finding, Range range) {
     const char *name = finding->subject ? finding->subject : "";
     const int64_t *first = coordinates(text->arena, finding, range.first);
     const int64_t *last = coordinates(text->arena, finding, range.end - 1);
-    text_add(text, "%s", name);
-    if (!first || !last) {
-        add_span(text, range.first, range.end);
+    size_t rank = finding->extents.count, varying = 0;
+    if (range.end - range.first == 1) {
+        add_element(text, name, first ? first : &range.first, first ? rank : 1);
         return;
     }
-    size_t rank = finding->extents.count, varying = 0;
+    if (!first || !last) {
+        text_add(text, "%s[%" PRId64 "..%" PRId64 ")", name, range.first, range.end);
+        return;
+    }
     while (varying + 1 < rank && first[varying] == last[varying])
         varying++;
-    bool is_box = true;
     for (size_t axis = varying + 1; axis < rank; axis++)
-        is_box &= first[axis] == 0 && last[axis] == finding->extents.items[axis] - 1;
-    add_indices(text, first, is_box ? varying : rank);
-    if (is_box) {
-        add_span(text, first[varying], last[varying] + 1);
-        for (size_t axis = varying + 1; axis < rank; axis++)
-            text_add(text, "[*]");
-    } else {
-        text_add(text, " to %s", name);
-        add_indices(text, last, rank);
-    }
+        if (first[axis] != 0 || last[axis] != finding->extents.items[axis] - 1) {
+            add_element(text, name, first, rank);
+            text_add(text, " to ");
+            add_element(text, name, last, rank);
+            return;
+        }
+    text_add(text, "%s[", name);
+    for (size_t axis = 0; axis < varying; axis++)
+        text_add(text, "%" PRId64 ", ", first[axis]);
+    text_add(text, "%" PRId64 ":%" PRId64, first[varying], last[varying] + 1);
+    for (size_t axis = varying + 1; axis < rank; axis++)
+        text_add(text, ", :");
+    text_add(text, "]");
 }
 
 static const char *elements_text(Arena *arena, const Finding *finding) {
@@ -225,6 +225,15 @@ static const char *frequency_text(Arena *arena, const Outcome *outcome, const An
     return text_string(&text);
 }
 
+static const char *also_text(Arena *arena, const Spec *spec, const Answer *answer) {
+    const Finding *also = answer->also;
+    const char *what = also->element_count > 1 ? elements_text(arena, also) : "";
+    if (!*what && strcmp(also->message, answer->finding->message) != 0)
+        what = also->message;
+    return arena_format(arena, "at %s%s%s", params_text(arena, spec, also->at), *what ? ": " : "",
+                        what);
+}
+
 static void explain(Arena *arena, Explanation *lines, const char *label, const char *text) {
     if (text && *text)
         array_push(arena, lines, {label, text});
@@ -246,9 +255,7 @@ Explanation answer_explanation(Arena *arena, const Outcome *outcome, const Answe
     explain(arena, &lines, finding->status == STATUS_VIOLATED ? "seen" : "runs",
             frequency_text(arena, outcome, answer));
     if (answer->also)
-        explain(arena, &lines, "also",
-                arena_format(arena, "at %s: %s", params_text(arena, spec, answer->also->at),
-                             answer->also->message));
+        explain(arena, &lines, "also", also_text(arena, spec, answer));
     explain(arena, &lines, "proved", safe_text(arena, spec, &finding->safe));
     explain(arena, &lines, "help", finding->help);
     explain(arena, &lines, "replay", answer->replay);

@@ -36,10 +36,10 @@ static const char *spelling(Arena *arena, Range range) {
 }
 
 static void ranges_are_spelt_as_coordinates(void **state) {
-    assert_string_equal(spelling(*state, (Range){307, 308}), "y[3][7] (1 of 8 x 100)");
-    assert_string_equal(spelling(*state, (Range){396, 400}), "y[3][96..100) (4 of 8 x 100)");
-    assert_string_equal(spelling(*state, (Range){300, 500}), "y[3..5)[*] (200 of 8 x 100)");
-    assert_string_equal(spelling(*state, (Range){396, 408}), "y[3][96] to y[4][7] (12 of 8 x 100)");
+    assert_string_equal(spelling(*state, (Range){307, 308}), "y[3, 7] (1 of 8 x 100)");
+    assert_string_equal(spelling(*state, (Range){396, 400}), "y[3, 96:100] (4 of 8 x 100)");
+    assert_string_equal(spelling(*state, (Range){300, 500}), "y[3:5, :] (200 of 8 x 100)");
+    assert_string_equal(spelling(*state, (Range){396, 408}), "y[3, 96] to y[4, 7] (12 of 8 x 100)");
     assert_string_equal(spelling(*state, (Range){-4, 0}), "y[-4..0) (4 of 8 x 100)");
 }
 

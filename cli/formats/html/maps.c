@@ -40,10 +40,10 @@ static void open_cells(Text *out, const Grid *grid, Range cells, const char *cla
              cells.first / grid->width * CELL_PIXELS,
              (double)(cells.end - cells.first) * grid->cell_pixels, CELL_PIXELS, classes);
     int64_t first = map_first_element(map, cells.first);
-    text_add(out, "from ");
+    text_add(out, "from [");
     if (map->rows > 1)
-        text_add(out, "[%" PRId64 "]", first / map->columns);
-    text_add(out, "[%" PRId64 "]: ", first % map->columns);
+        text_add(out, "%" PRId64 ", ", first / map->columns);
+    text_add(out, "%" PRId64 "]: ", first % map->columns);
 }
 
 static void close_cells(Text *out, const char *remark) {
