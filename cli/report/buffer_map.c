@@ -123,7 +123,8 @@ static void mark_from_run(BufferMap *map, const Finding *finding, const SimRun *
 const BufferMap *finding_map(Arena *arena, const Finding *finding, const SimRun *run) {
     BufferMap *map = map_new(arena, finding->extents.items, finding->extents.count, TERMINAL_HEIGHT,
                              TERMINAL_WIDTH);
-    if (!map || !finding->element_count || map->rows * map->columns < FEWEST_ELEMENTS_MAPPED)
+    if (!map || !finding->element_count || map->rows * map->columns < FEWEST_ELEMENTS_MAPPED ||
+        finding->element_count == map->rows * map->columns)
         return NULL;
     int64_t listed = 0;
     array_each (range, &finding->elements)

@@ -23,5 +23,5 @@ int64_t map_cell_size(const BufferMap *map, int64_t cell);
 int64_t map_first_element(const BufferMap *map, int64_t cell);
 
 // All the elements that a violation affects, on a map that suits a terminal. NULL if they are not
-// all known, or too few to need a picture. `run` may be NULL.
+// all known, or if a picture would add nothing. `run` may be NULL.
 const BufferMap *finding_map(Arena *arena, const Finding *finding, const SimRun *run);

@@ -66,7 +66,7 @@ static void add_status_lines(Screen *screen, const Outcome *outcome, Status stat
         for (Check check = 0; check < CHECK_COUNT; check++)
             add_check(&line, outcome, head, check);
         screen_add(screen, status_style(status), "  %-9s", status_name(status));
-        if (status == STATUS_SKIPPED)
+        if (status == STATUS_SKIPPED || status == STATUS_UNKNOWN)
             screen_line(screen, STYLE_PLAIN, "%s%s%s", text_string(&line), *said ? "; " : "", said);
         else
             screen_line(screen, STYLE_PLAIN, "%s%s%s", said, *said ? ": " : "", text_string(&line));
@@ -125,7 +125,8 @@ void text_outcome(Screen *screen, const Outcome *outcome, bool is_one_of_many) {
     array_each (answer, &outcome->answers) {
         Status status = answer->finding->status;
         if (status == STATUS_VIOLATED ||
-            (status == STATUS_UNKNOWN && !repeats_unknown(outcome, answer))) {
+            (status == STATUS_UNKNOWN && answer->finding->span.source &&
+             !repeats_unknown(outcome, answer))) {
             text_answer(screen, outcome, answer);
             screen_end_line(screen);
         }

@@ -11,7 +11,9 @@ const char *claim_text(Arena *arena, const Finding *finding) {
     if (!finding->subject)
         return check_name(finding->check);
     return arena_format(arena, "%s %s %s", check_name(finding->check),
-                        finding->check == CHECK_LIMITS ? "on" : "of", finding->subject);
+                        finding->check == CHECK_LIMITS || finding->check == CHECK_RACE ? "on"
+                                                                                       : "of",
+                        finding->subject);
 }
 
 const char *headline_text(Arena *arena, const Finding *finding) {
@@ -32,6 +34,7 @@ const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *a
         if (outcome->command == COMMAND_VERIFY && !check_is_provable(finding->check))
             return "only a run checks these: use `sliceproof check`";
         return finding->message ? finding->message : "";
+    case STATUS_UNKNOWN: return !finding->span.source && finding->message ? finding->message : "";
     default: return "";
     }
 }
@@ -39,7 +42,9 @@ const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *a
 const char *standing_text(Arena *arena, const Outcome *outcome, const Answer *answer) {
     Status status = answer->finding->status;
     const char *qualifier = qualifier_text(arena, outcome, answer);
-    const char *joint = !*qualifier ? "" : status == STATUS_SKIPPED ? ": " : " ";
+    const char *joint = !*qualifier                                          ? ""
+                        : status == STATUS_PROVED || status == STATUS_PASSED ? " "
+                                                                             : ": ";
     return arena_format(arena, "%s%s%s", status_name(status), joint, qualifier);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/work/cases.h"
 #include "cli/work/showcase.h"
+#include "model/base/file.h"
 #include "verify/verify.h"
 
 // In `check`, the proof leaves this much of the time to the runs.
@@ -27,7 +28,8 @@ static void prove(Examiner *examiner) {
     if (options->command == COMMAND_CHECK)
         verifying.control.deadline -= RUNS_SHARE * options->timeout;
     Report report = {.arena = outcome->arena};
-    verify_spec(examiner->spec, &verifying, &report);
+    if (!options->smt_folder || folder_make(report.arena, options->smt_folder, &report.error))
+        verify_spec(examiner->spec, &verifying, &report);
     outcome_fail(outcome, &report.error);
     if (!report.error.message)
         outcome_merge(outcome, &report, COMMAND_VERIFY, NULL);

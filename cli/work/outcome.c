@@ -98,6 +98,27 @@ static Answer *find_answer(const Outcome *outcome, const Finding *finding) {
     return NULL;
 }
 
+static bool same_but_for_numbers(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (!*a || *a != *b)
+            return *a == *b;
+    }
+}
+
+// A remark that an earlier point has made of other elements is no news.
+static void merge_notes(Outcome *outcome, const Report *report) {
+    size_t earlier_count = outcome->report.notes.count;
+    array_each (note, &report->notes) {
+        bool is_new = true;
+        for (size_t at = 0; at < earlier_count; at++)
+            is_new &= !same_but_for_numbers(outcome->report.notes.items[at], *note);
+        if (is_new)
+            report_note(&outcome->report, "%s", *note);
+    }
+}
+
 void outcome_merge(Outcome *outcome, const Report *report, Command engine, const SimRun *run) {
     Arena *arena = outcome->arena;
     outcome->merge_count++;
@@ -123,8 +144,7 @@ void outcome_merge(Outcome *outcome, const Report *report, Command engine, const
         answer->points += engine != COMMAND_VERIFY && answer->last_merge != outcome->merge_count;
         answer->last_merge = outcome->merge_count;
     }
-    array_each (note, &report->notes)
-        report_note(&outcome->report, "%s", *note);
+    merge_notes(outcome, report);
 }
 
 static int strength(Status status) {

@@ -1,5 +1,7 @@
 #include "cli/work/picture.h"
 
+#include <stdlib.h>
+
 enum { MOST_BUFFERS = 8, MOST_CELLS = 1024, MOST_CELL_ROWS = 16 };
 
 // A buffer with few rows gets more cells in each.
@@ -39,12 +41,27 @@ static void add_buffer(Arena *arena, Picture *picture, SimRun *run, BufferId id,
     arena_free(scratch);
 }
 
+static int by_start(const void *a, const void *b) {
+    const Event *left = *(const Event *const *)a, *right = *(const Event *const *)b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
 static void add_events(Arena *arena, Picture *picture, const SimRun *run) {
     EventList events = sim_events(run);
-    array_each (original, &events) {
-        Event event = *original;
+    const Event **sorted = arena_array(arena, const Event *, events.count);
+    int64_t *places = arena_array(arena, int64_t, events.count);
+    for (size_t at = 0; at < events.count; at++)
+        sorted[at] = &events.items[at];
+    qsort(sorted, events.count, sizeof *sorted, by_start);
+    for (size_t at = 0; at < events.count; at++)
+        places[sorted[at] - events.items] = (int64_t)at;
+    for (size_t at = 0; at < events.count; at++) {
+        Event event = *sorted[at];
         event.track = arena_format(arena, "%s", event.track);
         event.label = arena_format(arena, "%s", event.label);
+        event.cause = event.cause < 0 ? event.cause : places[event.cause];
         array_push(arena, &picture->events, event);
     }
 }

@@ -15,7 +15,7 @@ typedef struct BufferPicture {
 typedef struct Picture {
     const Point *point;
     ARRAY(BufferPicture) buffers;
-    EventList events;
+    EventList events; // in the order of their starts
 } Picture;
 
 // Without a run, only the launch is pictured. Buffers are shown as they are on `rank`.

@@ -45,7 +45,7 @@ static void add_line(Text *out, const Source *source, uint32_t line, const Marks
                            arena_format(out->arena, "a class=\"%s\" href=\"#finding-%zu-%zu\"",
                                         mark->class, number, mark->answer),
                            "%s", mark->text);
-    text_add(out, "\n");
+    text_add(out, "</tr>\n");
 }
 
 static void add_listing(Text *out, const Source *source, const Marks *marks, size_t number) {

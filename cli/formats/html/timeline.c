@@ -6,8 +6,14 @@
 #include "cli/formats/html/drawings.h"
 #include "cli/report/wording.h"
 
-enum { MOST_EVENTS = 240, MOST_TRACKS = 32, EVENTS_AFTER_FAULT = 12 };
-enum { MOMENT_PIXELS = 12, ROW_PIXELS = 22, LABEL_PIXELS = 230, LETTER_PIXELS = 7 };
+enum { MOST_EVENTS = 240, MOST_TRACKS = 32, EVENTS_AFTER_FAULT = 24 };
+enum {
+    MOMENT_PIXELS = 12,
+    VIEW_PIXELS = 800,
+    ROW_PIXELS = 22,
+    LABEL_PIXELS = 230,
+    LETTER_PIXELS = 7
+};
 
 typedef struct Timeline {
     Arena *arena;
@@ -16,6 +22,7 @@ typedef struct Timeline {
     Words tracks;
     ARRAY(uint64_t) moments; // in rising order
     size_t shown_count;
+    int moment_pixels;
 } Timeline;
 
 static int compare_moments(const void *a, const void *b) {
@@ -81,12 +88,22 @@ static void put_in_order(Timeline *timeline) {
         if (!kept || *moment != moments[kept - 1])
             moments[kept++] = *moment;
     timeline->moments.count = kept;
+    bool fits = kept && kept * MOMENT_PIXELS < VIEW_PIXELS;
+    timeline->moment_pixels = fits ? VIEW_PIXELS / (int)kept : MOMENT_PIXELS;
 }
 
 static int x_of(const Timeline *timeline, uint64_t moment) {
     const uint64_t *found = bsearch(&moment, timeline->moments.items, timeline->moments.count,
                                     sizeof moment, compare_moments);
-    return (int)(found - timeline->moments.items) * MOMENT_PIXELS;
+    return (int)(found - timeline->moments.items) * timeline->moment_pixels;
+}
+
+static const char *event_text(Arena *arena, const Event *event) {
+    Location location = span_locate(event->span);
+    if (location.label)
+        return arena_format(arena, "%s, at %s", event->label, location.label);
+    return location.path ? arena_format(arena, "%s, at line %u", event->label, location.line)
+                         : event->label;
 }
 
 static void add_event(Text *out, const Timeline *timeline, size_t at) {
@@ -95,9 +112,7 @@ static void add_event(Text *out, const Timeline *timeline, size_t at) {
     int width = event->end > event->start ? x_of(timeline, event->end) - x : MOMENT_PIXELS / 2;
     text_add(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" class=\"%s\">", x, y + 2,
              width, ROW_PIXELS - 4, event_kind_name(event->kind));
-    Location location = span_locate(event->span);
-    markup_element(out, "title", "%s%s", event->label,
-                   location.path ? arena_format(out->arena, " (line %u)", location.line) : "");
+    markup_element(out, "title", "%s", event_text(out->arena, event));
     text_add(out, "</rect>");
     if (width < 8 * LETTER_PIXELS)
         return;
@@ -126,7 +141,8 @@ static void add_caption(Text *out, const Timeline *timeline) {
         const Event *event = &timeline->events->items[at];
         if (timeline->rows[at] && event->kind == EVENT_FAULT)
             markup_element(out, "p class=\"violated\"", "%s: %s",
-                           timeline->tracks.items[timeline->rows[at] - 1], event->label);
+                           timeline->tracks.items[timeline->rows[at] - 1],
+                           event_text(out->arena, event));
     }
     text_add(out, "</figcaption>");
 }
@@ -134,7 +150,7 @@ static void add_caption(Text *out, const Timeline *timeline) {
 void draw_timeline(Text *out, const EventList *events) {
     bool has_order = false, has_fault = false;
     array_each (event, events) {
-        has_order |= event->kind != EVENT_RUN;
+        has_order |= event->kind != EVENT_RUN && event->kind != EVENT_FAULT;
         has_fault |= event->kind == EVENT_FAULT;
     }
     if (!has_order)
@@ -155,7 +171,8 @@ void draw_timeline(Text *out, const EventList *events) {
     text_add(out,
              "</svg><div dir=\"%s\"><svg role=\"img\" aria-label=\"timeline\" direction=\"ltr\" "
              "width=\"%zu\" height=\"%zu\">",
-             has_fault ? "rtl" : "ltr", timeline.moments.count * MOMENT_PIXELS, height);
+             has_fault ? "rtl" : "ltr", timeline.moments.count * (size_t)timeline.moment_pixels,
+             height);
     for (int pass = 0; pass < 2; pass++) // faults lie on top
         for (size_t at = 0; at < events->count; at++)
             if (timeline.rows[at] && (events->items[at].kind == EVENT_FAULT) == pass)
