@@ -151,7 +151,7 @@ bool rule_fuse(System *system) {
 // The condition stays in the guard as it was, since what proved it may rest on the atom.
 static bool resolve_as(System *system, const Atom *atom, const Formula *condition,
                        const Term *value) {
-    if (!system_implies(system, "resolve", condition))
+    if (!system_readily_implies(system, "resolve", condition))
         return false;
     System resolved = system_copy(system);
     system_replace_atom(&resolved, atom, value);
@@ -165,6 +165,16 @@ static bool resolve_as(System *system, const Atom *atom, const Formula *conditio
     return true;
 }
 
+static const Term *index_to_split(const System *system, const Atom *division) {
+    for (size_t i = system->indices.count; i-- > 0 && division->kind == ATOM_DIV;) {
+        const Term *index = system->indices.items[i];
+        if (unit_slope(system->cover->logic, division->left, index) &&
+            !term_mentions(division->right, index))
+            return index;
+    }
+    return NULL;
+}
+
 static bool resolve_division(System *system, const Atom *atom) {
     Logic *logic = system->cover->logic;
     const Term *rest;
@@ -175,6 +185,15 @@ static bool resolve_division(System *system, const Atom *atom) {
     }
     if (resolve_as(system, atom, formula_below(logic, rest, atom->right), whole))
         return true;
+    const Term *index = index_to_split(system, atom);
+    if (index && system_count_indices(system, atom->left->variables) > 1) {
+        const Term *first = term_replace(logic, atom->term, index, term_constant(logic, 0));
+        Atoms needed = term_atoms(logic, first);
+        if (needed.count && atoms_include(system_atoms(system), needed.items[needed.count - 1]) &&
+            needed.items[needed.count - 1]->kind == ATOM_DIV &&
+            resolve_as(system, atom, formula_eq(logic, atom->term, first), first))
+            return true;
+    }
     return rest->count < atom->left->count &&
            resolve_as(system, atom, formula_lt(logic, term_constant(logic, 0), atom->right),
                       term_add(logic, whole, term_div(logic, rest, atom->right)));
@@ -233,7 +252,7 @@ bool rule_round_down(System *system) {
         unsigned ways = choices.count && choices.count <= MOST_CHOICES ? 1U << choices.count : 0;
         for (unsigned branches = 0; branches < ways; branches++) {
             const Term *plain = with_branches(logic, equation->source, choices, branches);
-            if (system_implies(system, "sign", formula_eq(logic, equation->source, plain))) {
+            if (system_readily_implies(system, "sign", formula_eq(logic, equation->source, plain))) {
                 equation->source = plain;
                 return true;
             }
@@ -243,16 +262,6 @@ bool rule_round_down(System *system) {
 }
 
 // ---- Splitting
-
-static const Term *index_to_split(const System *system, const Atom *division) {
-    for (size_t i = system->indices.count; i-- > 0 && division->kind == ATOM_DIV;) {
-        const Term *index = system->indices.items[i];
-        if (unit_slope(system->cover->logic, division->left, index) &&
-            !term_mentions(division->right, index))
-            return index;
-    }
-    return NULL;
-}
 
 // The index stays, tied to the quotient and remainder by an equation that is solved later. The
 // guard goes on speaking of it, except where it speaks of the division.
@@ -275,7 +284,7 @@ static void split(System *system, const Atom *division, const Term *index) {
     Wide last = interval_add(divisor->range, interval_of(-1)).high;
     Interval quotients = division->range;
     if (quotients.low < 0 && quotients.high > 0 &&
-        system_implies(system, "dividend", formula_nonnegative(logic, division->left)))
+        system_readily_implies(system, "dividend", formula_nonnegative(logic, division->left)))
         quotients.low = 0;
     const Term *quotient = system_add_index(system, "quotient", quotients);
     const Term *remainder = system_add_index(system, "remainder", (Interval){0, last});
@@ -284,7 +293,7 @@ static void split(System *system, const Atom *division, const Term *index) {
                                     unit_slope(logic, division->left, index));
     const Term *value = term_add(logic, index, change);
     Substitution *substitution = substitution_new(logic);
-    substitution_bind(substitution, division->term, quotient);
+    substitution_bind_quotient(substitution, division, quotient, formula_atoms(logic, system_formula(system)));
     substitution_bind(substitution, index, value);
     System direct = system_copy(system);
     system_substitute(&direct, substitution);
@@ -300,15 +309,11 @@ static void split(System *system, const Atom *division, const Term *index) {
     }
 }
 
-static uint32_t complexity(const Atom *division) {
-    return 64 * division->left->count + division->right->variables.count;
-}
-
 static bool split_simplest(System *system, Atoms atoms) {
     Logic *logic = system->cover->logic;
     const Atom *best = NULL;
     array_each (atom, &atoms)
-        if (index_to_split(system, *atom) && (!best || complexity(*atom) < complexity(best)) &&
+        if (index_to_split(system, *atom) && division_is_finest(logic, *atom, atoms) && (!best || (*atom)->left->count < best->left->count) &&
             system_implies(system, "divisor", formula_lt(logic, term_constant(logic, 0), (*atom)->right)))
             best = *atom;
     if (best)

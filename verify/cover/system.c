@@ -191,24 +191,34 @@ bool cover_proves(const Cover *cover, const char *step, const Formula *claim) {
     return solver_prove(cover->solver, label, claim, EFFORT_NORMAL);
 }
 
-static bool conjuncts_follow(const Cover *cover, const char *step, const Formula *premise,
-                             const Formula *claim) {
-    Formulas parts = formula_conjuncts(cover->logic, claim);
+static bool conjuncts_follow(const Cover *cover, Query query, const Formula *premise) {
+    Formulas parts = formula_conjuncts(cover->logic, query.claim);
     Query *queries = arena_array(cover->arena, Query, parts.count);
-    for (size_t i = 0; i < parts.count; i++)
-        queries[i] = (Query){.label = arena_format(cover->arena, "%s %s", cover->problem.label, step),
-                             .claim = formula_implies(cover->logic, premise, parts.items[i])};
+    for (size_t i = 0; i < parts.count; i++) {
+        queries[i] = query;
+        queries[i].claim = formula_implies(cover->logic, premise, parts.items[i]);
+    }
     return solver_prove_all(cover->solver, queries, parts.count);
 }
 
 // The equations that speak of the byte seldom help and make the query harder, so they stay out.
-bool system_implies(const System *system, const char *step, const Formula *claim) {
-    Logic *logic = system->cover->logic;
-    const Formula *links = logic->truth;
+static bool implies(const System *system, const char *step, const Formula *claim, Effort effort) {
+    const Cover *cover = system->cover;
+    Logic *logic = cover->logic;
+    Query query = {arena_format(cover->arena, "%s %s", cover->problem.label, step), claim,
+                   .effort = effort};
+    const Formula *linked = system->guard;
     array_each (equation, &system->equations)
         if (system_count_indices(system, equation->target->variables))
-            links = formula_and(logic, links, formula_eq(logic, equation->target, equation->source));
-    return conjuncts_follow(system->cover, step, system->guard, claim) ||
-           (!formula_is_true(links) &&
-            conjuncts_follow(system->cover, step, formula_and(logic, system->guard, links), claim));
+            linked = formula_and(logic, linked, formula_eq(logic, equation->target, equation->source));
+    return conjuncts_follow(cover, query, system->guard) ||
+           (linked != system->guard && conjuncts_follow(cover, query, linked));
+}
+
+bool system_implies(const System *system, const char *step, const Formula *claim) {
+    return implies(system, step, claim, EFFORT_NORMAL);
+}
+
+bool system_readily_implies(const System *system, const char *step, const Formula *claim) {
+    return implies(system, step, claim, EFFORT_LIGHT);
 }

@@ -89,4 +89,6 @@ Wide unit_slope(Logic *logic, const Term *term, const Term *index);
 
 // Whether the claim holds in every solution. `step` names the query.
 bool system_implies(const System *system, const char *step, const Formula *claim);
+// The same with little effort, for a step that merely simplifies.
+bool system_readily_implies(const System *system, const char *step, const Formula *claim);
 bool cover_proves(const Cover *cover, const char *step, const Formula *claim);

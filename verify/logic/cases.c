@@ -9,49 +9,74 @@ bool problem_is_evidently_unsolvable(Logic *logic, Problem problem) {
     return evidently_excludes(logic, problem.premise, problem.failure);
 }
 
-static const Atom *multiplied_choice(Logic *logic, Problem problem) {
+typedef struct Choice {
+    const Atom *atom; // or NULL
+    bool is_factor;
+} Choice;
+
+static Choice nonlinear_choice(Logic *logic, Problem problem) {
     const Formula *whole = formula_and(logic, problem.premise, problem.failure);
     Products products = products_of(logic, whole);
     Atoms atoms = formula_atoms(logic, whole);
-    array_each (atom, &atoms)
-        if ((*atom)->kind == ATOM_ITE && map_get(&products.factors, (*atom)->id))
-            return *atom;
-    return NULL;
+    array_each (atom, &atoms) {
+        if ((*atom)->kind != ATOM_ITE)
+            continue;
+        if (map_get(&products.factors, (*atom)->id))
+            return (Choice){*atom, true};
+        array_each (user, &atoms)
+            if ((*user)->kind == ATOM_DIV && (*user)->right->count &&
+                term_coefficient((*user)->left, (*atom)->term->summands[0].monomial))
+                return (Choice){*atom, false};
+    }
+    return (Choice){NULL, false};
 }
 
-static Interval known_range(Logic *logic, const Formula *premise, const Atom *atom) {
-    Interval range = atom->range;
-    for (Wide low = 1; low >= 0 && low > range.low && low <= range.high; low--)
-        if (evidently_implies(logic, premise, formula_le(logic, term_constant(logic, low), atom->term)))
-            range.low = low;
-    return range;
-}
-
-// A branch that is a sum gets a name, so that it stays one factor.
-static Problem case_of(Logic *logic, Problem problem, const Atom *choice, bool taken) {
-    const Term *branch = taken ? choice->left : choice->right;
+// A factor that turns out to be a sum gets a name, so that it stays one factor.
+static Problem case_of(Logic *logic, Problem problem, Choice choice, bool taken) {
+    const Atom *atom = choice.atom;
+    const Term *branch = taken ? atom->left : atom->right;
     const Term *value = branch;
-    if (branch->count > 1)
-        value = term_variable(logic, "chosen", known_range(logic, problem.premise, choice));
+    if (choice.is_factor && branch->count > 1)
+        value = term_variable_for(logic, atom, "chosen", atom->range);
     Substitution *substitution = substitution_new(logic);
-    substitution_bind(substitution, choice->term, value);
-    const Formula *condition = taken ? choice->condition : formula_not(logic, choice->condition);
+    substitution_bind(substitution, atom->term, value);
+    const Formula *condition = taken ? atom->condition : formula_not(logic, atom->condition);
     return problem_substitute(logic, problem, substitution,
                               formula_and(logic, condition, formula_eq(logic, value, branch)));
 }
 
 static void add_cases(Logic *logic, Problem problem, int splits, Problems *open) {
-    if (problem_is_evidently_unsolvable(logic, problem))
+    Choice choice = splits < MOST_SPLITS ? nonlinear_choice(logic, problem) : (Choice){NULL, false};
+    for (int taken = 0; choice.atom && taken < 2; taken++) {
+        Problem part = case_of(logic, problem, choice, taken);
+        if (!problem_is_evidently_unsolvable(logic, part))
+            add_cases(logic, part, splits + 1, open);
+    }
+    if (choice.atom)
         return;
-    const Atom *choice = splits < MOST_SPLITS ? multiplied_choice(logic, problem) : NULL;
-    if (!choice)
+    problem = normalize(logic, problem);
+    if (!problem_is_evidently_unsolvable(logic, problem))
         array_push(logic->arena, open, problem);
-    for (int taken = 0; choice && taken < 2; taken++)
-        add_cases(logic, normalize(logic, case_of(logic, problem, choice, taken)), splits + 1, open);
 }
 
-Problems open_cases(Logic *logic, Problem normalized) {
+Problems open_cases(Logic *logic, Problem problem) {
     Problems open = {0};
-    add_cases(logic, normalized, 0, &open);
+    add_cases(logic, problem, 0, &open);
     return open;
+}
+
+const Formula *problem_core(Logic *logic, Problem problem) {
+    const Formula *core = logic->truth;
+    Formulas conjuncts = formula_conjuncts(logic, problem.premise);
+    array_each (conjunct, &conjuncts) {
+        bool is_relevant = true;
+        for (uint32_t i = 0; i < (*conjunct)->variables.count; i++) {
+            const Atom *variable = (*conjunct)->variables.items[i];
+            is_relevant &= variable->depth < logic->inner_depth ||
+                           variables_include(problem.failure->variables, variable);
+        }
+        if (is_relevant)
+            core = formula_and(logic, core, *conjunct);
+    }
+    return core;
 }

@@ -35,12 +35,13 @@ static void add_atom_facts(Chain *chain, const Atom *atom) {
 }
 
 static const Atom *newest_atom(const Term *term) {
-    const Atom *newest = NULL;
-    for (uint32_t i = 0; i < term->count; i++) {
-        const Monomial *monomial = term->summands[i].monomial;
-        if (!newest || monomial->factors[monomial->degree - 1]->id > newest->id)
-            newest = monomial->factors[monomial->degree - 1];
-    }
+    const Atom *newest = term->summands[0].monomial->factors[0];
+    for (uint32_t i = 0; i < term->count; i++)
+        for (uint32_t k = 0; k < term->summands[i].monomial->degree; k++) {
+            const Atom *atom = term->summands[i].monomial->factors[k];
+            if (atom->depth != newest->depth ? atom->depth > newest->depth : atom->id > newest->id)
+                newest = atom;
+        }
     return newest;
 }
 

@@ -3,14 +3,15 @@
 #include "verify/logic/evident.h"
 #include "verify/logic/store.h"
 
-enum { MOST_CHANGES = 60, WEIGHT_ALLOWED = 4 };
+enum { MOST_CHANGES = 80 };
 
 typedef struct Normalizer {
     Logic *logic;
     Problem problem;
     Map pinned;  // variables that a table's promises mention, and that therefore have to stay
     Products products;
-    Map spent;   // atoms that have been replaced, remainders, and conjuncts that have been divided
+    Map spent;   // atoms that have been replaced, and remainders
+    Map divided; // conjuncts, by the ids of their terms
 } Normalizer;
 
 Problem problem_of_claim(Logic *logic, const Formula *assumptions, const Formula *claim) {
@@ -74,21 +75,25 @@ static bool narrow_variable(Normalizer *normalizer, const Term *bound) {
         atom->range.low >= 1 || bound->constant > 0 || -bound->constant > atom->range.high)
         return false;
     Interval range = {-bound->constant, atom->range.high};
-    replace(normalizer, atom, term_variable(normalizer->logic, atom->name, range));
+    replace(normalizer, atom, term_variable_for(normalizer->logic, atom, atom->name, range));
     return true;
 }
 
+// The outermost variable goes: it is the dividend where the others are its digits.
 static bool solve_equation(Normalizer *normalizer, const Term *zero) {
     Logic *logic = normalizer->logic;
+    const Atom *best = NULL;
+    Wide sign = 0;
     for (uint32_t i = 0; i < zero->count; i++) {
         const Atom *atom = isolated_atom(normalizer, zero, zero->summands[i]);
-        if (atom && atom->kind == ATOM_VARIABLE) {
-            const Term *scaled = term_scale(logic, zero, zero->summands[i].coefficient);
-            replace(normalizer, atom, term_sub(logic, atom->term, scaled));
-            return true;
+        if (atom && atom->kind == ATOM_VARIABLE && (!best || atom->depth < best->depth)) {
+            best = atom;
+            sign = zero->summands[i].coefficient;
         }
     }
-    return false;
+    if (best)
+        replace(normalizer, best, term_sub(logic, best->term, term_scale(logic, zero, sign)));
+    return best != NULL;
 }
 
 // From factor * high + low >= 0 with low < factor, high >= 0 follows. If low >= 0, the two are
@@ -116,22 +121,39 @@ static bool divide_conjunct(Normalizer *normalizer, Formulas conjuncts, size_t a
     return false;
 }
 
+// The same where the ranges show that what the divisor does not divide is too small to matter.
+static bool divide_by_constant(Normalizer *normalizer, const Term *term, Wide divisor) {
+    Logic *logic = normalizer->logic;
+    const Term *low;
+    const Term *high = term_quotient(logic, term, term_constant(logic, divisor), &low);
+    Interval carry = interval_div(low->range, interval_of(divisor));
+    if (high->count < 2 || !low->count || carry.high - carry.low > 1)
+        return false;
+    const Formula *divided = formula_nonnegative(logic, term_plus(logic, high, carry.high));
+    const Formula *before = normalizer->problem.premise;
+    normalizer->problem.premise = formula_and(logic, before, divided);
+    return normalizer->problem.premise != before;
+}
+
 static bool divide_by_some_factor(Normalizer *normalizer, Formulas conjuncts, size_t at) {
     const Term *term = conjuncts.items[at]->term;
-    if (!map_add(&normalizer->spent, term->id))
+    if (map_get(&normalizer->divided, term->id))
         return false;
     // A factor that only one summand has divides nothing out.
     for (uint32_t i = 0; i < term->count; i++) {
         const Monomial *monomial = term->summands[i].monomial;
+        if (divide_by_constant(normalizer, term, wide_abs(term->summands[i].coefficient)))
+            return true;
         for (uint32_t k = 0; monomial->degree > 1 && k < monomial->degree; k++) {
             const Term *factor = monomial->factors[k]->term;
             const Term *low;
             const Term *high = term_quotient(normalizer->logic, term, factor, &low);
             if (high->count + (high->constant != 0) > 1 &&
                 divide_conjunct(normalizer, conjuncts, at, factor))
-                return true;
+                return map_add(&normalizer->divided, term->id);
         }
     }
+    map_add(&normalizer->divided, term->id);
     return false;
 }
 
@@ -156,15 +178,6 @@ static bool use_conjunct(Normalizer *normalizer) {
 
 // ---- Divisions
 
-// The positive number e for which `larger` is `division` with its divisor times e; or NULL.
-static const Term *further_divisor(Logic *logic, const Atom *division, const Atom *larger) {
-    if (larger == division || larger->kind != ATOM_DIV || larger->left != division->left)
-        return NULL;
-    const Term *rest;
-    const Term *times = term_quotient(logic, larger->right, division->right, &rest);
-    return !rest->count && !rest->constant && times->range.low >= 1 ? times : NULL;
-}
-
 static Interval quotient_range(const Normalizer *normalizer, const Atom *division) {
     Interval range = division->range;
     if (range.low < 0 && range.high > 0 &&
@@ -185,15 +198,10 @@ static Naming naming_for(Logic *logic, const Atom *division, const Term *quotien
     const Term *divisor = division->right;
     const Term *remainder = term_sub(logic, division->left, term_mul(logic, divisor, quotient));
     Naming naming = {substitution_new(logic), logic->truth, atom, NULL};
-    substitution_bind(naming.substitution, division->term, quotient);
-    array_each (other, &atoms) {
-        const Term *further = further_divisor(logic, division, *other);
-        if (further)
-            substitution_bind(naming.substitution, (*other)->term, term_div(logic, quotient, further));
-    }
+    substitution_bind_quotient(naming.substitution, division, quotient, atoms);
     if (atom) {
         Interval below_divisor = {0, interval_add(divisor->range, interval_of(-1)).high};
-        const Term *named = term_variable(logic, "remainder", below_divisor);
+        const Term *named = term_variable_for(logic, division, "remainder", below_divisor);
         Wide sign = term_coefficient(division->left, atom->term->summands[0].monomial);
         const Term *value =
             term_add(logic, atom->term, term_scale(logic, term_sub(logic, named, remainder), sign));
@@ -213,68 +221,62 @@ static size_t weight_after(Logic *logic, Substitution *substitution, const Formu
 static const Term *new_quotient(const Normalizer *normalizer, const Atom *division) {
     Logic *logic = normalizer->logic;
     Interval range = quotient_range(normalizer, division);
-    const Term *count = term_variable(logic, "count", interval_add(range, interval_of(1)));
-    Substitution *substitution = substitution_new(logic);
-    substitution_bind(substitution, division->term, term_plus(logic, count, -1));
-    if (weight_after(logic, substitution, whole(normalizer)) < normalizer->products.weight)
-        return term_plus(logic, count, -1);
-    return term_variable(logic, "quotient", range);
+    const Term *quotient = term_variable_for(logic, division, "quotient", range);
+    if (division->depth >= logic->inner_depth)
+        return quotient;
+    const Term *count = term_variable_for(logic, division, "count", interval_add(range, interval_of(1)));
+    const Formula *plain = formula_replace(logic, whole(normalizer), division->term, quotient);
+    const Formula *counted = formula_replace(logic, plain, quotient, term_plus(logic, count, -1));
+    return products_of(logic, counted).weight < products_of(logic, plain).weight
+               ? term_plus(logic, count, -1)
+               : quotient;
 }
 
-// Replacing an atom pays if it makes the conclusion lighter, or the whole not much heavier.
-static bool find_replacement(Normalizer *normalizer, const Atom *division, const Term *quotient,
-                             Atoms atoms, Naming *naming) {
+// An index is always replaced, and a param only if that makes the whole lighter.
+static Naming best_naming(Normalizer *normalizer, const Atom *division, Atoms atoms) {
     Logic *logic = normalizer->logic;
-    const Formula *failure = normalizer->problem.failure;
+    const Term *quotient = new_quotient(normalizer, division);
+    Naming plain = naming_for(logic, division, quotient, atoms, NULL);
     for (uint32_t i = division->left->count; i-- > 0;) {
         const Atom *atom = isolated_atom(normalizer, division->left, division->left->summands[i]);
         if (!atom || atoms_include(term_atoms(logic, division->right), atom) ||
             (map_get(&normalizer->spent, atom->id) &&
-             (atom->kind != ATOM_VARIABLE || division->left->count > 1)) ||
-            (!division->right->count && !map_get(&normalizer->products.factors, atom->id)))
+             (atom->kind != ATOM_VARIABLE || division->left->count > 1)))
             continue;
-        *naming = naming_for(logic, division, quotient, atoms, atom);
-        if (weight_after(logic, naming->substitution, failure) < products_of(logic, failure).weight ||
-            weight_after(logic, naming->substitution, whole(normalizer)) <=
-                normalizer->products.weight + WEIGHT_ALLOWED)
-            return true;
+        bool is_index = atom->depth >= logic->inner_depth && atom->kind == ATOM_VARIABLE;
+        if (!is_index && !map_get(&normalizer->products.factors, atom->id))
+            continue;
+        Naming naming = naming_for(logic, division, quotient, atoms, atom);
+        if (is_index || weight_after(logic, naming.substitution, whole(normalizer)) <
+                            weight_after(logic, plain.substitution, whole(normalizer)))
+            return naming;
     }
-    return false;
+    return plain;
 }
 
 static bool name_division(Normalizer *normalizer, const Atom *division, Atoms atoms) {
-    Logic *logic = normalizer->logic;
-    if ((division->remainder && !map_get(&normalizer->products.factors, division->id)) ||
-        !map_add(&normalizer->spent, division->term->id) ||
-        !is_known(normalizer, term_constant(logic, 1), division->right))
+    if ((!division->right->count && !map_get(&normalizer->products.factors, division->id)) ||
+        !is_known(normalizer, term_constant(normalizer->logic, 1), division->right) ||
+        !map_add(&normalizer->spent, division->term->id))
         return false;
-    const Term *quotient = new_quotient(normalizer, division);
-    Naming naming;
-    if (!quotient->constant && find_replacement(normalizer, division, quotient, atoms, &naming)) {
+    Naming naming = best_naming(normalizer, division, atoms);
+    if (naming.replaced) {
         map_add(&normalizer->spent, naming.replaced->id);
         map_add(&normalizer->spent, naming.remainder->id);
-    } else if (!division->remainder || quotient->constant || quotient->range.low > division->range.low) {
-        naming = naming_for(logic, division, quotient, atoms, NULL);
-    } else {
-        return false;
     }
     apply(normalizer, naming.substitution, naming.known);
     return true;
 }
 
-static bool use_division(Normalizer *normalizer) {
+static bool use_division(Normalizer *normalizer, uint32_t below_depth) {
     Logic *logic = normalizer->logic;
     Atoms atoms = formula_atoms(logic, whole(normalizer));
     normalizer->products = products_of(logic, whole(normalizer));
-    // Of i / w and i / (w * h) the first goes first, so that the second becomes q / h.
     for (int pass = 0; pass < 2; pass++)
-        array_each (atom, &atoms) {
-            bool is_finest = (*atom)->kind == ATOM_DIV;
-            array_each (other, &atoms)
-                is_finest = is_finest && ((*other)->kind != ATOM_DIV || !further_divisor(logic, *other, *atom));
-            if ((*atom)->kind == ATOM_DIV && is_finest == !pass && name_division(normalizer, *atom, atoms))
+        array_each (atom, &atoms)
+            if ((*atom)->kind == ATOM_DIV && (*atom)->depth < below_depth && division_is_finest(logic, *atom, atoms) == !pass &&
+                name_division(normalizer, *atom, atoms))
                 return true;
-        }
     return false;
 }
 
@@ -284,7 +286,7 @@ static void pin_variables(Normalizer *normalizer, const Term *term) {
 }
 
 Problem normalize(Logic *logic, Problem problem) {
-    Normalizer normalizer = {logic, problem, .pinned.arena = logic->arena, .spent.arena = logic->arena};
+    Normalizer normalizer = {logic, problem, .pinned.arena = logic->arena, .spent.arena = logic->arena, .divided.arena = logic->arena};
     Atoms atoms = formula_atoms(logic, whole(&normalizer));
     array_each (atom, &atoms) {
         const Table *table = (*atom)->table;
@@ -294,8 +296,10 @@ Problem normalize(Logic *logic, Problem problem) {
             pin_variables(&normalizer, table->max);
         }
     }
-    for (int change = 0; change < MOST_CHANGES; change++)
-        if (!use_conjunct(&normalizer) && !use_division(&normalizer))
-            break;
+    int changes = 0;
+    while (changes < MOST_CHANGES && use_division(&normalizer, logic->inner_depth))
+        changes++;
+    while (changes < MOST_CHANGES && (use_conjunct(&normalizer) || use_division(&normalizer, UINT32_MAX)))
+        changes++;
     return normalizer.problem;
 }

@@ -23,4 +23,6 @@ typedef ARRAY(Problem) Problems;
 
 bool problem_is_evidently_unsolvable(Logic *logic, Problem problem);
 // Normalized problems that have the same solutions between them. None if there evidently are none.
-Problems open_cases(Logic *logic, Problem normalized);
+Problems open_cases(Logic *logic, Problem problem);
+// The part of the premise that speaks only of params and of what the failure does.
+const Formula *problem_core(Logic *logic, Problem problem);

@@ -12,6 +12,11 @@ const Term *term_variable(Logic *logic, const char *name, Interval range) {
                                     .range = interval_intersect(range, ANY_INTEGER)});
 }
 
+const Term *term_variable_for(Logic *logic, const Atom *atom, const char *name, Interval range) {
+    return store_atom(
+        logic, (Atom){.kind = ATOM_VARIABLE, .depth = atom->depth, .name = name, .range = range});
+}
+
 const Term *term_constant(Logic *logic, Wide value) {
     if (value > -UNBOUNDED && value < UNBOUNDED)
         return store_term(logic, value, NULL, 0);

@@ -28,7 +28,7 @@ static void add_atom(Text *text, const Atom *atom) {
     };
     if (atom->kind == ATOM_VARIABLE || text->length >= MOST_BYTES) {
         text_add(text, "%s", atom->name ? atom->name : "...");
-        if (atom->name && (!strcmp(atom->name, "low") || !strcmp(atom->name, "high") || !strcmp(atom->name, "quotient") || !strcmp(atom->name, "remainder"))) text_add(text, "%u", atom->id); // DEBUG
+        if (atom->name && (!strcmp(atom->name, "count") || !strcmp(atom->name, "low") || !strcmp(atom->name, "high") || !strcmp(atom->name, "quotient") || !strcmp(atom->name, "remainder"))) text_add(text, "%u", atom->id); // DEBUG
         return;
     }
     text_add(text, "%s%s", atom->table ? atom->table->name : functions[atom->kind],

@@ -17,6 +17,8 @@ static const Budget budgets[] = {
     [EFFORT_HEAVY] = {75000000, 3000},
 };
 
+static const Budget core_budget = {500000, 30};
+
 enum { ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
 
 typedef struct Searcher {
@@ -180,13 +182,38 @@ static void pose(Searcher *searcher, Problem problem) {
                        formula_and(searcher->logic, problem.premise, problem.failure));
 }
 
+// Products that have nothing to do with the conclusion draw lemmas too, so a short try without
+// them comes first.
+static bool core_is_unsolvable(Searcher *searcher, Problem problem) {
+    Logic *logic = searcher->logic;
+    const Formula *core = problem_core(logic, problem);
+    if (products_of(logic, core).weight == products_of(logic, problem.premise).weight)
+        return false;
+    problem.premise = core;
+    pose(searcher, problem);
+    searcher->budget = core_budget;
+    LinearAnswer answer;
+    for (bool has_grown = false; (answer = check(searcher, logic->truth)) == LINEAR_SAT;) {
+        if (lemmas_add_products(searcher->abstraction))
+            continue;
+        if (has_grown)
+            break;
+        has_grown = true;
+        abstraction_grow(searcher->abstraction);
+    }
+    return answer == LINEAR_UNSAT;
+}
+
 // Each case has the whole budget, and the first that is not unsolvable ends the search.
 static LinearAnswer search_cases(Searcher *searcher) {
     const Search *search = searcher->search;
     array_each (problem, &search->cases) {
-        pose(searcher, *problem);
-        searcher->budget = budgets[search->effort];
-        LinearAnswer answer = refine(searcher, searcher->logic->truth);
+        LinearAnswer answer = LINEAR_UNSAT;
+        if (!core_is_unsolvable(searcher, *problem)) {
+            pose(searcher, *problem);
+            searcher->budget = budgets[search->effort];
+            answer = refine(searcher, searcher->logic->truth);
+        }
         if (answer != LINEAR_UNSAT)
             return answer;
         if (search->proof)
@@ -200,15 +227,15 @@ SearchResult search_run(Logic *logic, const Search *search) {
     Searcher searcher = {logic, search, .limits = logic->truth, .best = search->start};
     LinearAnswer answer = search->start ? LINEAR_SAT : search_cases(&searcher);
     SearchResult result = {.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN};
-    result.last = searcher.abstraction ? searcher.problem : search->normalized; // DEBUG
+    result.last = searcher.abstraction ? searcher.problem : search->problem; // DEBUG
     if (answer != LINEAR_SAT)
         return result;
     result.answer = ANSWER_REFUTED;
     result.minimal = true;
     if (search->minimize.count)
-        pose(&searcher, search->normalized);
+        pose(&searcher, normalize(logic, search->problem));
     for (size_t i = 0; i < search->minimize.count; i++)
         result.minimal &= minimize(&searcher, search->minimize.items[i],
-                                   search->normalized.tracked.items[search->variables.count + i]);
+                                   searcher.problem.tracked.items[search->variables.count + i]);
     return result;
 }

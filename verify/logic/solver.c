@@ -66,6 +66,7 @@ void solver_free(Solver *solver) {
 
 void solver_assume(Solver *solver, const Formula *fact) {
     solver->assumptions = formula_and(solver->logic, solver->assumptions, fact);
+    solver->logic->inner_depth = solver->logic->next_id;
 }
 
 // ---- Dumps
@@ -223,9 +224,9 @@ static void try_cheaply(Solver *solver, Job *job) {
             array_push(logic->arena, &problem.tracked, *variable);
         array_each (term, &search->minimize)
             array_push(logic->arena, &problem.tracked, *term);
-        search->normalized = normalize(logic, problem);
+        search->problem = problem;
         if (!query->valuation)
-            search->cases = open_cases(logic, search->normalized);
+            search->cases = open_cases(logic, problem);
         if (!query->valuation && !search->cases.count)
             return;
     }

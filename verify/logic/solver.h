@@ -37,6 +37,7 @@ typedef struct Query {
 Solver *solver_new(Logic *logic, const Control *control, const char *dump_folder);
 void solver_free(Solver *solver);
 // Adds to what every later query may take for granted, such as the assumptions on the params.
+// The variables made so far are taken for params, which guides the search and nothing else.
 void solver_assume(Solver *solver, const Formula *fact);
 
 // Answers the queries, on several cores. Prefer one large batch to many small ones. Answers are

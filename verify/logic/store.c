@@ -226,6 +226,11 @@ const Term *store_atom(Logic *logic, Atom shape) {
         atom->variables = unite(logic, atom->variables, shape.right->variables);
     if (shape.condition)
         atom->variables = unite(logic, atom->variables, shape.condition->variables);
+    if (!shape.left && !shape.depth)
+        atom->depth = atom->id;
+    for (uint32_t i = 0; shape.left && i < atom->variables.count; i++)
+        if (i == 0 || atom->variables.items[i]->depth > atom->depth)
+            atom->depth = atom->variables.items[i]->depth;
     atom->term = store_term(logic, 0, &(Summand){1, store_monomial(logic, &alone, 1)}, 1);
     if (shape.kind == ATOM_DIV && shape.right->range.low >= 1)
         note_remainder(logic, atom);

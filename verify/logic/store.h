@@ -11,6 +11,7 @@ struct Logic {
     Arena *arena;
     Map monomials, terms, atoms, formulas; // by hash
     uint32_t next_id;
+    uint32_t inner_depth; // atoms of less depth are made of params alone; only a hint
     const Formula *truth, *falsehood;
 };
 
@@ -21,6 +22,8 @@ const Monomial *store_find_monomial(Logic *logic, const Atom *const *factors, ui
 const Term *store_term(Logic *logic, Wide constant, const Summand *summands, uint32_t count);
 // Takes the kind, operands, name and range from `shape`. A variable is always new.
 const Term *store_atom(Logic *logic, Atom shape);
+// A new variable that stands for the atom, or for a part of it.
+const Term *term_variable_for(Logic *logic, const Atom *atom, const char *name, Interval range);
 const Formula *store_formula(Logic *logic, FormulaKind kind, const Term *term,
                              const Formula *const *parts, uint32_t count);
 

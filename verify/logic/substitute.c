@@ -193,6 +193,36 @@ bool atoms_include(Atoms atoms, const Atom *atom) {
     return false;
 }
 
+// ---- Divisions of one dividend
+
+// The positive h for which `coarse` is `fine` with its divisor times h; or NULL.
+static const Term *further_divisor(Logic *logic, const Atom *fine, const Atom *coarse) {
+    if (coarse == fine || fine->kind != ATOM_DIV || coarse->kind != ATOM_DIV ||
+        coarse->left != fine->left)
+        return NULL;
+    const Term *rest;
+    const Term *times = term_quotient(logic, coarse->right, fine->right, &rest);
+    return !rest->count && !rest->constant && times->range.low >= 1 ? times : NULL;
+}
+
+bool division_is_finest(Logic *logic, const Atom *division, Atoms atoms) {
+    array_each (other, &atoms)
+        if (further_divisor(logic, *other, division))
+            return false;
+    return true;
+}
+
+void substitution_bind_quotient(Substitution *substitution, const Atom *division,
+                                const Term *quotient, Atoms atoms) {
+    Logic *logic = substitution->logic;
+    substitution_bind(substitution, division->term, quotient);
+    array_each (other, &atoms) {
+        const Term *further = further_divisor(logic, division, *other);
+        if (further)
+            substitution_bind(substitution, (*other)->term, term_div(logic, quotient, further));
+    }
+}
+
 // ---- Products
 
 static void note_products(Products *products, const Term *term, bool is_divisor) {

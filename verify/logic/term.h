@@ -55,6 +55,7 @@ typedef struct VariableSet {
 typedef struct Atom {
     AtomKind kind;
     uint32_t id;      // rises in order of creation, so operands come first
+    uint32_t depth;   // of its innermost variable: a variable's is its id, unless it names an atom
     const char *name; // of a variable
     const Term *left, *right;
     const Formula *condition;
@@ -197,6 +198,15 @@ Atoms formula_atoms(Logic *logic, const Formula *formula);
 bool atoms_include(Atoms atoms, const Atom *atom);
 // The parts of a conjunction; any other formula is its own only conjunct.
 Formulas formula_conjuncts(Logic *logic, const Formula *formula);
+
+// ---- Divisions of one dividend
+
+// Whether none of the atoms is i / w where the division is i / (w * h).
+bool division_is_finest(Logic *logic, const Atom *division, Atoms atoms);
+// Binds i / w to `quotient`, and each i / (w * h) among the atoms to quotient / h. These are equal
+// where w is positive.
+void substitution_bind_quotient(Substitution *substitution, const Atom *division,
+                                const Term *quotient, Atoms atoms);
 
 // ---- Text, for messages and debugging
 
