@@ -8,17 +8,13 @@ enum { FREE_REGISTERS = 32 };
 
 // A cap alone would leave the kernel with few registers, so a branch that never runs holds more
 // values than it allows.
-static void hold_registers(Text *text, int64_t registers) {
-    text_add(text,
-             "    if (order == 2) {\n"
-             "        unsigned held[%" PRId64 "];\n"
-             "#pragma unroll\n"
-             "        for (unsigned &value : held) value = *sink;\n"
-             "#pragma unroll\n"
-             "        for (unsigned &value : held) *sink = value;\n"
-             "    }\n",
-             registers + 8);
-}
+static const char HOLD_REGISTERS[] = "    if (order == 2) {\n"
+                                     "        unsigned held[264];\n"
+                                     "#pragma unroll\n"
+                                     "        for (int k = 0; k < 264; k++) held[k] = *sink;\n"
+                                     "#pragma unroll\n"
+                                     "        for (int k = 0; k < 264; k++) *sink = held[k];\n"
+                                     "    }\n";
 
 static void add_extents(Text *text, const int64_t *extents) {
     text_add(text, "(%" PRId64 ", %" PRId64 ", %" PRId64 ")", extents[0], extents[1], extents[2]);
@@ -47,7 +43,7 @@ CudaSource probe_source(Arena *arena, const int64_t launch[LAUNCH_FIELD_COUNT]) 
                  "    if (order == 3) *sink = bytes[*sink]++;\n",
                  launch[LAUNCH_STATIC_SHARED_BYTES]);
     if (registers > FREE_REGISTERS)
-        hold_registers(&text, registers);
+        text_add(&text, "%s", HOLD_REGISTERS);
     text_add(&text, "}\n");
     return (CudaSource){.text = text_string(&text)};
 }

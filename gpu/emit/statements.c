@@ -55,8 +55,8 @@ static void emit_leave(Emitter *emitter, uint32_t label) {
 }
 
 static void emit_require(Emitter *emitter, const Require *require) {
-    emit_after(emitter, "if (RARELY((!", require->condition);
-    put(emitter, "))) fault(FAULT_REQUIRE, %s", emit_site(emitter, NULL));
+    emit_after(emitter, "if (RARELY(!", require->condition);
+    put(emitter, ")) fault(FAULT_REQUIRE, %s", emit_site(emitter, NULL));
     for (size_t at = 0; at < require->values.count && at < 2; at++) {
         emit_after(emitter, ", ", require->values.items[at]);
         put(emitter, ".value");

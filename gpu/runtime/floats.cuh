@@ -186,6 +186,8 @@ template <class T> INLINE T clamped(Wide number) {
 // The intrinsics saturate, where a C cast would be undefined.
 #define TRUNCATION(Number)                                                                         \
     template <class T> INLINE T truncated(Number number) {                                         \
+        if (sizeof(T) < 4 && isnan(number))                                                        \
+            return 0;                                                                              \
         if (sizeof(T) == 8)                                                                        \
             return Int<T>::is_signed ? (T)__##Number##2ll_rz(number)                               \
                                      : (T)__##Number##2ull_rz(number);                             \

@@ -96,22 +96,32 @@ INLINE bool refuse(FaultKind kind, Site site, Pointer pointer, u64 first, u64 se
     return false;
 }
 
+// `faults` has a bit for each FaultKind.
+OUTLINE void fault_access(u32 faults, Site site, u32 buffer, i64 rank, i64 at, i64 bytes,
+                          u32 alignment) {
+#pragma unroll 1
+    for (; faults; faults &= faults - 1) {
+        FaultKind kind = FaultKind(__ffs(faults) - 1);
+        fault(kind, site, kind == FAULT_RANK ? rank : at,
+              kind == FAULT_ALIGNMENT ? alignment : bytes, buffer);
+    }
+}
+
 // Records what is wrong with an access, and says whether it is safe to make.
 INLINE bool allows(Pointer pointer, i64 bytes, u32 alignment, Use use, Site site) {
     Buffer buffer = describe(pointer.buffer);
     i64 at = pointer.offset.value;
-    if (RARELY(pointer.offset.drift))
-        fault(FAULT_WRAPPED, site, at, 0, pointer.buffer);
-    if (RARELY((u64)pointer.rank >= RANKS))
-        return refuse(FAULT_RANK, site, pointer, pointer.rank);
-    bool is_aligned = (buffer.address + at) % alignment == 0;
-    if (RARELY(!is_aligned))
-        fault(FAULT_ALIGNMENT, site, at, alignment, pointer.buffer);
-    if (RARELY((u64)bytes > (u64)buffer.bytes || (u64)at > u64(buffer.bytes - bytes)))
-        return refuse(FAULT_BOUNDS, site, pointer, at, bytes);
-    if (use == Use::write && buffer.is_read_only)
-        return refuse(FAULT_READ_ONLY, site, pointer, at, bytes);
-    return is_aligned;
+    bool is_wrapped = pointer.offset.drift != 0, is_nowhere = (u64)pointer.rank >= RANKS;
+    bool is_outside = (u64)bytes > (u64)buffer.bytes | (u64)at > u64(buffer.bytes - bytes);
+    bool is_forbidden = use == Use::write && buffer.is_read_only;
+    bool is_misaligned = (buffer.address + at) % alignment != 0;
+    if (!RARELY(is_wrapped | is_nowhere | is_outside | is_forbidden | is_misaligned))
+        return true;
+    u32 dangers = is_nowhere << FAULT_RANK | is_outside << FAULT_BOUNDS |
+                  is_forbidden << FAULT_READ_ONLY | is_misaligned << FAULT_ALIGNMENT;
+    fault_access(dangers | is_wrapped << FAULT_WRAPPED, site, pointer.buffer, pointer.rank, at,
+                 bytes, alignment);
+    return !dangers;
 }
 
 INLINE TouchMap touch_map(u32 buffer, Use use) {
@@ -167,6 +177,18 @@ struct alignas(natural_alignment(width * sizeof(typename T::Stored))) Vector {
     typename T::Stored lanes[width];
 } __attribute__((may_alias));
 
+// The compiler would split a plain assignment into its lanes.
+template <class V> INLINE void put(char *address, V vector) {
+    if constexpr (sizeof(V) == 16) {
+        uint4 words = same_bits<uint4>(vector);
+        asm volatile("st.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(words.x), "r"(words.y),
+                     "r"(words.z), "r"(words.w)
+                     : "memory");
+    } else {
+        *(V *)address = vector;
+    }
+}
+
 template <class T, int width>
 INLINE Vector<T, width> load(Pointer pointer, Use use, bool is_counted, Site site) {
     constexpr u32 bytes = sizeof(Vector<T, width>);
@@ -180,7 +202,7 @@ INLINE Vector<T, width> load(Pointer pointer, Use use, bool is_counted, Site sit
 template <class T, int width> INLINE void store(Pointer pointer, Vector<T, width> data, Site site) {
     if (!allows(pointer, sizeof data, sizeof data, Use::write, site))
         return;
-    *(Vector<T, width> *)real_address(pointer) = data;
+    put(real_address(pointer), data);
     touch(pointer, sizeof data, Use::write);
 }
 

@@ -104,7 +104,7 @@ INLINE void mbar_init_all(u32 buffer, u32 arrivals) {
     for (u32 at = 8 * thread_in_block(); at < describe(buffer).bytes; at += 8 * threads_in_block())
         asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(start + at), "r"(arrivals)
                      : "memory");
-    asm volatile("fence.proxy.async;" ::: "memory");
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     block_sync();
 }
 
@@ -127,6 +127,7 @@ INLINE void mbar_wait(Pointer bar, I64 parity, Site site) {
         return;
     for (u32 has_passed;; give_up_if_late(site)) {
         // Each try sleeps in hardware for a while, so few of them go by between looks at the clock.
+#pragma unroll 1
         for (int tries = 0; tries < 64; tries++) {
             asm volatile("{.reg .pred passed; mbarrier.try_wait.parity.shared.b64 passed, [%1], %2;"
                          "selp.u32 %0, 1, 0, passed;}"
@@ -163,7 +164,10 @@ INLINE void bulk_copy(Pointer to, Pointer from, I64 size, Pointer bar, Site site
                      : "memory");
         return;
     }
-    asm volatile("fence.proxy.async;"
+    // The fence that covers global memory is slow, and needed only if the kernel writes the source.
+    if (touch_map(from.buffer, Use::write).plane_words)
+        asm volatile("fence.proxy.async.global;" ::: "memory");
+    asm volatile("fence.proxy.async.shared::cta;"
                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
                  " [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
                  "l"(__cvta_generic_to_global(real_address(from))), "r"((u32)bytes),

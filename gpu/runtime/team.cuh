@@ -8,8 +8,7 @@ struct Operand {
 // An operand that has been checked.
 struct Stream {
     char *bytes;
-    bool has_packets;
-    u32 flag;
+    u32 packet_bytes, flag;
 };
 
 struct Crew {
@@ -31,7 +30,7 @@ template <class T, int piece_bytes> union Piece {
 
     MEMBER void read(Stream stream, i64 at, int bytes, Site site) {
         const char *from = stream.bytes + at;
-        if (stream.has_packets) {
+        if (stream.packet_bytes) {
             for (int word = 0; 4 * word < bytes; word++) {
                 u64 packet;
                 wait_until(site, [&] {
@@ -49,12 +48,17 @@ template <class T, int piece_bytes> union Piece {
         }
     }
 
-    MEMBER void write(Stream stream, i64 at, int bytes) const {
+    MEMBER void write(Stream stream, i64 at, int bytes, bool is_last) const {
         char *to = stream.bytes + at;
-        if (stream.has_packets) {
+        if (stream.packet_bytes) {
             __threadfence();
-            for (int word = 0; 4 * word < bytes; word++)
-                *packet_word(stream, at + 4 * word) = (u64)stream.flag << 32 | words[word];
+            for (int word = 0; 4 * word < bytes; word++) {
+                u32 data = words[word] & ~0u >> 8 * max(4 * word + 4 - bytes, 0);
+                *packet_word(stream, at + 4 * word) = (u64)stream.flag << 32 | data;
+            }
+            // Zeroes fill up the last packet.
+            if (i64 end = (at + bytes + 3) / 4 * 4; is_last && 2 * end % stream.packet_bytes)
+                *packet_word(stream, end) = (u64)stream.flag << 32;
         } else if (bytes == piece_bytes && (u64)to % alignof(Whole) == 0) {
             *(Whole *)to = whole;
         } else {
@@ -108,7 +112,7 @@ OUTLINE bool open_streams(Crew crew, const Operand *operands, int sources, int a
     }
     for (int at = 0; is_safe && at < all; at++) {
         const Pointer &pointer = operands[at].pointer;
-        streams[at] = {real_address(pointer), operands[at].packet_bytes != 0, operands[at].flag};
+        streams[at] = {real_address(pointer), operands[at].packet_bytes, operands[at].flag};
         touch_range(touch_map(pointer.buffer, at < sources ? Use::read : Use::write), pointer.rank,
                     pointer.offset.value, room_for(operands[at], bytes), crew.member, crew.members);
     }
@@ -124,8 +128,8 @@ OUTLINE void team(Crew crew, const Operand *operands, int sources, int all, I64 
                       site))
         return;
     i64 bytes = count.value * sizeof(typename T::Stored), piece = crew.member;
-    if (piece_bytes == 16 && sources == 1 && all == 2 && !streams[0].has_packets &&
-        !streams[1].has_packets)
+    if (piece_bytes == 16 && sources == 1 && all == 2 && !streams[0].packet_bytes &&
+        !streams[1].packet_bytes)
         piece = copy_ahead(crew, streams[1].bytes, streams[0].bytes, bytes);
     for (u32 turns = 0; piece * piece_bytes < bytes; piece += crew.members) {
         i64 at = piece * piece_bytes;
@@ -142,7 +146,7 @@ OUTLINE void team(Crew crew, const Operand *operands, int sources, int all, I64 
         }
 #pragma unroll 1
         for (int destination = sources; destination < all; destination++)
-            sum.write(streams[destination], at, length);
+            sum.write(streams[destination], at, length, at + length == bytes);
         count_turn(turns, site);
     }
 }

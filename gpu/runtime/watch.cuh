@@ -14,7 +14,7 @@
 #else
 #define ARITHMETIC INLINE
 #endif
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define RARELY(...) __builtin_expect(!!(__VA_ARGS__), 0)
 
 using u8 = unsigned char;
 using u16 = unsigned short;
