@@ -2,8 +2,8 @@
 // caller need only look at the error before it relies on what it has read.
 #pragma once
 
+#include "model/plan/json.h"
 #include "model/plan/plan.h"
-#include "model/yaml/document.h"
 
 typedef struct PlanReader {
     Arena *arena;

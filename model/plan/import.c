@@ -51,7 +51,7 @@ static bool is_runnable(const PlanWriter *writer, Error *error) {
         (!type_is_float(type) || type == TYPE_F64))
         return error_set(error, writer->arena, (Span){0},
                          "the executor has no kernel for %s; it takes float, half, bf16, fp8_e4m3, "
-                         "fp8_e5m2, int32_t, uint32_t and uint8_t",
+                         "fp8_e5m2, int, uint32_t and uint8_t",
                          type_name(type));
     if (most_blocks(plan) == 0)
         return error_set(error, writer->arena, plan->ranks.items->span,

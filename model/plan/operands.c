@@ -38,15 +38,15 @@ static bool splits_on_device(const PlanWriter *writer) {
            (op->medium != MEDIUM_PORT || op->opcode == OPCODE_FORWARD_PACKETS);
 }
 
-static const char *share(PlanWriter *writer, const char *part, const char *bytes) {
+static const char *share(PlanWriter *writer, const char *function, const char *bytes) {
     writer->needs.share = true;
-    return c_local(writer, part,
-                   arena_format(writer->arena, "share_%s(%s, %u, %u)", part, bytes,
+    return c_local(writer, function,
+                   arena_format(writer->arena, "%s(%s, %u, %u)", function, bytes,
                                 writer->op->member, writer->op->members));
 }
 
 static const char *share_start(PlanWriter *writer, const char *bytes) {
-    return writer->op->member == 0 ? "0" : share(writer, "start", bytes);
+    return writer->op->member == 0 ? "0" : share(writer, "share_start", bytes);
 }
 
 static const char *reference_bytes(PlanWriter *writer, const Reference *reference) {
@@ -55,24 +55,25 @@ static const char *reference_bytes(PlanWriter *writer, const Reference *referenc
 
 static const char *host_length(PlanWriter *writer, const Reference *reference) {
     const char *bytes = reference_bytes(writer, reference);
-    return splits_on_host(writer) ? share(writer, "length", bytes) : bytes;
+    return splits_on_host(writer) ? share(writer, "share_length", bytes) : bytes;
 }
 
 static const char *unsplit_slice(PlanWriter *writer, const Reference *reference) {
     const char *length = host_length(writer, reference);
     if (!writer->pipeline)
         return length;
-    return c_local(writer, "length", arena_format(writer->arena, "min(%s - done, unit)", length));
+    return c_local(writer, "slice_length",
+                   arena_format(writer->arena, "min(%s - done, unit)", length));
 }
 
 const char *whole_bytes(PlanWriter *writer, const Reference *reference) {
     const char *length = host_length(writer, reference);
-    return splits_on_device(writer) ? share(writer, "length", length) : length;
+    return splits_on_device(writer) ? share(writer, "share_length", length) : length;
 }
 
 const char *slice_bytes(PlanWriter *writer, const Reference *reference) {
     const char *slice = unsplit_slice(writer, reference);
-    return splits_on_device(writer) ? share(writer, "length", slice) : slice;
+    return splits_on_device(writer) ? share(writer, "share_length", slice) : slice;
 }
 
 static bool has_ring(const PlanWriter *writer) {

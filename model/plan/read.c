@@ -1,6 +1,5 @@
 // Reads a plan's top level and each rank's tables.
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "model/plan/fields.h"
@@ -15,18 +14,6 @@ static const struct {
                    {"sendrecv", COLLECTIVE_SENDRECV}};
 
 static const char *const CHUNK_KEYS[] = {"input_chunks", "output_chunks", "scratch_chunks"};
-
-// The tree comes from the YAML reader, which keeps places and digits but takes more than JSON.
-static bool is_strict_json(Arena *arena, const Source *source, Error *error) {
-    json_error_t problem;
-    json_t *root = json_loadb(source->text, source->size, JSON_DECODE_INT_AS_REAL, &problem);
-    json_decref(root);
-    if (root)
-        return true;
-    uint32_t offset = problem.position > 0 ? (uint32_t)problem.position - 1 : 0;
-    return error_set(error, arena, (Span){source, offset, source->size > 0},
-                     "this is not valid JSON: %s", problem.text);
-}
 
 static uint32_t read_rank_number(PlanReader *reader, const Node *value) {
     return value_position(reader, value, "rank", reader->plan->ranks.count, "ranks of the plan");
@@ -206,8 +193,7 @@ static void list_ops(Arena *arena, Plan *plan, const PlanOpList *ops) {
 }
 
 Plan *plan_read(Arena *arena, const Source *source, Error *error) {
-    const Node *root =
-        is_strict_json(arena, source, error) ? yaml_read(arena, source, error) : NULL;
+    const Node *root = plan_json_read(arena, source, error);
     if (!root)
         return NULL;
     Plan *plan = arena_make(arena, Plan);

@@ -30,7 +30,7 @@ class RightPlans(PlanCase):
             self.assert_all_pass(self.reports_on("sim", small(ranks)))
 
     def test_what_the_call_chooses(self):
-        for options in (["--dtype", "half"], ["--dtype", "int32_t", "--packet", "8"], ["--group-split", "device"]):
+        for options in (["--dtype", "half"], ["--dtype", "int32", "--packet", "8"], ["--group-split", "device"]):
             self.assert_all_pass(self.reports_on("sim", small(2), *options))
 
     def test_an_imported_spec_has_the_plans_verdicts(self):
