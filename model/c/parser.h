@@ -184,12 +184,12 @@ Operand read_symbol(Parser *p, const Symbol *symbol, Span span);
 Operand unknown_name(Parser *p, Name name, const char *kind);
 Position inside(Parser *p, Declaration *declaration, const Token *token);
 
-// constants.c
+// expression/constants.c
 Operand read_declared(Parser *p, Declaration *declaration, Span span);
 bool read_built_in(Parser *p, Name name, Operand *operand);
 void offer_built_in_values(Suggestion *suggestion);
 
-// literal.c
+// expression/literal.c
 Operand parse_number(Parser *p);
 Operand parse_character(Parser *p);
 int64_t unit_bytes(const char *name); // of KiB, MiB or GiB; 0 for any other name
@@ -209,7 +209,7 @@ const CType *parse_type(Parser *p);
 const CType *enum_type(Parser *p, Declaration *declaration);
 const Expr *scalar_count(Parser *p, const CType *type, Span span); // int64_t
 
-// values.c
+// expression/values.c
 const Expr *make(Parser *p, Op op, Type type, Span span, const Expr *first, const Expr *second,
                  const Expr *third);
 const Expr *integer(Parser *p, Type type, int64_t value, Span span);
@@ -231,7 +231,7 @@ const Expr *size_of(Parser *p, Operand operand); // as an int64_t that may not b
 Operand convert(Parser *p, Operand operand, const CType *type);
 Operand cast(Parser *p, Operand operand, const CType *type, Span span);
 
-// objects.c
+// expression/objects.c
 Operand new_cells(Parser *p, const char *name, const CType *type, Span span);
 Operand load(Parser *p, Operand object);
 Operand store(Parser *p, Operand object, Operand value, Span span);
@@ -242,7 +242,7 @@ Operand subscript(Parser *p, Operand base, Operand index, Span span);
 Operand member(Parser *p, Operand vector, const Token *name);
 Operand pin_object(Parser *p, Operand object);
 
-// reads.c
+// expression/reads.c
 size_t begin_full_expression(Parser *p);
 void end_full_expression(Parser *p, size_t outer);
 const Expr *note_read(Parser *p, const Expr *pointer, unsigned bytes); // for Access.counted
@@ -251,21 +251,21 @@ void guard_reads(Parser *p, size_t first, const Expr *condition);
 BufferSet known_targets(const Parser *p, const Expr *pointer);
 BufferSet address_origins(const Parser *p, const Expr *number); // whose addresses went into it
 
-// operators.c
+// expression/operators.c
 Operand apply_unary(Parser *p, const Token *mark, Operand operand);
 Operand apply_binary(Parser *p, Op op, Operand left, Operand right);
 
-// expression.c
+// expression/binary.c
 Operand parse_expression(Parser *p);
 Operand parse_assignment(Parser *p);
 Operand parse_conditional(Parser *p);
 Operands parse_arguments(Parser *p);
 
-// primary.c
+// expression/primary.c
 Operand parse_unary(Parser *p);
 Operand parse_construction(Parser *p, const CType *type, Span start);
 
-// call.c
+// expression/call.c
 typedef struct TemplateArgument {
     const CType *type; // NULL for a value
     Operand value;
@@ -287,18 +287,18 @@ void check_function(Parser *p, Declaration *function);
 bool parse_built_in_call(Parser *p, Name name, Operand *result);
 void offer_built_in_functions(Suggestion *suggestion);
 
-// declaration.c
+// statement/declaration.c
 void parse_declaration(Parser *p);
 // Declares a variable with this value; without one, `value` is NULL.
 Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand *value);
 void survey_addresses(Parser *p, const Token *first, const Token *end);
 
-// arrays.c
+// statement/arrays.c
 Operand declare_array(Parser *p, Specifiers specifiers, const CType *type, const Token *name);
 Operand new_buffer(Parser *p, Specifiers specifiers, const CType *type, const Token *name);
 Operand parse_braced_value(Parser *p, const CType *type);
 
-// statement.c
+// statement/statement.c
 void parse_statements(Parser *p); // up to a `}` or the end
 Block parse_function_body(Parser *p);
 void append_scope(Parser *p, Jump jump, Block body, Span span);
