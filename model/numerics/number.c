@@ -6,13 +6,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "buffers are laid out as on a GPU");
 
-uint64_t number_load(Type type, const void *elements, int64_t index) {
-    uint64_t bits = 0;
-    unsigned size = type_size(type);
-    memcpy(&bits, (const char *)elements + index * size, size);
-    return integer_cut(type, bits);
-}
-
 void number_store(Type type, void *elements, int64_t index, uint64_t bits) {
     unsigned size = type_size(type);
     memcpy((char *)elements + index * size, &bits, size);
@@ -76,12 +69,6 @@ uint64_t number_add(Type type, uint64_t a, uint64_t b, bool saturates) {
     if (saturates && fabs(sum) > float_largest(type))
         sum = copysign(float_largest(type), sum);
     return float_encode(type, sum);
-}
-
-double number_double(Type type, uint64_t bits) {
-    if (type_is_float(type))
-        return float_decode(type, bits);
-    return type == TYPE_U64 ? (double)bits : (double)(int64_t)bits;
 }
 
 const char *number_string(Arena *arena, Type type, uint64_t bits) {

@@ -24,7 +24,25 @@ static inline Wide integer_decode(Type type, uint64_t bits) {
 }
 
 // Element `index` of an array in memory, which need not be aligned.
-uint64_t number_load(Type type, const void *elements, int64_t index);
+static inline uint64_t number_load(Type type, const void *elements, int64_t index) {
+    const uint8_t *bytes = elements;
+    uint64_t bits = 0;
+    switch (type) {
+    case TYPE_BOOL ... TYPE_U8:
+    case TYPE_E4M3:
+    case TYPE_E5M2: bits = bytes[index]; break;
+    case TYPE_I16:
+    case TYPE_U16:
+    case TYPE_F16:
+    case TYPE_BF16: memcpy(&bits, bytes + 2 * index, 2); break;
+    case TYPE_I32:
+    case TYPE_U32:
+    case TYPE_F32: memcpy(&bits, bytes + 4 * index, 4); break;
+    default: memcpy(&bits, bytes + index * type_size(type), type_size(type));
+    }
+    return integer_cut(type, bits);
+}
+
 void number_store(Type type, void *elements, int64_t index, uint64_t bits);
 
 uint64_t number_convert(Type from, Type to, uint64_t bits); // as OP_CONVERT
@@ -32,7 +50,12 @@ uint64_t number_bitcast(Type to, uint64_t bits);            // as OP_BITCAST
 // One step of team_sum: integers wrap, unless the sum saturates.
 uint64_t number_add(Type type, uint64_t a, uint64_t b, bool saturates);
 
-double number_double(Type type, uint64_t bits);
+static inline double number_double(Type type, uint64_t bits) {
+    if (type_is_float(type))
+        return type == TYPE_F32 ? float_from_bits((uint32_t)bits) : float_decode(type, bits);
+    return type == TYPE_U64 ? (double)bits : (double)(int64_t)bits;
+}
+
 // A float gets the fewest digits that tell it from its neighbours.
 const char *number_string(Arena *arena, Type type, uint64_t bits);
 

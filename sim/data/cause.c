@@ -276,7 +276,7 @@ void mismatch_explain_cause(const Comparison *comparison, const Mismatch *mismat
     else if (mismatch->unwritten_count)
         finding_add_detail(
             report, finding,
-            "the cause is missing data: %" PRId64 " of them %s never written in full",
+            "the cause is missing data: %" PRId64 " of them %s never written, or only in part",
             mismatch->unwritten_count, mismatch->unwritten_count == 1 ? "is" : "are");
     const char *cause = NULL;
     for (size_t i = 0; !cause && inquiry.written_count; i++)

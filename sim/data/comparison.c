@@ -59,7 +59,7 @@ static const CodeFault *reader_fault(const Reader *reader) {
     return reader->comparison->expected ? NULL : sweep_fault(reader->sweep);
 }
 
-static Specimen reader_specimen(Reader *reader, Range chunk, int64_t element) {
+static inline Specimen reader_specimen(Reader *reader, Range chunk, int64_t element) {
     const Comparison *comparison = reader->comparison;
     int64_t place = element - chunk.first;
     if (reader->terms && reader->terms[place] != reader->margin_terms &&
@@ -155,29 +155,43 @@ static void search_windows(void *context, unsigned worker) {
     }
 }
 
-static void keep_worst(Specimen *worst, Specimen specimen, double error) {
-    specimen.error = isnan(error) ? INFINITY : error;
-    if (specimen.error > worst->error)
-        *worst = specimen;
+static void keep_worst(Specimen *worst, const Specimen *specimen, double error) {
+    if (error <= worst->error || isinf(worst->error))
+        return;
+    *worst = *specimen;
+    worst->error = isnan(error) ? INFINITY : error;
 }
 
-static void measure(Mismatch *mismatch, Type type, Specimen specimen) {
-    double actual = number_double(type, specimen.actual);
-    double expected = number_double(type, specimen.expected);
-    double distance = number_distance(type, specimen.actual, specimen.expected);
-    if (mismatch->probe_count == 0)
-        mismatch->least_ratio = mismatch->most_ratio = actual / expected;
+static void measure(Mismatch *mismatch, Type type, const Specimen *specimen) {
+    double actual = number_double(type, specimen->actual);
+    double expected = number_double(type, specimen->expected), ratio = actual / expected;
+    double distance = number_distance(type, specimen->actual, specimen->expected);
+    if (mismatch->probe_count == 0 || ratio < mismatch->least_ratio)
+        mismatch->least_ratio = ratio;
+    if (mismatch->probe_count == 0 || ratio > mismatch->most_ratio)
+        mismatch->most_ratio = ratio;
     if (mismatch->probe_count < PROBE_COUNT)
-        mismatch->probes[mismatch->probe_count++] = specimen;
+        mismatch->probes[mismatch->probe_count++] = *specimen;
     mismatch->zero_count += actual == 0;
     mismatch->not_finite_count += !isfinite(actual);
-    mismatch->least_ratio = fmin(mismatch->least_ratio, actual / expected);
-    mismatch->most_ratio = fmax(mismatch->most_ratio, actual / expected);
     keep_worst(&mismatch->worst_absolute, specimen, distance);
     keep_worst(&mismatch->worst_relative, specimen, distance / fabs(expected));
     if (type_is_float(type) && !isnan(distance))
         keep_worst(&mismatch->worst_ulps, specimen,
-                   (double)float_ulps(type, specimen.actual, specimen.expected));
+                   (double)float_ulps(type, specimen->actual, specimen->expected));
+}
+
+// A long stretch that nobody wrote is marked at once, after the first wrong element is known.
+static bool mark_if_unwritten(const Comparison *comparison, Range chunk, Mismatch *mismatch) {
+    const Range *gap = range_from(&comparison->unwritten, chunk.first);
+    int64_t length = chunk.end - chunk.first;
+    if (!comparison->unwritten_is_wrong || mismatch->count == 0 || length < CHUNK_ELEMENTS ||
+        !gap || gap->first > chunk.first || gap->end < chunk.end)
+        return false;
+    memset(mismatch->bits + chunk.first / 8, 0xff, CHUNK_ELEMENTS / 8);
+    mismatch->count += length;
+    mismatch->unwritten_count += length;
+    return true;
 }
 
 static void examine_chunk(Reader *reader, Range chunk, Mismatch *mismatch) {
@@ -201,7 +215,7 @@ static void examine_chunk(Reader *reader, Range chunk, Mismatch *mismatch) {
         if (is_unwritten)
             mismatch->unwritten_count++;
         else
-            measure(mismatch, comparison->type, specimen);
+            measure(mismatch, comparison->type, &specimen);
     }
 }
 
@@ -212,6 +226,8 @@ static bool examine_window(Reader *reader, Range window, Mismatch *mismatch) {
     if (!mismatch->bits || should_stop(comparison))
         return false;
     EACH_CHUNK(chunk, comparison, window) {
+        if (mark_if_unwritten(comparison, chunk, mismatch))
+            continue;
         reader_read(reader, chunk);
         examine_chunk(reader, chunk, mismatch);
     }
@@ -235,7 +251,7 @@ bool comparison_run(const Comparison *comparison, Mismatch *mismatch) {
     for (unsigned i = 0; i < workers; i++)
         reader_close(&search.readers[i]);
 
-    bool is_done = search.next >= search.window_count;
+    bool is_done = true;
     Reader reader = {0};
     for (int64_t i = 0; i < search.window_count && is_done && !mismatch->fault.message; i++) {
         if (!search.has_failed[i])
@@ -246,7 +262,7 @@ bool comparison_run(const Comparison *comparison, Mismatch *mismatch) {
     }
     reader_close(&reader);
     arena_free(arena);
-    return is_done;
+    return is_done && !should_stop(comparison); // a sweep that is stopped gives zeroes
 }
 
 void comparison_visit(const Comparison *comparison, Range window,

@@ -26,8 +26,10 @@ static const char *headline(const Comparison *comparison, const Mismatch *mismat
     const SimRun *run = comparison->run;
     const Buffer *buffer = comparison->memory->buffer;
     Text text = {.arena = run->arena};
-    text_add(&text, "%" PRId64 " of %" PRId64 " elements of %s", mismatch->count,
-             comparison->judged_count, buffer->name);
+    if (comparison->judged_count > 1)
+        text_add(&text, "%" PRId64 " of %" PRId64 " elements of ", mismatch->count,
+                 comparison->judged_count);
+    text_add(&text, "%s", buffer->name);
     if (run->ranks > 1)
         text_add(&text, " on rank %u", comparison->memory->rank);
     if (run->spec->launch_count > 1)
@@ -121,7 +123,7 @@ static void explain_places(const Comparison *comparison, const Mismatch *mismatc
     int64_t stride = comparison->memory->count;
     for (size_t axis = 0; axis < axes; axis++) {
         const char *name = axes == 1 ? "i" : arena_format(names.arena, "i%zu", axis);
-        text_add(&names, "%s%s", axis ? ", " : "", name);
+        text_add(&names, "[%s]", name);
         stride /= finding->extents.items[axis];
         const char *pattern =
             axis_pattern(comparison, mismatch, name, finding->extents.items[axis], stride);
@@ -129,7 +131,7 @@ static void explain_places(const Comparison *comparison, const Mismatch *mismatc
             text_add(&patterns, "%s%s", patterns.length ? " and " : "", pattern);
     }
     if (patterns.length)
-        finding_add_detail(comparison->run->report, finding, "%s[%s] is wrong only where %s",
+        finding_add_detail(comparison->run->report, finding, "%s%s is wrong only where %s",
                            finding->subject, text_string(&names), text_string(&patterns));
 }
 

@@ -129,7 +129,7 @@ static void a_comparison_names_who_owns_the_elements_that_differ(void **state) {
     (void)state;
     Trial *trial = comparing("y", "y[at] = blockIdx.x == 1 ? 100 * at : at");
     assert_says(trial, "3 of 6 elements of y differ in " SAMPLES "float32.npy");
-    assert_says(trial, "y[1, 0] is 3, simulated 300");
+    assert_says(trial, "y[1][0] is 3, simulated 300");
     assert_says(trial, "all their writers have blockIdx.x = 1");
     trial_free(trial);
 }

@@ -34,16 +34,24 @@ static void assert_passes(Trial *trial) {
 static void elements_that_nobody_writes_are_missing_data(void **state) {
     (void)state;
     EXPLAINS(rows(COPY, "if (threadIdx.x < 120) y[at] = x[at]"),
-             "512 of 8192 elements of y are wrong: y[0, 0, 120] is never written",
+             "512 of 8192 elements of y are wrong: y[0][0][120] is never written",
              "wrong only where i2 = 120..127", "missing data: 512 of them are never written");
     EXPLAINS(rows("expect: 0", "if (at != 77) y[at] = 0"), "1 of 8192 elements of y is wrong");
     assert_passes(rows("init: 0, expect: 0", "if (at != 77) y[at] = 0"));
 }
 
+static void a_long_gap_is_counted_exactly(void **state) {
+    (void)state;
+    EXPLAINS(trial_load("buffers: {y: {type: uint8_t, size: 100003, expect: 0}}\n"
+                        "launch: {grid: 1, block: 1}\n"
+                        "kernel: y[5] = y[70001] = 0;\n"),
+             "100001 of 100003 elements", "100001 of them are never written");
+}
+
 static void values_of_earlier_rows_are_stale_data(void **state) {
     (void)state;
     EXPLAINS(rows(COPY, "y[at] = x[k % 4 == 3 && threadIdx.x / 32 == 2 ? at - 256 : at]"),
-             "stale data: y[0, 3, 64] holds what belongs in y[0, 1, 64]",
+             "stale data: y[0][3][64] holds what belongs in y[0][1][64]",
              "by lane 0 of warp 2 of block 0 at line 9, when k = 3",
              "all their writers have warp = 2; k % 4 = 3", "line 9: writes wrong elements here");
     EXPLAINS(rows(COPY, "y[at] = x[at ^ 127]"), "32 of the first 32 wrong values belong elsewhere");
@@ -136,6 +144,7 @@ static void patterns_are_short_or_absent(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(elements_that_nobody_writes_are_missing_data),
+        cmocka_unit_test(a_long_gap_is_counted_exactly),
         cmocka_unit_test(values_of_earlier_rows_are_stale_data),
         cmocka_unit_test(a_last_digit_is_rounding),
         cmocka_unit_test(other_causes_are_told_apart),
