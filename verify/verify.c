@@ -66,6 +66,7 @@ static void report_doubt(Report *report, const Ledger *ledger, const Claim *clai
 }
 
 // The other proofs suppose that nothing overflows, and that tables are read inside their bounds.
+// One of coverage also supposes that every access takes place.
 static const char *missing_premise(const Ledger *ledger, const Claim *claim) {
     const Spec *spec = ledger->spec;
     if (check_guards_launch(claim->check) && !ledger->host_may_overflow)
@@ -73,10 +74,12 @@ static const char *missing_premise(const Ledger *ledger, const Claim *claim) {
     for (size_t i = 0; i < spec->claims.count; i++) {
         const Claim *other = &spec->claims.items[i];
         const Entry *entry = &ledger->entries[i];
-        if (other == claim || (!entry->violation && !entry->doubt.message))
+        if (other == claim || (!entry->violation && !doubt_spreads(&entry->doubt)))
             continue;
         if (other->check == CHECK_OVERFLOW)
             return "nothing overflows";
+        if (other->check == CHECK_BOUNDS && claim->check == CHECK_COVERAGE)
+            return "no access is out of bounds";
         if (other->check == CHECK_BOUNDS && other->subject &&
             spec_find_buffer(spec, other->subject) &&
             spec_find_buffer(spec, other->subject)->values.are_known)

@@ -160,8 +160,13 @@ static Value run_reach(Walk *walk, Reach reach) {
     check_inside(walk, buffer, &reach, bytes);
     check_alignment(walk, buffer, &reach);
     Wide first = pointer.ideal < 0 ? 0 : pointer.ideal, end = pointer.ideal + reach.size;
-    end = end < bytes ? end : bytes;
-    if (first >= end || end > INT64_MAX)
+    if (pointer.ideal < 0 || end > bytes) {
+        // How much of a faulty range is still moved is open.
+        bool is_range = reach.stmt->kind == STMT_TEAM || reach.stmt->kind == STMT_COPY;
+        walk->unsound |= is_range || (first < bytes && end > 0) ? ~(BufferSet)0 : 0;
+        return pointer;
+    }
+    if (end > INT64_MAX)
         return pointer;
     if (reach.is_write)
         check_write(walk, buffer, &reach, elements_of(buffer, first, end));

@@ -38,6 +38,8 @@ Walk *walk_start(Walker *walker, const Case *at, uint64_t steps, Report *report)
     walk->at.bases = point->bases;
     walk->evaluator = (Evaluator){.point = point, .variables = point->variables};
     walk->steps_left -= steps < spec->host.count ? steps : spec->host.count;
+    if (report_find(report, CHECK_DEADLOCK, NULL, STATUS_UNKNOWN)) // a host loop has not ended
+        walk->steps_left = 0;
     return walk;
 }
 

@@ -40,7 +40,7 @@ static const Stranger *find_culprit(const Attempt *attempt, const Formula *about
 void attempt_doubt(Attempt *attempt, size_t claim, Span span, const Formula *about,
                    const char *format, ...) {
     Doubt *doubt = &attempt->doubts[claim];
-    if (doubt->message || !attempt->wanted[claim])
+    if (doubt_spreads(doubt) || !attempt->wanted[claim])
         return;
     Arena *arena = attempt->ledger->arena;
     va_list arguments;
@@ -53,7 +53,7 @@ void attempt_doubt(Attempt *attempt, size_t claim, Span span, const Formula *abo
     else if (culprit)
         message = arena_format(arena, "%s: it depends on %s, from line %u", message, culprit->what,
                                span_locate(culprit->span).line);
-    *doubt = (Doubt){message, span, culprit && culprit->is_data,
+    *doubt = (Doubt){message, span, culprit && culprit->is_data, false,
                      box_text(arena, attempt->spec, attempt->box)};
 }
 
@@ -76,7 +76,7 @@ bool attempt_prove(Attempt *attempt) {
     if (has_given_up(attempt, true))
         return false;
     const Formula *starts = decide_obligations(attempt, 0);
-    attempt->ledger->host_may_overflow |= attempt->doubts[overflow].message != NULL;
+    attempt->ledger->host_may_overflow |= doubt_spreads(&attempt->doubts[overflow]);
     if (!attempt->spec->roles.count || formula_is_false(starts))
         return true;
 

@@ -26,7 +26,8 @@ void attempt_close(Attempt *attempt);
 // Decides the wanted claims as far as it can. Returns whether a run at each point of the box would
 // speak for all addresses and contents.
 bool attempt_prove(Attempt *attempt);
-// Keeps the first doubt of each claim. `about` is searched for what could not be followed.
+// Keeps the first doubt of each claim that is not contained. `about` is searched for what could not
+// be followed.
 void attempt_doubt(Attempt *attempt, size_t claim, Span span, const Formula *about,
                    const char *format, ...) __attribute__((format(printf, 5, 6)));
 

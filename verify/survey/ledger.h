@@ -14,6 +14,7 @@ typedef struct Doubt {
     const char *message; // NULL for no doubt
     Span span;
     bool rests_on_data; // so no narrower box would settle it
+    bool is_contained;  // it casts no doubt on other claims
     const char *where;  // the part of the box that it was left in, or ""
 } Doubt;
 
@@ -32,6 +33,11 @@ typedef struct Ledger {
     uint64_t runs;         // cases at which the whole launch was run
     int64_t *least, *most; // for each param, over those cases
 } Ledger;
+
+// Whether other proofs are of no use while it stands.
+static inline bool doubt_spreads(const Doubt *doubt) {
+    return doubt->message && !doubt->is_contained;
+}
 
 Ledger ledger_new(Arena *arena, const Spec *spec, Order order);
 // The params in the order in which they are compared.

@@ -26,7 +26,10 @@ static Tasks list_tasks(Attempt *attempt, size_t first) {
     for (size_t i = first; i < execution->obligations.count; i++) {
         const Obligation *obligation = &execution->obligations.items[i];
         const Formula *claim = execution_claim(execution, obligation->site.path, obligation->goal);
-        uint64_t key = ((uint64_t)obligation->claim * 2 + obligation->is_lead) << 32 | claim->id;
+        uint64_t key = ((uint64_t)obligation->claim << 2 | (uint64_t)obligation->is_contained << 1 |
+                        obligation->is_lead)
+                           << 32 |
+                       claim->id;
         if (!formula_is_true(claim) && map_add(&seen, key))
             array_push(attempt->arena, &tasks, {obligation, claim, .attempt = attempt});
     }
@@ -124,17 +127,21 @@ static void pursue_claim(Attempt *attempt, const Tasks *failed, size_t claim) {
 static void raise_doubt(Attempt *attempt, const Task *task) {
     const Obligation *obligation = task->obligation;
     Span span = obligation->site.span;
-    if (!obligation->is_lead)
-        attempt_doubt(attempt, obligation->claim, span, task->claim, "could not prove that %s %s",
-                      span.length
-                          ? arena_format(attempt->arena, "`%s`", span_text(attempt->arena, span))
-                          : "an expression",
-                      obligation->wish);
+    Doubt *doubt = &attempt->doubts[obligation->claim];
+    if (obligation->is_lead || (obligation->is_contained && doubt->message))
+        return;
+    const char *code = span.length
+                           ? arena_format(attempt->arena, "`%s`", span_text(attempt->arena, span))
+                           : "an expression";
+    attempt_doubt(attempt, obligation->claim, span, task->claim, "could not prove that %s %s", code,
+                  obligation->wish);
+    doubt->is_contained = obligation->is_contained;
 }
 
 // Whether the kernel starts only if this holds, and the solver can be told so.
 static bool guards_launch(const Attempt *attempt, const Obligation *obligation) {
     return !obligation->site.actor && !obligation->site.is_in_loop && !obligation->is_lead &&
+           !obligation->is_contained &&
            attempt->spec->claims.items[obligation->claim].check != CHECK_ASSERT;
 }
 

@@ -66,14 +66,14 @@ static Doubt *examine_apart(Survey *survey, const Box *box, size_t param, const 
         const Doubt *found = examine(survey, &part, left, is_retry);
         has_any = false;
         for (size_t claim = 0; claim < claim_count(survey); claim++) {
-            if (found[claim].message && !doubts[claim].message) {
+            if (found[claim].message && !doubt_spreads(&doubts[claim])) {
                 doubts[claim] = found[claim];
                 if (box_narrow(arena, box, param, range->min, (Wide)value - 1, &earlier))
                     survey->ledger->entries[claim].proved_for =
                         box_text(survey->ledger->arena, survey->prover->spec, &earlier);
             }
             // Another value may have a smaller violation, but will not make this one go away.
-            left[claim] &= !is_retry || !found[claim].message;
+            left[claim] &= !is_retry || !doubt_spreads(&found[claim]);
             has_any |= left[claim];
         }
     }

@@ -52,8 +52,8 @@ static void confirm_gap(const Question *question, const Case *at, Valuation *poi
     const CoverProblem *problem = &question->problem;
     size_t overflow = claim_find(attempt->spec, CHECK_OVERFLOW, NULL);
     Wide element = valuation_get(point, problem->element), rank = 0;
-    if (question->footprints->lost || attempt->doubts[overflow].message || element > INT64_MAX ||
-        !valuation_term(point, question->traffic->rank, &rank))
+    if (question->footprints->lost || doubt_spreads(&attempt->doubts[overflow]) ||
+        element > INT64_MAX || !valuation_term(point, question->traffic->rank, &rank))
         return;
     Substitution *pins = pinned_at(question, point);
     bool is_gap = false;

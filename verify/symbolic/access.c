@@ -59,7 +59,7 @@ static void oblige_inside(Executor *ex, const Buffer *buffer, const Reach *reach
     oblige(ex, CHECK_BOUNDS, buffer->name, span, "is on a rank that exists",
            formula_below(logic, reach->pointer.rank, ranks));
     oblige(ex, CHECK_BOUNDS, buffer->name, span, "does not start before its buffer",
-           formula_nonnegative(logic, offset));
+           lies_within(ex, offset, ANY_NATURAL));
     oblige(ex, CHECK_BOUNDS, buffer->name, span, "ends inside its buffer",
            formula_le(logic, term_add(logic, offset, reach->size), bytes));
     if (reach->is_write)
@@ -185,7 +185,7 @@ static const char *first_name(const Executor *ex, const Address *address) {
 static const Term *execute_size(Executor *ex, const Expr *size, const Address *address) {
     const Term *value = symbolic_use(ex, execute_expr(ex, size), size->span);
     oblige(ex, CHECK_BOUNDS, first_name(ex, address), size->span, "is not negative",
-           formula_nonnegative(ex->logic, value));
+           lies_within(ex, value, ANY_NATURAL));
     return value;
 }
 

@@ -49,13 +49,23 @@ static const Term *cut_term(Logic *logic, const Term *term, Type type) {
                      range.low);
 }
 
-static const Formula *needs_no_cut(Logic *logic, Symbolic value) {
-    return value.cut == TYPE_VOID ? formula_bool(logic, true)
-                                  : formula_within(logic, value.bits, type_range(value.cut));
+static const Formula *needs_no_cut(Executor *ex, Symbolic value) {
+    return value.cut == TYPE_VOID ? formula_bool(ex->logic, true)
+                                  : lies_within(ex, value.bits, type_range(value.cut));
+}
+
+// Whether the term is proved to lie in the range here.
+static bool prove_within(Executor *ex, const Term *term, Interval range) {
+    const Formula *goal = lies_within(ex, term, range);
+    if (!holds_here(ex, goal, EFFORT_NORMAL))
+        return false;
+    if (!formula_is_true(goal))
+        range_note(ex, term, range);
+    return true;
 }
 
 Symbolic symbolic_settle(Executor *ex, Symbolic value) {
-    if (value.cut != TYPE_VOID && holds_here(ex, needs_no_cut(ex->logic, value), EFFORT_NORMAL))
+    if (value.cut != TYPE_VOID && prove_within(ex, value.bits, type_range(value.cut)))
         value.cut = TYPE_VOID;
     return value;
 }
@@ -80,7 +90,7 @@ Symbolic symbolic_convert(Executor *ex, Symbolic value, Type from, Type to) {
 const Formula *symbolic_is_unwrapped(Executor *ex, Symbolic value) {
     Logic *logic = ex->logic;
     if (value.bits == value.ideal)
-        return needs_no_cut(logic, value);
+        return needs_no_cut(ex, value);
     return formula_eq(logic, cut_term(logic, value.bits, value.cut), value.ideal);
 }
 
@@ -159,7 +169,7 @@ static Signed with_sign(Logic *logic, const Term *term) {
 
 static Signed with_known_sign(Executor *ex, const Term *term, Type type) {
     Signed result = with_sign(ex->logic, term);
-    if (!type_is_signed(type) || holds_here(ex, result.is_natural, EFFORT_NORMAL))
+    if (!type_is_signed(type) || prove_within(ex, term, ANY_NATURAL))
         result.is_natural = formula_bool(ex->logic, true);
     return result;
 }
@@ -214,17 +224,40 @@ static const Term *unbounded(Logic *logic, Op op, const Term *a, const Term *b) 
 
 Symbolic symbolic_move(Executor *ex, Symbolic from, Symbolic steps, Wide stride) {
     Logic *logic = ex->logic;
-    const Term *distance = term_scale(logic, low_bits(ex, steps, TYPE_I64), stride);
-    from.bits = term_add(logic, from.bits, distance);
+    const Term *count = low_bits(ex, steps, TYPE_I64);
+    Interval range = interval_add(range_here(ex, from.bits),
+                                  interval_mul(range_here(ex, count), interval_of(stride)));
+    from.bits = term_add(logic, from.bits, term_scale(logic, count, stride));
     from.ideal = term_add(logic, from.ideal, term_scale(logic, steps.ideal, stride));
+    range_note(ex, from.bits, range);
     return to_be_cut(from, TYPE_I64);
 }
 
 // ---- C's operations
 
-static void oblige_no_fault(Executor *ex, const Expr *expr, const char *wish, const Formula *goal) {
-    if (!expr->trusted)
+// Returns whether the run may suppose that the operation does not fault. Data can make it fault
+// in ways that no proof excludes, so then the result is not relied on, and other proofs stand.
+static bool oblige_no_fault(Executor *ex, const Expr *expr, const char *wish, const Formula *goal) {
+    if (expr->trusted)
+        return true;
+    if (!mentions_data(ex, goal->variables)) {
         oblige(ex, CHECK_OVERFLOW, NULL, expr->span, wish, goal);
+        return true;
+    }
+    if (holds_here(ex, goal, EFFORT_LIGHT))
+        return true;
+    oblige_contained(ex, expr->span, wish, goal);
+    return false;
+}
+
+static Symbolic faulty(Executor *ex, const Expr *expr, Symbolic left, Symbolic right) {
+    Symbolic result = symbolic_stranger(ex, expr->type, "a loaded value", true);
+    bool is_unwrapped = left.bits == left.ideal && left.cut == TYPE_VOID &&
+                        right.bits == right.ideal && right.cut == TYPE_VOID &&
+                        (type_is_signed(expr->type) || expr->op != OP_SHIFT_LEFT);
+    if (!is_unwrapped)
+        result.ideal = stranger_new(ex, "a loaded value", true, ANY_INTEGER);
+    return result;
 }
 
 static const Formula *is_power_of_two(Logic *logic, const Term *term) {
@@ -237,7 +270,9 @@ static const Formula *is_power_of_two(Logic *logic, const Term *term) {
 static Symbolic apply_division(Executor *ex, const Expr *expr, Symbolic left, Symbolic right) {
     Logic *logic = ex->logic;
     const Term *b = symbolic_c_value(ex, right);
-    oblige_no_fault(ex, expr, "does not divide by zero", is_nonzero(logic, b, 0));
+    if (range_here(ex, b).low < 1 &&
+        !oblige_no_fault(ex, expr, "does not divide by zero", is_nonzero(logic, b, 0)))
+        return faulty(ex, expr, left, right);
     bool is_mask = expr->op == OP_REMAINDER && !type_is_signed(expr->type) &&
                    term_is_constant(b, NULL) && formula_is_true(is_power_of_two(logic, b));
     if (is_mask)
@@ -250,10 +285,12 @@ static Symbolic apply_division(Executor *ex, const Expr *expr, Symbolic left, Sy
     if (!formula_is_true(divisor.is_natural)) {
         const Formula *is_least = formula_le(logic, a, term_constant(logic, type_min(expr->type)));
         const Formula *flips = formula_eq(logic, b, term_constant(logic, -1));
-        oblige_no_fault(ex, expr, "fits its type",
-                        formula_not(logic, formula_and(logic, is_least, flips)));
+        if (!oblige_no_fault(ex, expr, "fits its type",
+                             formula_not(logic, formula_and(logic, is_least, flips))))
+            return faulty(ex, expr, left, right);
     }
     Symbolic result = symbolic_exact(divided(logic, expr->op, dividend, divisor));
+    range_note(ex, result.bits, range_of_operation(expr->op, range_here(ex, a), range_here(ex, b)));
     if (left.ideal == a && right.ideal == b)
         return result;
     result.ideal = unbounded(logic, expr->op, left.ideal, right.ideal);
@@ -292,20 +329,22 @@ Symbolic symbolic_apply(Executor *ex, const Expr *expr, Symbolic left, Symbolic 
         return apply_to_bits(ex, expr, left, right);
     if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) {
         right = symbolic_exact(symbolic_c_value(ex, right));
-        oblige_no_fault(ex, expr, "shifts by less than its width",
-                        formula_within(logic, right.bits, (Interval){0, 8 * type_size(type) - 1}));
+        if (!oblige_no_fault(ex, expr, "shifts by less than its width",
+                             lies_within(ex, right.bits, (Interval){0, 8 * type_size(type) - 1})))
+            return faulty(ex, expr, left, right);
     }
     bool may_grow = op != OP_MIN && op != OP_MAX && op != OP_SHIFT_RIGHT;
     bool is_modular = may_grow && op != OP_ABS && !type_is_signed(type);
     const Term *a = is_modular ? low_bits(ex, left, type) : symbolic_c_value(ex, left);
     const Term *b = is_modular ? low_bits(ex, right, type) : symbolic_c_value(ex, right);
     Symbolic result = symbolic_exact(unbounded(logic, op, a, b));
+    range_note(ex, result.bits, range_of_operation(op, range_here(ex, a), range_here(ex, b)));
     if (left.ideal != a || right.ideal != b)
         result.ideal = unbounded(logic, op, left.ideal, right.ideal);
     if (is_modular)
         return to_be_cut(result, type);
-    if (may_grow)
-        oblige_no_fault(ex, expr, "fits its type",
-                        formula_within(logic, result.bits, type_range(type)));
+    if (may_grow &&
+        !oblige_no_fault(ex, expr, "fits its type", lies_within(ex, result.bits, type_range(type))))
+        return faulty(ex, expr, left, right);
     return result;
 }

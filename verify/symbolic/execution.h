@@ -53,7 +53,8 @@ typedef struct Obligation {
     Site site;
     const char *wish; // completes "could not prove that `code` ..."
     const Formula *goal;
-    bool is_lead; // nothing rests on it, but where it fails a check may fail too
+    bool is_contained; // no other obligation supposes that it holds
+    bool is_lead;      // it need not hold, but where it fails a check may fail too
 } Obligation;
 
 // A read or write that counts toward `coverage` or `overlap`.

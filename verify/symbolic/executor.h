@@ -68,6 +68,7 @@ struct Executor {
     Map stranger_of; // by the id of its variable
     Map proved_on;   // a Path, by the id of a goal
     Map limits;      // Terms, by VariableId: what loops have compared it with
+    Map ranges;      // what is noted of a term, by its id
     Map counters;    // a variable, by its place and range
 };
 
@@ -103,16 +104,29 @@ const Term *counter_variable(Executor *ex, const char *name, uint32_t place, Wid
 bool holds_here(Executor *ex, const Formula *goal, Effort effort);
 void oblige(Executor *ex, Check check, const char *subject, Span span, const char *wish,
             const Formula *goal);
+// The same for an overflow, where the run goes on without supposing that the goal holds.
+void oblige_contained(Executor *ex, Span span, const char *wish, const Formula *goal);
 // Records a goal that is not proved here, as a place to look for an overflow.
 void leave_lead(Executor *ex, const Formula *goal);
 Site site_here(const Executor *ex, Span span);
 const Term *stranger_new(Executor *ex, const char *what, bool is_data, Interval range);
 bool strangers_are_older(const Executor *ex, VariableSet variables, size_t serial);
+bool mentions_data(const Executor *ex, VariableSet variables);
 // Records what holds here of the strangers from that serial on.
 void strangers_learn(Executor *ex, size_t first, const Formula *holds);
 
 // Gives the solver, for good, what is known of the strangers among these.
 void strangers_assume(Executor *ex, VariableSet variables);
+
+// ---- range.c
+
+Interval range_here(Executor *ex, const Term *term);
+// The range must follow from the current path.
+void range_note(Executor *ex, const Term *term, Interval range);
+// What remains to be shown, on the current path, for the term to lie in the range.
+const Formula *lies_within(Executor *ex, const Term *term, Interval wanted);
+// Of the result without bounds.
+Interval range_of_operation(Op op, Interval a, Interval b);
 
 // ---- arithmetic.c
 

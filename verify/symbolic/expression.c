@@ -110,6 +110,10 @@ static const Formula *compare(Executor *ex, const Expr *expr) {
     Logic *logic = ex->logic;
     const Term *a = position(ex, execute_expr(ex, expr->operands[0]));
     const Term *b = position(ex, execute_expr(ex, expr->operands[1]));
+    // The front end's rules are mostly of this form, and hold by a wide margin.
+    if (expr->trusted && expr->op == OP_LESS_EQUAL &&
+        range_here(ex, a).high <= range_here(ex, b).low)
+        return formula_bool(logic, true);
     switch (expr->op) {
     case OP_EQUAL: return formula_not(logic, differ(ex, a, b));
     case OP_NOT_EQUAL: return differ(ex, a, b);

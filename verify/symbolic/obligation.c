@@ -42,6 +42,15 @@ bool strangers_are_older(const Executor *ex, VariableSet variables, size_t seria
     return true;
 }
 
+bool mentions_data(const Executor *ex, VariableSet variables) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        const Stranger *stranger = execution_stranger(ex->out, variables.items[i]);
+        if (stranger && stranger->is_data)
+            return true;
+    }
+    return false;
+}
+
 void strangers_learn(Executor *ex, size_t first, const Formula *holds) {
     if (formula_is_true(holds) || !ex->state.path)
         return;
@@ -122,19 +131,25 @@ Site site_here(const Executor *ex, Span span) {
                   ex->loop_depth > 0};
 }
 
+static void record(Executor *ex, Check check, const char *subject, Obligation obligation) {
+    if (ex->is_muted || is_plain(ex, obligation.goal))
+        return;
+    obligation.claim = claim_find(ex->spec, check, subject);
+    obligation.site = site_here(ex, obligation.site.span);
+    if (obligation.claim < ex->spec->claims.count)
+        array_push(ex->arena, &ex->out->obligations, obligation);
+}
+
 void oblige(Executor *ex, Check check, const char *subject, Span span, const char *wish,
             const Formula *goal) {
-    if (ex->is_muted || is_plain(ex, goal))
-        return;
-    size_t claim = claim_find(ex->spec, check, subject);
-    if (claim < ex->spec->claims.count)
-        array_push(ex->arena, &ex->out->obligations,
-                   {claim, site_here(ex, span), wish, goal, .is_lead = false});
+    record(ex, check, subject, (Obligation){.site.span = span, .wish = wish, .goal = goal});
+}
+
+void oblige_contained(Executor *ex, Span span, const char *wish, const Formula *goal) {
+    record(ex, CHECK_OVERFLOW, NULL,
+           (Obligation){.site.span = span, .wish = wish, .goal = goal, .is_contained = true});
 }
 
 void leave_lead(Executor *ex, const Formula *goal) {
-    size_t before = ex->out->obligations.count;
-    oblige(ex, CHECK_OVERFLOW, NULL, ex->span, NULL, goal);
-    if (ex->out->obligations.count > before)
-        ex->out->obligations.items[before].is_lead = true;
+    record(ex, CHECK_OVERFLOW, NULL, (Obligation){.goal = goal, .is_lead = true});
 }

@@ -155,7 +155,8 @@ Execution *execution_start(const Spec *spec, const Box *box, Solver *solver) {
                      .root = root,
                      .state.path = root,
                      .is_host = true};
-    ex->stranger_of = ex->limits = ex->proved_on = ex->counters = (Map){.arena = arena};
+    ex->ranges = ex->stranger_of = ex->limits = ex->proved_on = ex->counters =
+        (Map){.arena = arena};
     bind_params(ex, box);
     return execution;
 }

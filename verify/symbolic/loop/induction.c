@@ -41,6 +41,15 @@ static const Formula *is_taken(const Summary *s, const Term *turn) {
 
 // ---- Running a turn
 
+static Symbolic any_value(Executor *ex, const Carried *carried) {
+    bool is_data = carried->next && mentions_data(ex, carried->next->variables);
+    const char *what = is_data ? "a loaded value" : CARRIED;
+    Symbolic value = symbolic_exact(stranger_new(ex, what, is_data, type_range(carried->type)));
+    if (!carried->is_unwrapped)
+        value.ideal = stranger_new(ex, what, is_data, ANY_INTEGER);
+    return value;
+}
+
 // Sets the carried values for a turn, and returns what is known of those that have no form.
 static const Formula *start_turn(const Summary *s, const Term *turn) {
     Executor *ex = s->ex;
@@ -51,11 +60,8 @@ static const Formula *start_turn(const Summary *s, const Term *turn) {
     ex->span = guess->stmt->span;
     for (size_t i = 0; i < guess->carried.count; i++) {
         const Carried *carried = &guess->carried.items[i];
-        values[i] = symbolic_exact(
-            carried->form ? form_in_turn(s, carried, turn)
-                          : stranger_new(ex, CARRIED, false, type_range(carried->type)));
-        if (!carried->is_unwrapped)
-            values[i].ideal = stranger_new(ex, CARRIED, false, ANY_INTEGER);
+        values[i] =
+            carried->form ? symbolic_exact(form_in_turn(s, carried, turn)) : any_value(ex, carried);
         substitution_bind(here, carried->placeholder, values[i].bits);
     }
     bind_carried(ex, guess, values);

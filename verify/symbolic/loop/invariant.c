@@ -112,7 +112,8 @@ static void propose_from_tests(const Proposer *p, const Term *next) {
 void propose_invariants(Executor *ex, Guess *guess, const Carried *carried) {
     Logic *logic = ex->logic;
     Proposer p = {ex, logic, guess, carried->placeholder};
-    if (!carried->next)
+    if (!carried->next || (mentions_data(ex, carried->next->variables) &&
+                           !term_mentions(carried->next, carried->placeholder)))
         return;
     propose(&p, formula_le(logic, carried->initial, p.self));
     propose(&p, formula_le(logic, p.self, carried->initial));

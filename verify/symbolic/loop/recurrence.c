@@ -127,10 +127,18 @@ static void offer_after_first_step(Recurrence *r, const Term *branch) {
 }
 
 // A counter that goes round: by a test, or by `%`.
-static void offer_rings(Recurrence *r, const Term *step) {
+static void offer_rings(Recurrence *r, const Term *step, const Terms *branches) {
     Logic *logic = r->logic;
     const Term *unwound = term_add(logic, r->initial, term_mul(logic, step, r->turn));
     Terms moduli = {0};
+    if (step->range.high < 0) { // from 0, the other branch leads to the top of the ring
+        array_each (branch, branches) {
+            const Term *top = term_replace(logic, *branch, r->self, term_constant(logic, 0));
+            if (top != step && is_fixed(r, top))
+                offer(r, term_mod(logic, unwound, term_sub(logic, top, step)));
+        }
+        return;
+    }
     find_choice_thresholds(logic, r->next, r->self, &moduli);
     array_each (modulus, &moduli)
         if (is_fixed(r, term_add(logic, *modulus, step)))
@@ -193,7 +201,7 @@ static void offer_by_branches(Recurrence *r) {
         if (is_fixed(r, step)) {
             array_push(r->ex->arena, &steps, step);
             offer(r, summed(r, step));
-            offer_rings(r, step);
+            offer_rings(r, step, &branches);
         } else {
             offer_after_first_step(r, *branch);
         }
