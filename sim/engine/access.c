@@ -15,6 +15,7 @@ typedef struct Batch {
     Type type;
     unsigned element, width; // the bytes of an element, and how many a lane takes
     const uint64_t *offsets; // by lane
+    bool is_in_a_row;        // those of the lanes that are being served
     Column *results[MAX_VECTOR_WIDTH];
     const Column *values[MAX_VECTOR_WIDTH];
     bool has_undefined_values;
@@ -35,6 +36,7 @@ static void open_batch(Batch *batch, const Address *address, Use use) {
         (Reach){address->pointer, bytes, bytes & (bytes - 1) ? batch->element : bytes, verbs[use]};
 }
 
+// A lane whose access cannot be made gets 0.
 static void serve_all(Batch *batch, Serve *serve) {
     Engine *engine = batch->engine;
     Gang *gang = &batch->squad->gang;
@@ -45,8 +47,12 @@ static void serve_all(Batch *batch, Serve *serve) {
     int64_t last = area ? area->memory->size - batch->reach.bytes : -1;
     mask_each_stretch (lanes, &gang->active.mask) {
         engine->machine.steps += (uint64_t)LANE_STEPS * (lanes.end - lanes.first);
-        if (last >= 0 && lanes_fit(batch->offsets + lanes.first, lanes.end - lanes.first,
-                                   (uint64_t)last, area->base, batch->reach.align)) {
+        Fit fit = last < 0 ? FIT_NONE
+                           : lanes_fit(batch->offsets + lanes.first, lanes.end - lanes.first,
+                                       (Limits){(uint64_t)last, area->base,
+                                                (unsigned)batch->reach.bytes, batch->reach.align});
+        batch->is_in_a_row = fit == FIT_IN_A_ROW;
+        if (fit != FIT_NONE) {
             serve(batch, area, lanes);
             continue;
         }
@@ -55,23 +61,18 @@ static void serve_all(Batch *batch, Serve *serve) {
                 check_address(engine, &batch->reach, column_get(pointer, TYPE_POINTER, lane), lane);
             if (own)
                 serve(batch, own, (Stretch){lane, lane + 1});
+            for (unsigned part = 0; !own && part < batch->width && batch->results[part]; part++)
+                batch->results[part]->lanes->bits[lane] = 0;
         }
     }
 }
 
-// The lanes from the first on that touch neighbouring elements, or that all read the same one.
 static inline Visit next_visit(const Batch *batch, Stretch lanes) {
-    const uint64_t *offsets = batch->offsets;
-    uint64_t size = (uint64_t)batch->reach.bytes, first = offsets[lanes.first];
-    uint32_t end = lanes.first + 1;
-    bool is_shared = batch->sight.use == USE_READ && end < lanes.end && offsets[end] == first;
-    uint64_t stride = is_shared ? 0 : size;
-    while (end < lanes.end && offsets[end] == offsets[end - 1] + stride)
-        end++;
-    return (Visit){{(int64_t)first, (int64_t)(offsets[end - 1] + size)},
-                   {lanes.first, end},
-                   (uint32_t)stride,
-                   .origin = (int64_t)first};
+    int64_t size = batch->reach.bytes, first = (int64_t)batch->offsets[lanes.first];
+    if (!batch->is_in_a_row)
+        return visit_of_lanes(batch->offsets, lanes, (unsigned)size, batch->sight.use);
+    return (Visit){
+        {first, first + size * (lanes.end - lanes.first)}, lanes, (uint32_t)size, .origin = first};
 }
 
 // Where a lane's bytes lie in the area.
@@ -94,19 +95,34 @@ static void note_undefined_load(const Batch *batch, const Area *area, uint32_t l
         }
 }
 
-static void load_local(Batch *batch, const Area *area, Stretch lanes) {
-    uint64_t positions[MAX_LANES], flags[MAX_LANES];
+// For shared and local memory. `positions` has one for each of the lanes.
+static void find_undefined_loads(const Batch *batch, const Area *area, Stretch lanes,
+                                 const uint64_t *positions) {
+    uint64_t flags[MAX_LANES], any = 0;
     size_t count = lanes.end - lanes.first;
-    for (uint32_t i = 0; i < count; i++)
-        positions[i] = (uint64_t)position(batch, area, lanes.first + i);
     for (size_t part = 0; part < batch->width; part++) {
-        lanes_gather(batch->results[part]->lanes->bits + lanes.first,
-                     area->memory->bytes + part * batch->element, positions, count, batch->type);
         lanes_gather(flags, area->undefined + part * batch->element, positions, count, batch->type);
-        for (uint32_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++)
+            any |= flags[i];
+        for (uint32_t i = 0; any && i < count; i++)
             if (flags[i])
                 note_undefined_load(batch, area, lanes.first + i, (int64_t)positions[i]);
     }
+}
+
+static void fetch(const Batch *batch, const Area *area, Stretch lanes, const uint64_t *positions) {
+    size_t count = lanes.end - lanes.first;
+    for (size_t part = 0; part < batch->width; part++)
+        lanes_gather(batch->results[part]->lanes->bits + lanes.first,
+                     area->memory->bytes + part * batch->element, positions, count, batch->type);
+}
+
+static void load_local(const Batch *batch, const Area *area, Stretch lanes) {
+    uint64_t positions[MAX_LANES];
+    for (uint32_t lane = lanes.first; lane < lanes.end; lane++)
+        positions[lane] = (uint64_t)position(batch, area, lane);
+    fetch(batch, area, lanes, positions + lanes.first);
+    find_undefined_loads(batch, area, lanes, positions + lanes.first);
 }
 
 static void count_reads(Batch *batch, Area *area, const Visit *visit) {
@@ -123,17 +139,24 @@ static void count_reads(Batch *batch, Area *area, const Visit *visit) {
 
 static void serve_load(Batch *batch, Area *area, Stretch lanes) {
     const Memory *memory = area->memory;
+    const uint64_t *offsets = batch->offsets + lanes.first;
     if (memory->buffer->space == SPACE_LOCAL) {
         load_local(batch, area, lanes);
         return;
     }
-    for (size_t part = 0; part < batch->width; part++)
-        lanes_gather(batch->results[part]->lanes->bits + lanes.first,
-                     memory->bytes + part * batch->element, batch->offsets + lanes.first,
-                     lanes.end - lanes.first, batch->type);
-    if (!area->shadow && !area->reads.once && memory->is_filled)
+    if (batch->is_in_a_row && batch->width == 1)
+        lanes_load(batch->results[0]->lanes->bits + lanes.first, memory->bytes + *offsets,
+                   lanes.end - lanes.first, batch->type);
+    else
+        fetch(batch, area, lanes, offsets);
+    if (area->undefined && !batch->is_in_a_row &&
+        (!area->shadow || shadow_defer_reads(area->shadow, &batch->sight, batch->offsets, lanes,
+                                             (unsigned)batch->reach.bytes))) {
+        if (!area_is_all_defined(area))
+            find_undefined_loads(batch, area, lanes, offsets);
         return;
-    while (lanes.first < lanes.end) {
+    }
+    while (lanes.first < lanes.end && (area->shadow || area->reads.once || !memory->is_filled)) {
         Visit visit = next_visit(batch, lanes);
         if (area->shadow)
             shadow_visit(area->shadow, &batch->sight, &visit);
@@ -146,14 +169,11 @@ static void serve_load(Batch *batch, Area *area, Stretch lanes) {
     }
 }
 
-// A lane whose access cannot be made gets 0.
 static void open_results(Batch *batch) {
     Machine *machine = &batch->engine->machine;
-    const Active *active = &batch->squad->gang.active;
     for (unsigned part = 0; part < batch->width; part++) {
         batch->results[part] = machine_temporary(machine);
-        lanes_fill(column_open(batch->results[part], &machine->pool) + active->first, 0,
-                   active->end - active->first);
+        column_open(batch->results[part], &machine->pool);
     }
 }
 
@@ -188,7 +208,7 @@ void run_load(Engine *engine, Squad *squad, const Stmt *stmt) {
 }
 
 // Shared and local memory keep a value undefined; global memory must not get one.
-static void store_undefined(const Batch *batch, const Area *area, Stretch lanes) {
+static void store_undefined(const Batch *batch, Area *area, Stretch lanes) {
     for (unsigned part = 0; part < batch->width; part++) {
         Mask among = mask_of(lanes.first, lanes.end);
         Mask undefined = column_undefined(batch->values[part], &among);
@@ -200,6 +220,7 @@ static void store_undefined(const Batch *batch, const Area *area, Stretch lanes)
                              "is stored to global memory");
             continue;
         }
+        area->defined_until = mask_any(&undefined) ? 0 : area->defined_until;
         mask_each (lane, &undefined)
             memset(area->undefined + position(batch, area, lane) + (size_t)part * batch->element, 1,
                    batch->element);

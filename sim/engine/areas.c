@@ -82,6 +82,7 @@ void area_reset_private(Area *area, uint32_t rank, uint32_t copies) {
     area->memory->rank = rank;
     memset(area->memory->bytes, 0, size);
     memset(area->undefined, 1, size);
+    area->defined_until = 0;
     if (area->shadow)
         shadow_clear(area->shadow);
     forget_packets(area);
@@ -104,6 +105,25 @@ int64_t area_find_undefined(const Area *area, Range bytes) {
     if (area->memory->is_filled)
         return bytes.end;
     return tally_find_gap(area->ever.once ? &area->ever : &area->writes, bytes);
+}
+
+bool area_is_all_defined(Area *area) {
+    int64_t size = area->memory->size;
+    if (area->defined_until < size)
+        area->defined_until = area_find_undefined(area, (Range){area->defined_until, size});
+    return area->defined_until == size;
+}
+
+void areas_pass_barrier(const Engine *engine, const Cta *block) {
+    BufferSet written = block->shared && !engine->flights.count ? engine->survey.written : 0;
+    for (; written; written &= written - 1) {
+        BufferId id = (BufferId)__builtin_ctzll(written);
+        Shadow *shadow = block->shared[id].shadow;
+        if (shadow && buffer_set_has(engine->survey.copied_to, id))
+            shadow_forget_reads(shadow);
+        else if (shadow)
+            shadow_clear(shadow);
+    }
 }
 
 TouchList run_touches(const SimRun *run, Arena *arena, const Memory *memory, bool writes,

@@ -42,9 +42,10 @@ typedef struct Parcel {
 // One instance of a buffer: on a rank, in a block, or for all the lanes of a team.
 typedef struct Area {
     Memory *memory;
-    uint64_t base;      // its address
-    uint8_t *undefined; // shared and local: not 0 for each byte that holds no value
-    Shadow *shadow;     // NULL if nothing can race here
+    uint64_t base;         // its address
+    uint8_t *undefined;    // shared and local: not 0 for each byte that holds no value
+    int64_t defined_until; // shared: no byte before this one is undefined
+    Shadow *shadow;        // NULL if nothing can race here
 
     Tally reads, writes; // in this launch
     Tally ever;          // the writes of all launches, where `writes` does not tell
@@ -112,8 +113,9 @@ typedef struct Rank {
 // What the kernel's code may do.
 typedef struct Survey {
     BufferSet read, written;
-    BufferSet updated;  // by atomics
-    BufferSet by_lanes; // touched by other things than team operations and queues
+    BufferSet updated;   // by atomics
+    BufferSet copied_to; // by bulk copies and queues
+    BufferSet by_lanes;  // touched by other things than team operations and queues
     bool has_packets, has_queues;
     bool mixes_spaces; // some team operation touches shared memory
     bool is_coupled;   // blocks can wait for each other

@@ -13,6 +13,11 @@ void area_open_global(Engine *engine, Area *area, Memory *memory);
 void area_open_private(Engine *engine, Area *area, BufferId buffer, uint32_t copies);
 void area_reset_private(Area *area, uint32_t rank, uint32_t copies);
 void area_close(Area *area);
+// The first of these bytes that holds no value, or `bytes.end`.
+int64_t area_find_undefined(const Area *area, Range bytes);
+bool area_is_all_defined(Area *area); // for shared memory
+// After a barrier over the whole block, what its threads did to shared memory can race no more.
+void areas_pass_barrier(const Engine *engine, const Cta *block);
 
 // usage.c
 
@@ -23,9 +28,6 @@ void area_check_writable(Engine *engine, const Area *area, const Crew *crew, con
 void area_count(Engine *engine, Area *area, const Crew *crew, const Visit *visit, bool writes);
 // At the end of a launch, reports what breaks `coverage` and `overlap`.
 void area_judge(Engine *engine, Area *area);
-
-// The first of these bytes that holds no value, or `bytes.end`. Not for a local array.
-int64_t area_find_undefined(const Area *area, Range bytes);
 
 // The lane that has a byte of a visit.
 static inline uint32_t visit_lane(const Visit *visit, int64_t byte) {

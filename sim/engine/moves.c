@@ -97,11 +97,12 @@ static const Place *read_sources(const Move *move) {
 
 static void write_undefined(const Move *move, const Place *place, const Place *hollow,
                             const uint8_t *flags) {
-    const Area *area = area_of(move, place);
+    Area *area = area_of(move, place);
     Range bytes = place_bytes(place, move->transfer);
     size_t size = (size_t)(bytes.end - bytes.first);
     if (area->undefined && hollow && !place->packet_bytes) {
         memcpy(area->undefined + bytes.first, flags, size);
+        area->defined_until = 0;
     } else if (hollow) {
         Visit visit = visit_of(move, hollow);
         int64_t byte = hollow->offset;

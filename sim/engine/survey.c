@@ -38,6 +38,7 @@ static void survey_statement(Stmt *stmt, void *context) {
     case STMT_COPY:
         read = stmt->copy.source.buffers;
         written = stmt->copy.destination.buffers;
+        survey->copied_to |= written;
         survey->has_queues |= stmt->copy.is_queued;
         break;
     case STMT_SYNC: survey_sync(surveyor, &stmt->sync); break;

@@ -158,13 +158,9 @@ void report_deadlock(Engine *engine) {
         return;
     uint32_t lane = mask_first(&stuck.strand->lanes);
     Span span = stuck_stmt(stuck)->span;
-    Finding *finding = find_violation(run->report, CHECK_DEADLOCK, NULL, span);
-    if (finding) // that it could happen is less than that it does
-        *finding =
-            (Finding){CHECK_DEADLOCK, NULL, STATUS_VIOLATED, span, .at = finding->at, .count = 1};
-    else
-        finding =
-            agent_violation(engine, stuck.squad->cohorts.first + lane, CHECK_DEADLOCK, NULL, span);
+    withdraw_violation(run->report, CHECK_DEADLOCK, NULL, span);
+    Finding *finding =
+        agent_violation(engine, stuck.squad->cohorts.first + lane, CHECK_DEADLOCK, NULL, span);
     if (!finding)
         return;
     Arena *arena = run->report->arena;

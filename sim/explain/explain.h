@@ -29,6 +29,8 @@ Finding *agent_violation(Engine *engine, Agent agent, Check check, const char *s
 
 // The violation of this cause, or NULL.
 Finding *find_violation(const Report *report, Check check, const char *subject, Span span);
+// Makes way for a finding that something does happen, in place of one that it could.
+void withdraw_violation(Report *report, Check check, const char *subject, Span span);
 // Fills in the thread and its values, as they are at instruction `pc`.
 void describe_lane(const Engine *engine, Finding *finding, const Squad *squad, uint32_t pc,
                    uint32_t lane);

@@ -84,6 +84,15 @@ Finding *find_violation(const Report *report, Check check, const char *subject, 
     return NULL;
 }
 
+void withdraw_violation(Report *report, Check check, const char *subject, Span span) {
+    const Finding *withdrawn = find_violation(report, check, subject, span);
+    size_t kept = 0;
+    array_each (finding, &report->findings)
+        if (*finding != withdrawn)
+            report->findings.items[kept++] = *finding;
+    report->findings.count = kept;
+}
+
 // A plan repeats one mistake in thousands of statements, of which a few tell all there is to know.
 static Finding *find_stand_in(const Report *report, Check check, const char *subject) {
     enum { MOST_ALIKE = 8 };

@@ -28,8 +28,19 @@ void lanes_count(uint64_t *out, uint64_t first, size_t count); // first, first +
 void lanes_merge(uint64_t *restrict into, const uint64_t *from, const Active *active);
 Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *active);
 
-// Whether every offset is at most `last`, and aligned once `base` is added.
-bool lanes_fit(const uint64_t *offsets, size_t count, uint64_t last, uint64_t base, unsigned align);
+typedef enum Fit { FIT_NONE, FIT_SCATTERED, FIT_IN_A_ROW } Fit;
+
+// What is asked of the offsets of an access.
+typedef struct Limits {
+    uint64_t last;        // the highest that is in bounds
+    uint64_t base;        // the address of offset 0
+    unsigned size, align; // of each lane's access
+} Limits;
+
+// FIT_NONE unless every offset is in bounds and aligned.
+Fit lanes_fit(const uint64_t *offsets, size_t count, Limits limits);
+// Loads numbers that lie one after another.
+void lanes_load(uint64_t *restrict out, const uint8_t *bytes, size_t count, Type type);
 // Loads a number of `type` from `bytes` at each offset.
 void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
                   size_t count, Type type);

@@ -30,40 +30,49 @@ VECTORIZED Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *
     return equal;
 }
 
-VECTORIZED bool lanes_fit(const uint64_t *offsets, size_t count, uint64_t last, uint64_t base,
-                          unsigned align) {
-    uint64_t outside = 0, low_bits = 0;
-    for (size_t i = 0; i < count; i++) {
-        outside |= offsets[i] | (last - offsets[i]);
-        low_bits |= base + offsets[i];
+VECTORIZED Fit lanes_fit(const uint64_t *offsets, size_t count, Limits limits) {
+    uint64_t outside = 0, low_bits = 0, gaps = 0, next = offsets[0];
+    for (size_t i = 0; i < count; i++, next += limits.size) {
+        outside |= offsets[i] | (limits.last - offsets[i]);
+        low_bits |= limits.base + offsets[i];
+        gaps |= offsets[i] ^ next;
     }
-    return !(outside >> 63) && !(low_bits & (align - 1));
+    if (outside >> 63 || low_bits & (limits.align - 1))
+        return FIT_NONE;
+    return gaps ? FIT_SCATTERED : FIT_IN_A_ROW;
 }
 
-#define GATHER(Number, widened)                                                                    \
-    for (size_t i = 0; i < count; i++) {                                                           \
+#define LOAD(Number, offset, widened)                                                              \
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                                   \
         Number number;                                                                             \
-        memcpy(&number, bytes + offsets[i], sizeof number);                                        \
+        memcpy(&number, bytes + (offset), sizeof number);                                          \
         out[i] = (uint64_t)(widened);                                                              \
     }                                                                                              \
     return
 
-VECTORIZED void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
-                             size_t count, Type type) {
-    switch (type) {
-    case TYPE_BOOL: GATHER(uint8_t, number != 0);
-    case TYPE_I8: GATHER(int8_t, (int64_t)number);
-    case TYPE_I16: GATHER(int16_t, (int64_t)number);
-    case TYPE_I32: GATHER(int32_t, (int64_t)number);
-    default: break;
+#define LOAD_BY_TYPE(offset)                                                                       \
+    switch (type) {                                                                                \
+    case TYPE_BOOL: LOAD(uint8_t, offset, number != 0);                                            \
+    case TYPE_I8: LOAD(int8_t, offset, (int64_t)number);                                           \
+    case TYPE_I16: LOAD(int16_t, offset, (int64_t)number);                                         \
+    case TYPE_I32: LOAD(int32_t, offset, (int64_t)number);                                         \
+    case TYPE_U8:                                                                                  \
+    case TYPE_E4M3:                                                                                \
+    case TYPE_E5M2: LOAD(uint8_t, offset, number);                                                 \
+    case TYPE_U16:                                                                                 \
+    case TYPE_F16:                                                                                 \
+    case TYPE_BF16: LOAD(uint16_t, offset, number);                                                \
+    case TYPE_U32:                                                                                 \
+    case TYPE_F32: LOAD(uint32_t, offset, number);                                                 \
+    default: LOAD(uint64_t, offset, number);                                                       \
     }
-    switch (type_size(type)) {
-    case 1: GATHER(uint8_t, number);
-    case 2: GATHER(uint16_t, number);
-    case 4: GATHER(uint32_t, number);
-    default: GATHER(uint64_t, number);
-    }
+
+VECTORIZED void lanes_load(uint64_t *restrict out, const uint8_t *bytes, size_t count, Type type) {
+    LOAD_BY_TYPE(i * sizeof number)
 }
+
+void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
+                  size_t count, Type type){LOAD_BY_TYPE(offsets[i])}
 
 #define PACK(Number, step)                                                                         \
     for (size_t i = 0; i < count; i++)                                                             \

@@ -85,10 +85,15 @@ static bool load_all(Sweep *sweep, const Access *access, const Column *pointer, 
     const uint64_t *offsets = machine_spread(&sweep->machine, pointer, active);
     mask_each_stretch (lanes, &active->mask) {
         size_t count = lanes.end - lanes.first;
-        if (!lanes_fit(offsets + lanes.first, count, (uint64_t)memory->size - whole, 0, size))
+        const uint8_t *bytes = memory->initial + (size_t)part * size;
+        Fit fit = lanes_fit(offsets + lanes.first, count,
+                            (Limits){(uint64_t)memory->size - whole, 0, size, size});
+        if (fit == FIT_NONE)
             return false;
-        lanes_gather(out + lanes.first, memory->initial + (size_t)part * size,
-                     offsets + lanes.first, count, access->type);
+        if (fit == FIT_IN_A_ROW)
+            lanes_load(out + lanes.first, bytes + offsets[lanes.first], count, access->type);
+        else
+            lanes_gather(out + lanes.first, bytes, offsets + lanes.first, count, access->type);
     }
     return true;
 }

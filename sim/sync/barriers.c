@@ -1,7 +1,7 @@
 // The barriers over a block, over a team, and over the teams of several blocks.
 #include <inttypes.h>
 
-#include "sim/explain/explain.h"
+#include "sim/engine/memory.h"
 #include "sim/explain/history.h"
 #include "sim/sync/sync.h"
 
@@ -37,6 +37,7 @@ static void order_block(const Engine *engine, const Cta *block) {
     for (uint32_t i = 0; i < block->squad_count; i++)
         cohorts_reset(&block->squads[i]->cohorts, clock);
     clock_drop(clock);
+    areas_pass_barrier(engine, block);
 }
 
 static void check_one_call(Engine *engine, const Cta *block) {

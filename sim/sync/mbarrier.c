@@ -90,9 +90,12 @@ static void report_loose_wait(Engine *engine, const Mbarrier *barrier, Waiters w
 
 static void report_early_pass(Engine *engine, const Mbarrier *barrier, Waiters waiters,
                               const Suspect *suspect) {
-    Finding *finding =
-        strand_violation(engine, waiters.squad, waiters.strand, mask_first(&waiters.strand->lanes),
-                         CHECK_RACE, barrier->object.memory->buffer->name);
+    const char *subject = barrier->object.memory->buffer->name;
+    if (!engine->early_pass)
+        withdraw_violation(engine->run->report, CHECK_RACE, subject,
+                           strand_stmt(waiters.squad, waiters.strand)->span);
+    Finding *finding = strand_violation(engine, waiters.squad, waiters.strand,
+                                        mask_first(&waiters.strand->lanes), CHECK_RACE, subject);
     if (!finding)
         return;
     Arena *arena = engine->run->report->arena;

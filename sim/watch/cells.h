@@ -31,6 +31,11 @@ typedef struct Page {
     bool has_cells;
 } Page;
 
+typedef struct Deferred {
+    uint32_t *words;
+    size_t count, capacity;
+} Deferred;
+
 struct Shadow {
     const Memory *memory;
     int64_t *room;
@@ -39,6 +44,8 @@ struct Shadow {
     Crowd *crowds;
     uint32_t crowd_count, crowd_capacity;
     uint32_t race_count;
+    Segment writes; // covers the agents and the times of all writes and atomics
+    Deferred deferred;
 };
 
 // A lane and an agent that are not firmly ordered.
@@ -57,6 +64,11 @@ static inline Order sight_order(Sight *sight, Stretch lanes, Agent first, Agent 
                      lanes.end <= sight->cached_lanes.end;
     return is_cached ? ORDER_FIRM : sight_search(sight, lanes, first, end, time, pair);
 }
+
+// Records a visit by the lanes of `maker`, whose agent is that of lane 0. Without a sight it is an
+// old one, already checked.
+void shadow_record(Shadow *shadow, Sight *sight, const Visit *visit, Entry maker);
+void deferred_flush(Shadow *shadow);
 
 // Turns a page's log into cells.
 void cells_expand(Shadow *shadow, int64_t page);

@@ -23,6 +23,7 @@ void shadow_free(Shadow *shadow) {
         free(shadow->pages[page].cells);
     }
     cells_free_crowds(shadow);
+    free(shadow->deferred.words);
     free(shadow->pages);
     free(shadow);
 }
@@ -34,6 +35,8 @@ void shadow_clear(Shadow *shadow) {
         page->has_cells = false;
     }
     shadow->crowd_count = 0;
+    shadow->writes.time = 0;
+    shadow_forget_reads(shadow);
 }
 
 static Order order_for_cohort(Sight *sight, const Cohort *cohort, Stretch lanes, Agent first,
@@ -77,6 +80,10 @@ static int64_t piece_at(const Entry *entry, int64_t byte) {
 
 // Whether each byte that two entries share belongs to one thread in both.
 static bool same_owners(const Entry *a, const Entry *b) {
+    if (a->origin == b->origin && a->agent == b->agent && a->piece && a->piece == b->piece &&
+        a->end - a->origin <= (int64_t)a->piece * a->agents &&
+        b->end - b->origin <= (int64_t)b->piece * b->agents)
+        return true;
     if (!a->piece || a->piece != b->piece || (a->origin - b->origin) % a->piece)
         return false;
     int64_t first = a->first > b->first ? a->first : b->first;
@@ -90,9 +97,9 @@ static bool same_owners(const Entry *a, const Entry *b) {
 
 static bool comes_after(Sight *sight, const Visit *visit, const Entry *entry, const Entry *old) {
     Pair pair;
-    return sight_order(sight, visit->lanes, old->agent, old->agent + old->agents, old->time,
-                       &pair) == ORDER_FIRM ||
-           (!sight->lacks_program_order && same_owners(entry, old));
+    return (!sight->lacks_program_order && same_owners(entry, old)) ||
+           sight_order(sight, visit->lanes, old->agent, old->agent + old->agents, old->time,
+                       &pair) == ORDER_FIRM;
 }
 
 // False if some entry might conflict. Otherwise sets a bit for each that the new one makes
@@ -139,37 +146,56 @@ static bool add_to_log(Shadow *shadow, Page *page, const Entry *entry, uint64_t 
     return true;
 }
 
-static void visit_page(Shadow *shadow, int64_t index, Sight *sight, const Visit *visit) {
-    const Crew *crew = sight->crew;
-    int64_t start = index << PAGE_SHIFT;
-    int64_t first = visit->bytes.first - start, end = visit->bytes.end - start;
-    Entry entry = {(uint16_t)(first > 0 ? first : 0),
-                   (uint16_t)(end < PAGE_BYTES ? end : PAGE_BYTES),
-                   (uint16_t)(visit->lanes.end - visit->lanes.first),
-                   (uint16_t)sight->use,
-                   crew->first + visit->lanes.first,
-                   visit->piece,
-                   crew->time,
-                   crew->stmt ? crew->stmt->id : HOST_STMT,
-                   visit->origin - start};
+static void visit_page(Shadow *shadow, int64_t index, Sight *sight, const Visit *visit,
+                       const Entry *entry) {
     Page *page = &shadow->pages[index];
     if (!page->has_cells) {
         uint64_t needless = 0;
         shadow->used.first = index < shadow->used.first ? index : shadow->used.first;
         shadow->used.end = index >= shadow->used.end ? index + 1 : shadow->used.end;
-        if (sight->use != USE_ATOMIC && check_log(page, sight, visit, &entry, &needless) &&
-            add_to_log(shadow, page, &entry, needless))
+        if (entry->use != USE_ATOMIC &&
+            (!sight || check_log(page, sight, visit, entry, &needless)) &&
+            add_to_log(shadow, page, entry, needless))
             return;
         cells_expand(shadow, index);
     }
-    cells_visit(shadow, index, sight, visit, &entry);
+    cells_visit(shadow, index, sight, visit, entry);
+}
+
+void shadow_record(Shadow *shadow, Sight *sight, const Visit *visit, Entry maker) {
+    Entry entry = maker;
+    entry.agent += visit->lanes.first;
+    entry.agents = (uint16_t)(visit->lanes.end - visit->lanes.first);
+    entry.piece = visit->piece;
+    for (int64_t first = visit->bytes.first; first < visit->bytes.end;) {
+        if (shadow->race_count >= MOST_RACES || *shadow->room < 0)
+            return;
+        int64_t start = first & -PAGE_BYTES, end = visit->bytes.end - start;
+        entry.first = (uint16_t)(first - start);
+        entry.end = (uint16_t)(end < PAGE_BYTES ? end : PAGE_BYTES);
+        entry.origin = visit->origin - start;
+        visit_page(shadow, start >> PAGE_SHIFT, sight, visit, &entry);
+        first = start + PAGE_BYTES;
+    }
+}
+
+static void note_write(Shadow *shadow, const Crew *crew, Stretch lanes) {
+    Segment *writes = &shadow->writes;
+    Agent first = crew->first + lanes.first, end = crew->first + lanes.end;
+    writes->first = writes->time && writes->first < first ? writes->first : first;
+    writes->end = writes->time && writes->end > end ? writes->end : end;
+    writes->time = crew->time;
+    if (shadow->deferred.count)
+        deferred_flush(shadow);
 }
 
 void shadow_visit(Shadow *shadow, Sight *sight, const Visit *visit) {
-    int64_t last = (visit->bytes.end - 1) >> PAGE_SHIFT;
-    for (int64_t page = visit->bytes.first >> PAGE_SHIFT; page <= last; page++) {
-        if (shadow->race_count >= MOST_RACES || *shadow->room < 0)
-            return;
-        visit_page(shadow, page, sight, visit);
-    }
+    const Crew *crew = sight->crew;
+    if (sight->use != USE_READ)
+        note_write(shadow, crew, visit->lanes);
+    shadow_record(shadow, sight, visit,
+                  (Entry){.use = (uint16_t)sight->use,
+                          .agent = crew->first,
+                          .time = crew->time,
+                          .stmt = crew->stmt ? crew->stmt->id : HOST_STMT});
 }

@@ -33,6 +33,19 @@ typedef struct Visit {
     const uint8_t *incoming; // what a write will put at bytes.first, or NULL if that is not known
 } Visit;
 
+// The lanes from the first on that touch neighbouring elements, or that all read the same one.
+static inline Visit visit_of_lanes(const uint64_t *offsets, Stretch lanes, unsigned size, Use use) {
+    uint64_t first = offsets[lanes.first];
+    uint32_t end = lanes.first + 1;
+    uint32_t stride = use == USE_READ && end < lanes.end && offsets[end] == first ? 0 : size;
+    while (end < lanes.end && offsets[end] == offsets[end - 1] + stride)
+        end++;
+    return (Visit){{(int64_t)first, (int64_t)(offsets[end - 1] + size)},
+                   {lanes.first, end},
+                   stride,
+                   .origin = (int64_t)first};
+}
+
 typedef struct Shadow Shadow;
 
 // `room` is how many bytes are left for all shadows. One that finds it used up stops watching.
@@ -42,3 +55,10 @@ void shadow_clear(Shadow *shadow);
 
 // Reports each conflict with run_conflict(). A write must not have changed the bytes yet.
 void shadow_visit(Shadow *shadow, Sight *sight, const Visit *visit);
+
+// For shared memory: takes the lanes' reads, of `size` bytes at each one's offset, at little cost.
+// False if they might race, and so must be visited.
+bool shadow_defer_reads(Shadow *shadow, Sight *sight, const uint64_t *offsets, Stretch lanes,
+                        unsigned size);
+// All that the threads have read so far is ordered before all that is to come.
+void shadow_forget_reads(Shadow *shadow);
