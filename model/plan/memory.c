@@ -1,6 +1,4 @@
 // Lays out a plan's memory: the caller's buffers, the scratch buffer, and the counters.
-#include <inttypes.h>
-
 #include "model/base/names.h"
 #include "model/plan/operands.h"
 
@@ -99,34 +97,6 @@ void write_slot_rule(PlanWriter *writer) {
     arena_free(use.arena);
 }
 
-static uint32_t distance_of(const Plan *plan, uint32_t rank, const PlanOpList *ops, Area area) {
-    uint32_t ranks = (uint32_t)plan->ranks.count, distance = 0;
-    array_each (op, ops) {
-        array_each (target, &op->destinations)
-            if (!distance && target->reach == REACH_REMOTE && target->area == area)
-                distance = (target->peer + ranks - rank) % ranks;
-        array_each (source, &op->sources)
-            if (!distance && source->reach == REACH_REMOTE)
-                distance = (rank + ranks - source->peer) % ranks;
-        distance = distance ? distance : distance_of(plan, rank, &op->body, area);
-    }
-    return distance;
-}
-
-// The plan does not say. This takes the distance over which most blocks move data, straight to
-// the output if any do, so that one rank which sends astray is found out.
-uint32_t plan_distance(const Plan *plan) {
-    uint32_t votes[PLAN_MAX_RANKS] = {0}, best = 0;
-    for (Area area = AREA_OUTPUT; area < AREA_COUNT && best == 0; area++)
-        for (uint32_t rank = 0; rank < plan->ranks.count; rank++)
-            array_each (block, &plan->ranks.items[rank].blocks) {
-                uint32_t distance = distance_of(plan, rank, &block->ops, area);
-                if (distance && ++votes[distance] > votes[best])
-                    best = distance;
-            }
-    return best ? best : 1;
-}
-
 static const char *output_bytes(PlanWriter *writer) {
     const Plan *plan = writer->plan;
     const uint32_t *chunks = plan->ranks.items->chunks;
@@ -204,22 +174,13 @@ static void write_scratch(PlanWriter *writer) {
     write_line(writer, "init: 0");
     write_line(writer, "persistent: true");
     if (!writer->ranks_agree && !plan->reuses_scratch) {
-        write_open(writer, "region: >-");
+        const char **sizes = arena_array(writer->arena, const char *, plan->ranks.count);
         for (size_t rank = 0; rank < plan->ranks.count; rank++)
-            write_line(writer, "rankIdx == %zu && i < %s%s", rank,
-                       scratch_bytes(writer, &plan->ranks.items[rank]),
-                       rank + 1 < plan->ranks.count ? " ||" : "");
-        write_close(writer, NULL);
+            sizes[rank] = scratch_bytes(writer, &plan->ranks.items[rank]);
+        write_line(writer, "region: \"i < %s\"",
+                   c_table(writer, "rankIdx", sizes, 0, plan->ranks.count));
     }
     write_close(writer, NULL);
-}
-
-static bool semaphores_agree(const Plan *plan, size_t id) {
-    array_each (rank, &plan->ranks)
-        if (id >= rank->semaphores.count ||
-            rank->semaphores.items[id] != plan->ranks.items->semaphores.items[id])
-            return false;
-    return true;
 }
 
 static void write_semaphores(PlanWriter *writer) {
@@ -227,20 +188,17 @@ static void write_semaphores(PlanWriter *writer) {
     size_t count = 0;
     array_each (rank, &plan->ranks)
         count = rank->semaphores.count > count ? rank->semaphores.count : count;
-    Text init = {.arena = writer->arena};
-    for (size_t id = 0; id < count; id++) {
-        bool agree = semaphores_agree(plan, id);
-        for (size_t rank = 0; rank < (agree ? 1 : plan->ranks.count); rank++) {
-            const PlanRank *owner = &plan->ranks.items[rank];
-            if (id < owner->semaphores.count && owner->semaphores.items[id] != 0)
-                text_add(&init, "%si == %zu ? %d : ",
-                         agree ? "" : arena_format(writer->arena, "rankIdx == %zu && ", rank), id,
-                         owner->semaphores.items[id]);
-        }
+    const char **inits = arena_array(writer->arena, const char *, plan->ranks.count);
+    for (size_t number = 0; number < plan->ranks.count; number++) {
+        const PlanRank *rank = &plan->ranks.items[number];
+        const char **values = arena_array(writer->arena, const char *, rank->semaphores.count);
+        for (size_t id = 0; id < rank->semaphores.count; id++)
+            values[id] = arena_format(writer->arena, "%d", rank->semaphores.items[id]);
+        inits[number] =
+            rank->semaphores.count ? c_table(writer, "i", values, 0, rank->semaphores.count) : "0";
     }
-    write_line(writer, "semaphores: {type: semaphore, size: %zu, persistent: true%s}", count,
-               init.length ? arena_format(writer->arena, ", init: \"%s0\"", text_string(&init))
-                           : "");
+    write_line(writer, "semaphores: {type: semaphore, size: %zu, persistent: true, init: \"%s\"}",
+               count, c_table(writer, "rankIdx", inits, 0, plan->ranks.count));
 }
 
 // With room for the signals of a channel that has no partner.

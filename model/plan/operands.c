@@ -83,6 +83,7 @@ static bool has_ring(const PlanWriter *writer) {
 // The executor adds the caller's own distance into its allocation, whichever rank is meant.
 static const char *host_offset(PlanWriter *writer, const Reference *reference) {
     bool is_slot = reference->area == AREA_SCRATCH && has_ring(writer);
+    writer->needs.scratch |= is_slot;
     const char *offset = c_times(writer, reference->index, is_slot ? "stride" : "chunk");
     if (reference->reach != REACH_OWN)
         offset = c_plus(writer, offset, area_start(writer, reference->area));
@@ -115,8 +116,10 @@ const char *whole_position(PlanWriter *writer, const Reference *reference,
 }
 
 const char *scratch_base(PlanWriter *writer) {
-    writer->needs.scratch_base |= writer->plan->alternates_scratch;
-    return writer->plan->alternates_scratch ? "base" : "0";
+    if (!writer->plan->alternates_scratch)
+        return "0";
+    writer->needs.scratch = writer->needs.scratch_base = true;
+    return "base";
 }
 
 Operand operand_at(PlanWriter *writer, const Reference *reference, Area area,

@@ -77,6 +77,19 @@ const char *c_local(PlanWriter *writer, const char *stem, const char *value) {
     return name;
 }
 
+const char *c_table(PlanWriter *writer, const char *index, const char *const values[], size_t first,
+                    size_t end) {
+    if (end - first == 1)
+        return values[first];
+    size_t middle = first + (end - first) / 2;
+    const char *low = c_table(writer, index, values, first, middle);
+    const char *high = c_table(writer, index, values, middle, end);
+    // A choice names its own bounds, so only equal values have equal texts.
+    if (strcmp(low, high) == 0)
+        return low;
+    return arena_format(writer->arena, "(%s < %zu ? %s : %s)", index, middle, low, high);
+}
+
 void c_append(Text *list, const char *item) {
     text_add(list, "%s%s", list->length ? ", " : "", item);
 }

@@ -50,6 +50,9 @@ const char *c_plus(PlanWriter *writer, const char *left, const char *right);
 const char *c_cut(PlanWriter *writer, const char *value); // to 32 bits
 // Declares a uint32_t with this value, unless the code has one already, and returns its name.
 const char *c_local(PlanWriter *writer, const char *stem, const char *value);
+// `values[index]`, for an index from `first` to before `end`, as a shallow tree of choices.
+const char *c_table(PlanWriter *writer, const char *index, const char *const values[], size_t first,
+                    size_t end);
 // Adds an item to a list with commas.
 void c_append(Text *list, const char *item);
 
