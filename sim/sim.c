@@ -18,7 +18,7 @@ static bool parse_schedule(const Case *at, Report *report, uint64_t *schedule) {
 
 static SimRun *run_plainly(const Spec *spec, const Case *at, const SimOptions *options,
                            Report *report) {
-    SimRun *run = run_trial(spec, at, options, &(Trial){.may_share = true}, report);
+    SimRun *run = run_trial(spec, at, options, &(Trial){.is_hopeful = true}, report);
     if (!run->engine || run->engine->stop != STOP_ABANDONED)
         return run;
     sim_run_free(run);

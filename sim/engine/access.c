@@ -2,6 +2,8 @@
 #include "sim/engine/memory.h"
 #include "sim/sync/sync.h"
 
+// A kernel with more atomics than this is bound by them, and gains nothing from more host threads.
+enum { MOST_UPDATES = 1 << 19 };
 enum { LANE_STEPS = 8, WIDEST_ACCESS = MAX_VECTOR_WIDTH * 8 };
 
 // One statement's accesses.
@@ -290,6 +292,30 @@ static uint64_t combine(Op op, Type type, Space space, uint64_t old, uint64_t va
                                                                                        : value;
 }
 
+uint64_t memory_update(const Memory *memory, const Atomic *atomic, int64_t offset, uint64_t value) {
+    Type type = atomic->value->type;
+    uint64_t old = number_load(type, memory->bytes + offset, 0);
+    number_store(type, memory->bytes + offset, 0,
+                 combine(atomic->op, type, memory->buffer->space, old, value));
+    return old;
+}
+
+static void update(Batch *batch, const Memory *memory, uint32_t lane) {
+    Engine *engine = batch->engine;
+    int64_t at = (int64_t)batch->offsets[lane];
+    uint64_t value = column_bits(batch->values[0], lane);
+    if (engine->trial.dealer && memory->buffer->space == SPACE_GLOBAL) {
+        array_push(engine->arena, &engine->updates,
+                   {(uint32_t)batch->squad->block->index, memory->id, batch->stmt, at, value});
+        if (engine->updates.count > MOST_UPDATES)
+            engine_stop(engine, STOP_ABANDONED, "");
+        return;
+    }
+    uint64_t old = memory_update(memory, &batch->stmt->atomic, at, value);
+    engine->changes += number_load(batch->type, memory->bytes + at, 0) != old;
+    batch->results[0]->lanes->bits[lane] = old;
+}
+
 static void serve_atomic(Batch *batch, Area *area, Stretch lanes) {
     Engine *engine = batch->engine;
     const Memory *memory = area->memory;
@@ -303,12 +329,7 @@ static void serve_atomic(Batch *batch, Area *area, Stretch lanes) {
                                        "is updated by this atomic");
         }
         watch_write(batch, area, &visit);
-        uint64_t old = number_load(batch->type, memory->bytes + at, 0);
-        uint64_t new = combine(batch->stmt->atomic.op, batch->type, memory->buffer->space, old,
-                               column_bits(batch->values[0], lane));
-        number_store(batch->type, memory->bytes + at, 0, new);
-        engine->changes += new != old;
-        batch->results[0]->lanes->bits[lane] = old;
+        update(batch, memory, lane);
         if (batch->has_undefined_values)
             store_undefined(batch, area, visit.lanes);
     }

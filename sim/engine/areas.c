@@ -8,7 +8,7 @@ static bool can_race(const Engine *engine, const Memory *memory) {
         return false;
     bool is_refilled = run->spec->launch_count > 1 && run->ranks > 1 &&
                        !memory->buffer->is_persistent && memory->buffer->type != TYPE_QUEUE;
-    return buffer_set_has(run->written, memory->id) ||
+    return buffer_set_has(run->written & ~engine->survey.summed, memory->id) ||
            (is_refilled && memory->buffer->space == SPACE_GLOBAL);
 }
 
@@ -33,7 +33,13 @@ static void open_area(Engine *engine, Area *area, Memory *memory) {
     area->base = point_address(engine->run->point, memory->id);
     if (!type_is_number(memory->buffer->type))
         area->objects = engine_take(engine, (uint64_t)memory->count, sizeof(void *));
-    if (can_race(engine, memory) && !engine->stop)
+    if (!can_race(engine, memory) || engine->stop)
+        return;
+    const SimRun *run = engine->run;
+    area->hopes_for_one_write =
+        engine->trial.is_hopeful && usage_forbids_repeats(memory->buffer->write) &&
+        !buffer_set_has(run->read, memory->id) && run->spec->launch_count == 1;
+    if (!area->hopes_for_one_write)
         area->shadow = shadow_new(memory, &engine->room);
 }
 
@@ -53,7 +59,7 @@ void area_open_global(Engine *engine, Area *area, Memory *memory) {
     open_tally(engine, &area->writes, memory, is_written);
     // Host threads that share a grid show that they are independent by what each has read.
     open_tally(engine, &area->reads, memory,
-               is_read && (buffer->read != USAGE_FREE || (engine->trial.dealer && is_written)));
+               is_read && (buffer->read != USAGE_FREE || (engine->trial.dealer && area->shadow)));
     open_tally(engine, &area->ever, memory,
                is_written && buffer->is_persistent && run->spec->launch_count > 1);
 }

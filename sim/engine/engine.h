@@ -54,6 +54,7 @@ typedef struct Area {
     bool has_overlap[2]; // by whether it is one of writes
     Finding *overlap[2];
     bool is_probed;
+    bool hopes_for_one_write; // of each byte; only a second one could race
 
     void **objects; // by element: an Mbarrier, Semaphore or Queue, or NULL until it is used
     ARRAY(Parcel) parcels;
@@ -114,6 +115,7 @@ typedef struct Rank {
 typedef struct Survey {
     BufferSet read, written;
     BufferSet updated;   // by atomics
+    BufferSet summed;    // those that nothing else touches, and whose old values no atomic returns
     BufferSet copied_to; // by bulk copies and queues
     BufferSet by_lanes;  // touched by other things than team operations and queues
     bool has_packets, has_queues;
@@ -144,6 +146,15 @@ typedef enum WaitKind {
     WAIT_PACKET,
     WAIT_CHANGE, // it spins on memory that nobody has changed
 } WaitKind;
+
+// An atomic that is done only once all host threads have ended, in the order of the blocks.
+typedef struct Update {
+    uint32_t block;
+    BufferId buffer;
+    const Stmt *stmt;
+    int64_t offset;
+    uint64_t value;
+} Update;
 
 // Why `race` and `deadlock` cannot be said to hold for every schedule.
 typedef struct Doubt {
@@ -200,6 +211,7 @@ struct Engine {
     ARRAY(Clock **) held_clocks; // what barriers and queues know, to drop at the end
     ARRAY(Semaphore *) semaphores;
     ARRAY(Suspect) suspects;
+    ARRAY(Update) updates;
     ARRAY(Place) places;
     uint8_t *scratch;
     size_t scratch_size;

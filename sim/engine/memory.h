@@ -21,6 +21,10 @@ void areas_pass_barrier(const Engine *engine, const Cta *block);
 
 // usage.c
 
+static inline bool usage_forbids_repeats(Usage usage) {
+    return usage == USAGE_ONCE || usage == USAGE_AT_MOST_ONCE;
+}
+
 void area_begin_launch(Engine *engine, Area *area, uint32_t launch);
 // Reports an access that `write: never` or a region forbids.
 void area_check_writable(Engine *engine, const Area *area, const Crew *crew, const Visit *visit);
@@ -58,6 +62,8 @@ bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane,
 void run_load(Engine *engine, Squad *squad, const Stmt *stmt);
 void run_store(Engine *engine, Squad *squad, const Stmt *stmt);
 void run_atomic(Engine *engine, Squad *squad, const Stmt *stmt);
+// Returns the old value.
+uint64_t memory_update(const Memory *memory, const Atomic *atomic, int64_t offset, uint64_t value);
 void run_require(Engine *engine, Squad *squad, const Stmt *stmt);
 
 // team.c and moves.c

@@ -3,11 +3,10 @@
 // order of the blocks gives this result. Otherwise the work is thrown away, and one thread does it
 // again: so no report depends on how many there are.
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "sim/engine/memory.h"
 #include "sim/heap.h"
-
-#include <stdlib.h>
 
 enum { MOST_WORKERS = 16, HANDS_EACH = 16 };
 enum { FEWEST_THREADS = 1 << 13, FEWEST_BYTES = 1 << 20 };
@@ -45,8 +44,9 @@ bool grid_is_worth_sharing(const Engine *engine) {
     int64_t largest = 0;
     for (BufferId id = 0; id < run->spec->buffers.count; id++) {
         const Memory *memory = run_memory(run, id, 0);
-        if (memory->buffer && buffer_set_has(engine->survey.updated, id))
-            return false; // the order of its atomics shows in the result
+        bool can_put_off = buffer_set_has(engine->survey.summed, id) && memory->is_filled;
+        if (memory->buffer && buffer_set_has(engine->survey.updated, id) && !can_put_off)
+            return false;
         largest = memory->size > largest ? memory->size : largest;
     }
     if (run->options.control.jobs < 2 || engine->block_count < 2 || engine->survey.is_coupled ||
@@ -84,14 +84,38 @@ static bool absorb(const Engine *engine, const Engine *worker) {
         const Area *own = engine_area(worker, id, 0);
         if (!all->memory)
             continue;
-        if (tally_meets(&all->writes, &own->writes) || tally_meets(&all->writes, &own->reads) ||
-            tally_meets(&all->reads, &own->writes) ||
+        bool may_meet = buffer_set_has(engine->survey.summed, id) &&
+                        !usage_forbids_repeats(all->memory->buffer->write);
+        if ((!may_meet && tally_meets(&all->writes, &own->writes)) ||
+            tally_meets(&all->writes, &own->reads) || tally_meets(&all->reads, &own->writes) ||
             (all->memory->buffer->read == USAGE_ONCE && tally_meets(&all->reads, &own->reads)))
             return false;
         tally_absorb(&all->writes, &own->writes);
         tally_absorb(&all->reads, &own->reads);
     }
     return true;
+}
+
+// Each worker's updates are in the order of its blocks.
+static void apply_updates(const SimRun *run, const Worker *workers, unsigned count) {
+    size_t done[MOST_WORKERS] = {0};
+    for (;;) {
+        const Update *next = NULL;
+        unsigned owner = 0;
+        for (unsigned i = 0; i < count; i++) {
+            const Engine *engine = workers[i].run.engine;
+            if (done[i] < engine->updates.count &&
+                (!next || engine->updates.items[done[i]].block < next->block)) {
+                next = &engine->updates.items[done[i]];
+                owner = i;
+            }
+        }
+        if (!next)
+            return;
+        memory_update(run_memory(run, next->buffer, 0), &next->stmt->atomic, next->offset,
+                      next->value);
+        done[owner]++;
+    }
 }
 
 void run_shared(Engine *engine) {
@@ -117,6 +141,8 @@ void run_shared(Engine *engine) {
     engine->run = run;
 
     bool is_clean = !atomic_load(&dealer.has_failed);
+    if (is_clean)
+        apply_updates(run, workers, count);
     for (unsigned i = 1; i < count; i++) {
         is_clean = is_clean && absorb(engine, workers[i].run.engine);
         engine_close(workers[i].run.engine);

@@ -113,13 +113,15 @@ static void poll_limits(Engine *engine, uint64_t block_steps) {
 // Returns whether the squad may run on.
 static bool watch_loop(Engine *engine, Squad *squad) {
     Gang *gang = &squad->gang;
-    if (!gang_repeats(gang)) {
+    bool has_no_end = engine->instruction->nest->has_no_end;
+    if (!has_no_end && !gang_repeats(gang)) {
         if (gang_took_snapshot(gang))
             squad->changes_seen = engine->changes;
         return true;
     }
     gang_forget_turns(gang);
-    if (!(gang->program->steering & engine->survey.written) && !gang->program->shuffles_steer) {
+    if (has_no_end ||
+        (!(gang->program->steering & engine->survey.written) && !gang->program->shuffles_steer)) {
         report_endless_loop(engine, squad);
         engine_stop(engine, STOP_DEADLOCK, "a loop never ends");
     } else if (squad->changes_seen == engine->changes) {

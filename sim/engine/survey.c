@@ -3,6 +3,7 @@
 typedef struct Surveyor {
     Survey survey;
     BufferSet global;
+    BufferSet observed; // touched by something other than an atomic without a result
 } Surveyor;
 
 static BufferSet survey_operand(Surveyor *surveyor, const TeamOperand *operand) {
@@ -44,6 +45,8 @@ static void survey_statement(Stmt *stmt, void *context) {
     case STMT_SYNC: survey_sync(surveyor, &stmt->sync); break;
     default: break;
     }
+    if (stmt->kind != STMT_ATOMIC || stmt->atomic.result != NO_VARIABLE)
+        surveyor->observed |= read | written;
     survey->read |= read;
     survey->written |= written;
     if (stmt->kind != STMT_TEAM && !(stmt->kind == STMT_COPY && stmt->copy.is_queued))
@@ -57,5 +60,6 @@ Survey survey_kernel(const Spec *spec) {
     array_each (role, &spec->roles)
         block_walk(&role->code, survey_statement, &surveyor);
     surveyor.survey.is_coupled |= surveyor.survey.has_packets || surveyor.survey.has_queues;
+    surveyor.survey.summed = surveyor.survey.updated & ~surveyor.observed;
     return surveyor.survey;
 }

@@ -87,7 +87,7 @@ SimRun *run_trial(const Spec *spec, const Case *at, const SimOptions *options, c
     for (uint32_t rank = 0; rank < run->ranks; rank++)
         data_fill(run, rank, 0);
     Engine *engine = run->engine;
-    if (trial->may_share && grid_is_worth_sharing(engine))
+    if (trial->is_hopeful && grid_is_worth_sharing(engine))
         run_shared(engine);
     else
         run_alone(engine);

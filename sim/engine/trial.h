@@ -48,7 +48,10 @@ typedef struct Trial {
     size_t contested_count;
 
     const Probe *probe;
-    bool may_share; // the grid, among host threads
+    // It may take short cuts that hold for most kernels, and stops with STOP_ABANDONED if one
+    // fails:
+    // sharing the grid among host threads, and keeping no shadow of what is written only once.
+    bool is_hopeful;
     Dealer *dealer; // set while it is shared
 } Trial;
 

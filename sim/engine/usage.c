@@ -82,8 +82,7 @@ void area_check_writable(Engine *engine, const Area *area, const Crew *crew, con
 }
 
 static bool forbids_repeats(const Buffer *buffer, bool writes) {
-    Usage usage = writes ? buffer->write : buffer->read;
-    return usage == USAGE_ONCE || usage == USAGE_AT_MOST_ONCE;
+    return usage_forbids_repeats(writes ? buffer->write : buffer->read);
 }
 
 static void report_repeat(Engine *engine, Area *area, const Crew *crew, const Visit *visit,
@@ -117,6 +116,8 @@ void area_count(Engine *engine, Area *area, const Crew *crew, const Visit *visit
     bool repeats = tally_add(tally, visit->bytes);
     if (!visit->piece && visit->lanes.end - visit->lanes.first > 1)
         repeats = tally_add(tally, visit->bytes);
+    if (repeats && area->hopes_for_one_write)
+        engine_stop(engine, STOP_ABANDONED, "");
     if (writes && area->ever.once)
         tally_add(&area->ever, visit->bytes);
     if (repeats && !area->has_overlap[writes] && forbids_repeats(area->memory->buffer, writes))

@@ -178,7 +178,10 @@ void report_endless_loop(Engine *engine, const Squad *squad) {
     Finding *finding = lane_violation(engine, squad->gang.active.first, 1, CHECK_DEADLOCK, NULL,
                                       engine->instruction->stmt->span);
     if (finding)
-        finding->message = "this loop never ends: the values that decide its branches repeat";
+        finding->message = engine->instruction->nest->has_no_end
+                               ? "this loop never ends: its condition is true for every value of "
+                                 "its type, and nothing leaves it"
+                               : "this loop never ends: the values that decide its branches repeat";
 }
 
 void report_strand_misuse(Engine *engine, const Squad *squad, const Strand *strand,

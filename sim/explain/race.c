@@ -73,13 +73,24 @@ static void explain_gap(const Engine *engine, Finding *finding, const Crew *crew
                                 signal ? place_text(arena, signal) : "", signal ? ")" : ""));
 }
 
-// The same two statements, met in the other order, are the same cause.
-static bool count_as_mirror(const Report *report, const char *subject, Span earlier, Span later) {
-    Finding *mirror = find_violation(report, CHECK_RACE, subject, earlier);
-    if (!mirror || !mirror->remarks.count || mirror->remarks.items->span.offset != later.offset)
-        return false;
-    mirror->count++;
-    return true;
+static bool same_place(Span a, Span b) {
+    return a.source == b.source && a.offset == b.offset;
+}
+
+// Races on one buffer that have a statement in common are most likely one missing barrier.
+static bool count_as_known(const Report *report, const char *subject, Span earlier, Span later) {
+    array_each (item, &report->findings) {
+        Finding *known = *item;
+        if (known->check != CHECK_RACE || known->subject != subject || !known->remarks.count)
+            continue;
+        Span other = known->remarks.items->span;
+        if (same_place(known->span, earlier) || same_place(known->span, later) ||
+            same_place(other, earlier) || same_place(other, later)) {
+            known->count++;
+            return true;
+        }
+    }
+    return false;
 }
 
 void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
@@ -92,7 +103,7 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
     const char *subject = memory->buffer->name;
     Span first = earlier.stmt ? earlier.stmt->span : memory->buffer->span;
     Span second = later.stmt ? later.stmt->span : first;
-    if (count_as_mirror(run->report, subject, first, second))
+    if (count_as_known(run->report, subject, first, second))
         return;
     Crew maker = {later.agent, 1, .stmt = later.stmt};
     Finding *finding = crew_violation(engine, &maker, 0, CHECK_RACE, subject, second);

@@ -95,7 +95,7 @@ void withdraw_violation(Report *report, Check check, const char *subject, Span s
 
 // A plan repeats one mistake in thousands of statements, of which a few tell all there is to know.
 static Finding *find_stand_in(const Report *report, Check check, const char *subject) {
-    enum { MOST_ALIKE = 8 };
+    enum { MOST_ALIKE = 4 };
     unsigned alike = 0;
     array_each (item, &report->findings)
         if ((*item)->check == check && (*item)->subject == subject &&

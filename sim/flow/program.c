@@ -46,9 +46,45 @@ static void compile_if(Compiler *compiler, const Stmt *stmt) {
     aim(compiler, skip, here(compiler));
 }
 
+static bool constant_of(const Expr *expr, Wide *number) {
+    Value value;
+    if (!type_is_integer(expr->type) || !expr_constant(expr, &value))
+        return false;
+    *number = value_integer(expr->type, value);
+    return true;
+}
+
+// As `count >= 0` does for an unsigned count.
+static bool always_holds(const Expr *condition) {
+    Wide bound;
+    if (constant_of(condition, &bound))
+        return bound;
+    if (condition->op < OP_LESS || condition->op > OP_GREATER_EQUAL ||
+        !constant_of(condition->operands[1], &bound))
+        return false;
+    Type type = condition->operands[0]->type;
+    switch (condition->op) {
+    case OP_GREATER_EQUAL: return type_min(type) >= bound;
+    case OP_LESS_EQUAL: return type_max(type) <= bound;
+    default: return false;
+    }
+}
+
+// A jump out of a loop has no target yet when the loop has been compiled.
+static bool has_way_out(const Compiler *compiler, uint32_t head) {
+    for (uint32_t at = head; at < here(compiler); at++) {
+        const Instruction *instruction = &compiler->program->code.items[at];
+        if (instruction->action == ACTION_EXIT ||
+            (instruction->action == ACTION_JUMP && !instruction->target))
+            return true;
+    }
+    return false;
+}
+
 static void compile_loop(Compiler *compiler, const Stmt *stmt) {
-    Nest nest = {stmt, compiler->nest};
-    compiler->nest = arena_copy(compiler->arena, &nest, 1, sizeof nest);
+    Nest *nest = arena_make(compiler->arena, Nest);
+    *nest = (Nest){stmt, .outer = compiler->nest};
+    compiler->nest = nest;
     uint32_t head = here(compiler);
     compile_block(compiler, &stmt->loop.head);
     uint32_t test = emit(compiler, ACTION_BRANCH, stmt, stmt->loop.condition);
@@ -56,7 +92,8 @@ static void compile_loop(Compiler *compiler, const Stmt *stmt) {
     compile_block(compiler, &stmt->loop.step);
     aim(compiler, emit(compiler, ACTION_TURN, stmt, NULL), head);
     aim(compiler, test, here(compiler));
-    compiler->nest = nest.outer;
+    nest->has_no_end = always_holds(stmt->loop.condition) && !has_way_out(compiler, head);
+    compiler->nest = nest->outer;
 }
 
 static void compile_scope(Compiler *compiler, const Stmt *stmt) {

@@ -26,6 +26,8 @@ struct Mbarrier {
     bool has_copies;
     // What is known to be over: so far in this phase, in the last one, and in the one before that.
     Clock *gathering, *completed, *previous;
+    Clock *waits;       // every thread's last wait
+    const Stmt *stray;  // an arrival that the schedule could put in another phase, or NULL
     ARRAY(Pass) passes; // since the last phase completed
 };
 
@@ -34,7 +36,8 @@ Mbarrier *find_mbarrier(Engine *engine, const Expr *expr, Value pointer, uint32_
     Mbarrier *barrier = find_object(engine, expr, pointer, lane, sizeof *barrier, &is_new);
     if (!barrier || !is_new)
         return barrier;
-    Clock **clocks[] = {&barrier->gathering, &barrier->completed, &barrier->previous};
+    Clock **clocks[] = {&barrier->gathering, &barrier->completed, &barrier->previous,
+                        &barrier->waits};
     for (size_t i = 0; i < COUNT_OF(clocks); i++) {
         if (!barrier->block)
             engine_hold(engine, clocks[i]);
@@ -129,7 +132,23 @@ static void check_wait(Engine *engine, const Mbarrier *barrier, Waiters waiters)
                         squad->mbarrier_waits[stretch.first], barrier->phase - 1});
 }
 
+static void doubt_phase(Engine *engine, const Mbarrier *barrier) {
+    if (!engine->doubt.reason)
+        engine_doubt(engine, barrier->stray->span,
+                     arena_format(engine->arena,
+                                  "the schedule decides toward which phase of %s this counts",
+                                  object_name(engine->run, engine->arena, &barrier->object)));
+}
+
+// Which phase it counts toward makes no difference if it comes after every wait.
+static void note_stray(Engine *engine, Mbarrier *barrier, const Stmt *stmt, bool follows_waits) {
+    barrier->stray = stmt;
+    if (!follows_waits)
+        doubt_phase(engine, barrier);
+}
+
 static void note_pass(Engine *engine, Mbarrier *barrier, Pass pass) {
+    clock_learn(&barrier->waits, pass.threads);
     array_each (old, &barrier->passes)
         if (old->threads.first == pass.threads.first && old->threads.end == pass.threads.end) {
             *old = pass;
@@ -144,6 +163,8 @@ static void pass(Engine *engine, Mbarrier *barrier, Waiters waiters) {
     if (!squad->mbarrier_waits)
         squad->mbarrier_waits = arena_array(engine->arena, uint32_t, squad->layout->size);
     check_wait(engine, barrier, waiters);
+    if (barrier->stray)
+        doubt_phase(engine, barrier);
     Agent first = squad->cohorts.first;
     mask_each_stretch (stretch, lanes) {
         Segment threads = {first + stretch.first, first + stretch.end, engine->time, engine->time};
@@ -218,18 +239,11 @@ static void complete_phases(Engine *engine, Mbarrier *barrier, const Stmt *compl
     }
 }
 
-static void doubt_phase(Engine *engine, const Mbarrier *barrier, const Stmt *stmt) {
-    if (!engine->doubt.reason)
-        engine_doubt(engine, stmt->span,
-                     arena_format(engine->arena,
-                                  "the schedule decides toward which phase of %s this counts",
-                                  object_name(engine->run, engine->arena, &barrier->object)));
-}
-
 void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, Clock *clock, int64_t bytes,
                           const Stmt *stmt) {
     if (clock_first_gap(clock, barrier->completed, NO_AGENT) != NO_AGENT)
-        doubt_phase(engine, barrier, stmt);
+        note_stray(engine, barrier, stmt,
+                   clock_first_gap(clock, barrier->waits, NO_AGENT) == NO_AGENT);
     clock_join(&barrier->gathering, clock);
     barrier->has_copies = true;
     barrier->bytes -= bytes;
@@ -260,7 +274,8 @@ static void arrive(const Callers *callers, Mbarrier *barrier, int64_t bytes) {
                           "arrivals, and waits only for bytes");
         Mask lanes = take_lanes(&rest, barrier->pending > 0 ? barrier->pending : MAX_LANES);
         if (cohorts_find_gap(cohorts, &lanes, barrier->completed, &lane) != NO_AGENT)
-            doubt_phase(engine, barrier, callers->stmt);
+            note_stray(engine, barrier, callers->stmt,
+                       cohorts_find_gap(cohorts, &lanes, barrier->waits, &lane) == NO_AGENT);
         cohorts_release(cohorts, &lanes, engine->time, &barrier->gathering);
         barrier->pending -= mask_count(&lanes);
         barrier->bytes += bytes * mask_count(&lanes);
