@@ -71,16 +71,54 @@ static Systems chosen_instances(Cover *cover) {
     return chosen;
 }
 
+static const Formula *linear_part(Logic *logic, const Formula *guard) {
+    const Formula *linear = logic->truth;
+    Formulas conjuncts = formula_conjuncts(logic, guard);
+    array_each (conjunct, &conjuncts)
+        if (!products_of(logic, *conjunct).weight)
+            linear = formula_and(logic, linear, *conjunct);
+    return linear;
+}
+
+// Drops the nonlinear conjuncts that follow from the linear ones. One at a time they are easy.
+static const Formula *pruned_guard(Cover *cover, const Formula *known, const Formula *guard) {
+    Logic *logic = cover->logic;
+    const Formula *kept = linear_part(logic, guard);
+    Formulas conjuncts = formula_conjuncts(logic, guard);
+    Steps steps = {0};
+    array_each (conjunct, &conjuncts)
+        add_step(cover, &steps, "needless", 0, formula_and(logic, known, kept), *conjunct);
+    solver_decide(cover->solver, steps.queries.items, steps.queries.count);
+    for (size_t i = 0; i < conjuncts.count; i++)
+        if (steps.queries.items[i].answer != ANSWER_PROVED)
+            kept = formula_and(logic, kept, conjuncts.items[i]);
+    return kept;
+}
+
+// That one of the guards holds, in a form that is worth a full effort.
+static const Formula *any_guard(Cover *cover, const Formula *known, Systems chosen) {
+    Logic *logic = cover->logic;
+    const Formula *touched = logic->falsehood;
+    array_each (system, &chosen)
+        touched = formula_or(logic, touched, system->guard);
+    Query query = {arena_format(cover->arena, "%s cover", cover->problem.label),
+                   formula_implies(logic, known, touched), .effort = EFFORT_LIGHT};
+    solver_decide(cover->solver, &query, 1);
+    if (query.answer != ANSWER_OPEN)
+        return touched;
+    touched = logic->falsehood;
+    array_each (system, &chosen)
+        touched = formula_or(logic, touched, pruned_guard(cover, known, system->guard));
+    return touched;
+}
+
 CoverResult cover_at_least_once(Cover *cover) {
     Logic *logic = cover->logic;
     Systems chosen = chosen_instances(cover);
     const Formula *known = formula_and(logic, cover->inside, cover->problem.required);
-    const Formula *touched = logic->falsehood;
-    array_each (system, &chosen) {
+    array_each (system, &chosen)
         known = formula_and(logic, known, system->facts);
-        touched = formula_or(logic, touched, system->guard);
-    }
-    // What all the conditions share is proved piece by piece, and helps with what follows.
+    // What all the guards share is proved piece by piece, and helps with what follows.
     Steps steps = {0};
     size_t footprint = chosen.count ? chosen.items[0].footprint : 0;
     Formulas shared = formula_conjuncts(logic, chosen.count ? chosen.items[0].guard : logic->truth);
@@ -94,7 +132,7 @@ CoverResult cover_at_least_once(Cover *cover) {
         }
     }
     if (chosen.count != 1)
-        add_step(cover, &steps, "cover", footprint, known, touched);
+        add_step(cover, &steps, "cover", footprint, known, any_guard(cover, known, chosen));
     return take_steps(cover, &steps);
 }
 

@@ -108,11 +108,6 @@ static void define_new_monomials(Abstraction *abstraction) {
     }
 }
 
-void abstraction_introduce(Abstraction *abstraction, const Formula *formula) {
-    note_comparisons(abstraction, formula);
-    define_new_monomials(abstraction);
-}
-
 void abstraction_assert(Abstraction *abstraction, const Formula *formula) {
     state(abstraction, formula);
     define_new_monomials(abstraction);

@@ -26,8 +26,7 @@ typedef struct Abstraction {
 } Abstraction;
 
 Abstraction *abstraction_new(Logic *logic);
-// Defines the formula's atoms and lets lemmas use its comparisons. Does not assert it.
-void abstraction_introduce(Abstraction *abstraction, const Formula *formula);
+// Defines the formula's atoms too, and lets lemmas use its comparisons.
 void abstraction_assert(Abstraction *abstraction, const Formula *formula);
 // Brings the families up to date.
 void abstraction_group(Abstraction *abstraction);

@@ -10,6 +10,7 @@ typedef struct Normalizer {
     Problem problem;
     Map pinned;  // variables that a table's promises mention, and that therefore have to stay
     Products products;
+    Terms divisors; // those of the named divisions that are more than one atom
     Map spent;   // atoms that have been replaced, and remainders
     Map divided; // conjuncts, by the ids of their terms
 } Normalizer;
@@ -68,15 +69,26 @@ static const Atom *isolated_atom(Normalizer *normalizer, const Term *term, Summa
 
 // ---- Bounds and equations
 
-// A variable that is known to be positive simplifies the divisions and products that it is in.
-static bool narrow_variable(Normalizer *normalizer, const Term *bound) {
-    const Atom *atom = bound->count == 1 ? isolated_atom(normalizer, bound, bound->summands[0]) : NULL;
-    if (!atom || atom->kind != ATOM_VARIABLE || bound->summands[0].coefficient < 0 ||
-        atom->range.low >= 1 || bound->constant > 0 || -bound->constant > atom->range.high)
-        return false;
-    Interval range = {-bound->constant, atom->range.high};
-    replace(normalizer, atom, term_variable_for(normalizer->logic, atom, atom->name, range));
-    return true;
+// A narrower range simplifies the divisions and products that the variable is in.
+static bool narrow_variable(Normalizer *normalizer) {
+    Formulas conjuncts = formula_conjuncts(normalizer->logic, normalizer->problem.premise);
+    array_each (conjunct, &conjuncts) {
+        const Term *bound = (*conjunct)->term;
+        const Atom *atom =
+            bound && bound->count == 1 ? isolated_atom(normalizer, bound, bound->summands[0]) : NULL;
+        if (!atom || atom->kind != ATOM_VARIABLE)
+            continue;
+        Interval range = interval_intersect(atom->range, bound->summands[0].coefficient > 0
+                                                             ? (Interval){-bound->constant, UNBOUNDED}
+                                                             : (Interval){-UNBOUNDED, bound->constant});
+        if (range.low > range.high || (range.low == atom->range.low && range.high == atom->range.high))
+            continue;
+        replace(normalizer, atom,
+                range.low == range.high ? term_constant(normalizer->logic, range.low)
+                                        : term_variable_for(normalizer->logic, atom, atom->name, range));
+        return true;
+    }
+    return false;
 }
 
 // The outermost variable goes: it is the dividend where the others are its digits.
@@ -103,11 +115,13 @@ static bool divide_conjunct(Normalizer *normalizer, Formulas conjuncts, size_t a
     Logic *logic = normalizer->logic;
     const Term *low;
     const Term *high = term_quotient(logic, conjuncts.items[at]->term, factor, &low);
-    if (!high->count || factor->range.low < 0)
+    if (!high->count)
         return false;
     const Formula *others = logic->truth;
     for (size_t i = 0; i < conjuncts.count; i++)
         others = i == at ? others : formula_and(logic, others, conjuncts.items[i]);
+    if (!evidently_implies(logic, others, formula_nonnegative(logic, factor)))
+        return false;
     for (int borrow = 1; borrow >= 0; borrow--) {
         const Term *raised = term_add(logic, low, term_scale(logic, factor, borrow));
         if (!evidently_implies(logic, others, formula_lt(logic, raised, factor)))
@@ -139,6 +153,9 @@ static bool divide_by_some_factor(Normalizer *normalizer, Formulas conjuncts, si
     const Term *term = conjuncts.items[at]->term;
     if (map_get(&normalizer->divided, term->id))
         return false;
+    array_each (divisor, &normalizer->divisors)
+        if (divide_conjunct(normalizer, conjuncts, at, *divisor))
+            return map_add(&normalizer->divided, term->id);
     // A factor that only one summand has divides nothing out.
     for (uint32_t i = 0; i < term->count; i++) {
         const Monomial *monomial = term->summands[i].monomial;
@@ -167,7 +184,7 @@ static bool use_conjunct(Normalizer *normalizer) {
             continue;
         map_add(&present, term->id);
         bool is_zero = term->range.high == 0 || map_get(&present, term_scale(logic, term, -1)->id);
-        if ((is_zero && solve_equation(normalizer, term)) || narrow_variable(normalizer, term))
+        if (is_zero && solve_equation(normalizer, term))
             return true;
     }
     for (size_t at = 0; at < conjuncts.count; at++)
@@ -259,6 +276,8 @@ static bool name_division(Normalizer *normalizer, const Atom *division, Atoms at
         !is_known(normalizer, term_constant(normalizer->logic, 1), division->right) ||
         !map_add(&normalizer->spent, division->term->id))
         return false;
+    if (!term_atom(division->right) && division->right->count)
+        array_push(normalizer->logic->arena, &normalizer->divisors, division->right);
     Naming naming = best_naming(normalizer, division, atoms);
     if (naming.replaced) {
         map_add(&normalizer->spent, naming.replaced->id);
@@ -297,9 +316,9 @@ Problem normalize(Logic *logic, Problem problem) {
         }
     }
     int changes = 0;
-    while (changes < MOST_CHANGES && use_division(&normalizer, logic->inner_depth))
+    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_division(&normalizer, logic->inner_depth)))
         changes++;
-    while (changes < MOST_CHANGES && (use_conjunct(&normalizer) || use_division(&normalizer, UINT32_MAX)))
+    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_conjunct(&normalizer) || use_division(&normalizer, UINT32_MAX)))
         changes++;
     return normalizer.problem;
 }

@@ -1,6 +1,7 @@
 // Variables are guessed in order of creation, each between the bounds that the earlier ones leave.
 #include "verify/logic/sample.h"
 
+#include "verify/logic/definitions.h"
 #include "verify/logic/store.h"
 
 enum { GUESSES_PER_VARIABLE = 4 };
@@ -59,19 +60,23 @@ static bool named_value(Sampler *sampler, const Slot *slot, Wide *value) {
     return false;
 }
 
-static Wide guess(Sampler *sampler, const Slot *slot, Interval range, bool is_retry) {
-    Wide value;
-    if (is_retry && named_value(sampler, slot, &value) && value >= range.low && value <= range.high)
-        return value;
+// An end that a constraint has set is where mistakes are, so it is tried more often.
+static Wide guess_within(Sampler *sampler, Interval range, bool is_constrained) {
     uint64_t bits = next_random(sampler) % (sampler->scale + 1);
     Wide distance = (Wide)(next_random(sampler) % (2ULL << bits)) % (range.high - range.low + 1);
-    // An end that a constraint has set is where mistakes are.
-    unsigned odds = range.high < slot->variable->range.high ? 2 : sampler->scale > 8 ? 3 : 16;
+    unsigned odds = is_constrained ? 2 : sampler->scale > 8 ? 3 : 16;
     if (range.high < UNBOUNDED && next_random(sampler) % odds == 0)
         return range.high - (next_random(sampler) % 2 ? distance : 0);
     if (range.low < 0 && range.high >= distance && next_random(sampler) % 4)
         return distance;
     return range.low > -UNBOUNDED ? range.low + distance : wide_min(range.high, 0) - distance;
+}
+
+static Wide guess(Sampler *sampler, const Slot *slot, Interval range, bool is_retry) {
+    Wide value;
+    if (is_retry && named_value(sampler, slot, &value) && value >= range.low && value <= range.high)
+        return value;
+    return guess_within(sampler, range, range.high < slot->variable->range.high);
 }
 
 static bool fill_slot(Sampler *sampler, const Slot *slot) {
@@ -86,6 +91,25 @@ static bool fill_slot(Sampler *sampler, const Slot *slot) {
             return true;
     }
     return false;
+}
+
+// Keeps between the entries that there are, if the table is sorted.
+static void guess_entry(void *owner, TableValue *entry) {
+    Sampler *sampler = owner;
+    const Table *table = entry->table;
+    Interval range = table->range;
+    Wide end;
+    if (table->min && valuation_term(sampler->point, table->min, &end))
+        range.low = wide_max(range.low, end);
+    if (table->max && valuation_term(sampler->point, table->max, &end))
+        range.high = wide_min(range.high, end);
+    array_each (other, valuation_entries(sampler->point)) {
+        if (other->table == table && table->sorted && other->index < entry->index)
+            range.low = wide_max(range.low, other->value);
+        if (other->table == table && table->sorted && other->index > entry->index)
+            range.high = wide_min(range.high, other->value);
+    }
+    entry->value = range.low < range.high ? guess_within(sampler, range, false) : range.low;
 }
 
 static Slot *make_slots(Logic *logic, const Formula *formula) {
@@ -113,10 +137,13 @@ Valuation *sample_point(Logic *logic, const Formula *formula, unsigned attempts)
     Sampler sampler = {.point = valuation_new(logic->arena)};
     for (unsigned attempt = 0; attempt < attempts; attempt++) {
         sampler.scale = scales[attempt % COUNT_OF(scales)];
+        valuation_invent_entries(sampler.point, guess_entry, &sampler);
         uint32_t filled = 0;
         while (filled < formula->variables.count && fill_slot(&sampler, &slots[filled]))
             filled++;
-        if (filled == formula->variables.count && valuation_satisfies(sampler.point, formula))
+        bool is_right = filled == formula->variables.count && valuation_satisfies(sampler.point, formula);
+        valuation_keep_entries(sampler.point);
+        if (is_right && entries_are_possible(sampler.point))
             return sampler.point;
     }
     return NULL;

@@ -1,8 +1,11 @@
 #include "verify/logic/search.h"
 
+#include <stdio.h> // DEBUG
+#include <stdlib.h> // DEBUG
 #include "verify/logic/abstraction.h"
 #include "verify/logic/definitions.h"
 #include "verify/logic/normalize.h"
+#include "verify/logic/sample.h"
 #include "verify/logic/store.h"
 
 // A round is one linear check. Steps are Z3's own units, of which it does some 30 million a second.
@@ -19,7 +22,7 @@ static const Budget budgets[] = {
 
 static const Budget core_budget = {500000, 30};
 
-enum { ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
+enum { SAMPLES = 96, ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
 
 typedef struct Searcher {
     Logic *logic;
@@ -49,6 +52,11 @@ static Valuation *model_valuation(const Searcher *searcher) {
     return model;
 }
 
+static void accept_point(Searcher *searcher, Valuation *point) {
+    searcher->best = point;
+    searcher->search->found(searcher->search->listener, point);
+}
+
 // Takes the model's values for the variables, if they satisfy the formula itself.
 static bool accept_model(Searcher *searcher) {
     const Search *search = searcher->search;
@@ -67,8 +75,7 @@ static bool accept_model(Searcher *searcher) {
     if (!valuation_satisfies(point, search->formula) ||
         !valuation_satisfies(point, searcher->limits) || !entries_are_possible(point))
         return false;
-    searcher->best = point;
-    search->found(search->listener, point);
+    accept_point(searcher, point);
     return true;
 }
 
@@ -81,9 +88,8 @@ static LinearAnswer check(Searcher *searcher, const Formula *condition) {
 }
 
 // With one factor of each product held still, the linear problem is exact.
-static bool guess_factors(Searcher *searcher, const Formula *condition, const Formula *fixed) {
-    return check(searcher, formula_and(searcher->logic, condition, fixed)) == LINEAR_SAT &&
-           accept_model(searcher);
+static bool guess_factors(Searcher *searcher, const Formula *fixed) {
+    return check(searcher, fixed) == LINEAR_SAT && accept_model(searcher);
 }
 
 // No product of inequalities rules the model out.
@@ -94,14 +100,14 @@ static void overcome_stall(Searcher *searcher) {
     searcher->stalls++;
     if (searcher->stalls > 1)
         lemmas_add_tangents(abstraction);
-    if (!searcher->best && (searcher->stalls == 1 || searcher->stalls == SECOND_GROWTH_AT))
+    if (searcher->stalls == 1 || searcher->stalls == SECOND_GROWTH_AT)
         abstraction_grow(abstraction);
 }
 
-static LinearAnswer refine(Searcher *searcher, const Formula *condition) {
+static LinearAnswer refine(Searcher *searcher) {
     Abstraction *abstraction = searcher->abstraction;
     for (unsigned round = 1;; round++) {
-        LinearAnswer answer = check(searcher, condition);
+        LinearAnswer answer = check(searcher, searcher->logic->truth);
         if (answer != LINEAR_SAT || accept_model(searcher))
             return answer;
         bool stalled = !lemmas_add_products(abstraction) || round % ROUNDS_TO_STALL == 0;
@@ -110,68 +116,9 @@ static LinearAnswer refine(Searcher *searcher, const Formula *condition) {
         const Formula *fixed = lemmas_fix_factors(abstraction, searcher->guesses++);
         if (stalled)
             overcome_stall(searcher);
-        if (guess_factors(searcher, condition, fixed))
+        if (guess_factors(searcher, fixed))
             return LINEAR_SAT;
     }
-}
-
-// ---- Minimizing
-
-// Counterexamples are mostly tiny or huge, so the number of bits is bisected before the value.
-static Wide next_bound(Wide floor, Wide low, Wide best, unsigned probes) {
-    if (probes == 0)
-        return low;
-    if (probes == 1 || probes % 6 == 0)
-        return best - 1;
-    unsigned low_bits = wide_bits(low - floor);
-    unsigned best_bits = wide_bits(best - floor);
-    if (best_bits > low_bits + 2)
-        return floor + ((Wide)1 << (low_bits + best_bits) / 2);
-    return low + (best - 1 - low) / 2;
-}
-
-static LinearAnswer probe(Searcher *searcher, const Term *term, const Term *normalized, Wide bound) {
-    Logic *logic = searcher->logic;
-    const Formula *outer = searcher->limits;
-    const Formula *condition = formula_le(logic, normalized, term_constant(logic, bound));
-    searcher->limits = formula_and(logic, outer, formula_le(logic, term, term_constant(logic, bound)));
-    searcher->budget = budgets[searcher->search->effort == EFFORT_HEAVY ? EFFORT_NORMAL : EFFORT_LIGHT];
-    size_t comparisons = searcher->abstraction->comparisons.count;
-    size_t monomials = linear_monomials(searcher->abstraction->linear)->count;
-    abstraction_introduce(searcher->abstraction, condition);
-    searcher->abstraction->families_of = 0;
-    LinearAnswer answer = refine(searcher, condition);
-    if (monomials == linear_monomials(searcher->abstraction->linear)->count)
-        searcher->abstraction->comparisons.count = comparisons;
-    searcher->limits = outer;
-    return answer;
-}
-
-// Lowers the term as far as it can and holds it there. Returns whether no lower value is possible.
-static bool minimize(Searcher *searcher, const Term *term, const Term *normalized) {
-    Logic *logic = searcher->logic;
-    Wide best;
-    if (!valuation_term(searcher->best, term, &best))
-        return false;
-    Wide floor = term->range.low > -UNBOUNDED ? term->range.low : wide_min(best, 0);
-    int undecided = term->range.low > -UNBOUNDED ? 0 : 1;
-    Wide low = floor;
-    for (unsigned probes = 0; low < best && undecided < MOST_UNDECIDED_BOUNDS; probes++) {
-        Wide bound = next_bound(floor, low, best, probes);
-        LinearAnswer answer = probe(searcher, term, normalized, bound);
-        if (answer == LINEAR_SAT && !valuation_term(searcher->best, term, &best))
-            return false;
-        if (answer == LINEAR_UNSAT && term->range.low > -UNBOUNDED)
-            undecided = 0;
-        undecided += answer == LINEAR_UNKNOWN;
-        if (answer == LINEAR_UNSAT || (answer == LINEAR_UNKNOWN && bound < best - 1))
-            low = bound + 1;
-    }
-    const Term *value = term_constant(logic, best);
-    searcher->limits = formula_and(logic, searcher->limits, formula_le(logic, term, value));
-    abstraction_assert(searcher->abstraction,
-                       (undecided ? formula_le : formula_eq)(logic, normalized, value));
-    return !undecided;
 }
 
 static void pose(Searcher *searcher, Problem problem) {
@@ -205,37 +152,94 @@ static bool core_is_unsolvable(Searcher *searcher, Problem problem) {
 }
 
 // Each case has the whole budget, and the first that is not unsolvable ends the search.
-static LinearAnswer search_cases(Searcher *searcher) {
+static LinearAnswer search_cases(Searcher *searcher, Problems cases, Effort effort) {
     const Search *search = searcher->search;
-    array_each (problem, &search->cases) {
+    array_each (problem, &cases) {
         LinearAnswer answer = LINEAR_UNSAT;
         if (!core_is_unsolvable(searcher, *problem)) {
             pose(searcher, *problem);
-            searcher->budget = budgets[search->effort];
-            answer = refine(searcher, searcher->logic->truth);
+            searcher->budget = budgets[effort];
+            answer = refine(searcher);
         }
         if (answer != LINEAR_UNSAT)
             return answer;
-        if (search->proof)
+        if (search->proof && !searcher->best)
             text_add(search->proof, "(reset)\n(set-logic QF_LIA)\n%s(check-sat)\n",
                      linear_text(searcher->abstraction->linear));
     }
     return LINEAR_UNSAT;
 }
 
+// ---- Minimizing
+
+// Counterexamples are mostly tiny or huge, so the number of bits is bisected before the value.
+static Wide next_bound(Wide floor, Wide low, Wide best, unsigned probes) {
+    if (probes == 0)
+        return low;
+    if (probes == 1 || probes % 6 == 0)
+        return best - 1;
+    unsigned low_bits = wide_bits(low - floor);
+    unsigned best_bits = wide_bits(best - floor);
+    if (best_bits > low_bits + 2)
+        return floor + ((Wide)1 << (low_bits + best_bits) / 2);
+    return low + (best - 1 - low) / 2;
+}
+
+// Each bound is a problem of its own, since narrower ranges make wraps and choices disappear.
+static LinearAnswer probe(Searcher *searcher, const Formula *limits) {
+    Logic *logic = searcher->logic;
+    const Search *search = searcher->search;
+    Valuation *point = sample_point(logic, formula_and(logic, limits, search->formula), SAMPLES);
+    if (point) {
+        accept_point(searcher, point);
+        return LINEAR_SAT;
+    }
+    Problem problem = search->problem;
+    problem.premise = formula_and(logic, problem.premise, limits);
+    searcher->limits = limits;
+    return search_cases(searcher, open_cases(logic, problem),
+                        search->effort == EFFORT_HEAVY ? EFFORT_NORMAL : EFFORT_LIGHT);
+}
+
+// Lowers the term as far as it can and holds it there. Returns whether no lower value is possible.
+static bool minimize(Searcher *searcher, const Term *term, const Formula **held) {
+    Logic *logic = searcher->logic;
+    Wide best;
+    if (!valuation_term(searcher->best, term, &best))
+        return false;
+    bool has_floor = term->range.low > -UNBOUNDED;
+    Wide floor = has_floor ? term->range.low : wide_min(best, 0);
+    Wide low = floor;
+    int undecided = 0;
+    for (unsigned probes = 0; low < best && undecided < MOST_UNDECIDED_BOUNDS; probes++) {
+        Wide bound = next_bound(floor, low, best, probes);
+        LinearAnswer answer = probe(
+            searcher, formula_and(logic, *held, formula_le(logic, term, term_constant(logic, bound))));
+        if (getenv("TM")) fprintf(stderr, "  probe %s <= %ld: %d rounds left %d steps left %ld\n", term_text(logic->arena, term), (long)bound, answer, searcher->budget.rounds, searcher->budget.steps); // DEBUG
+        if (answer == LINEAR_SAT && !valuation_term(searcher->best, term, &best))
+            return false;
+        undecided = answer == LINEAR_UNSAT ? 0 : undecided + (answer == LINEAR_UNKNOWN);
+        if (answer == LINEAR_UNSAT || (answer == LINEAR_UNKNOWN && bound < best - 1))
+            low = bound + 1;
+    }
+    bool is_least = has_floor && !undecided;
+    *held = formula_and(logic, *held,
+                        (is_least ? formula_eq : formula_le)(logic, term, term_constant(logic, best)));
+    return is_least;
+}
+
 SearchResult search_run(Logic *logic, const Search *search) {
     Searcher searcher = {logic, search, .limits = logic->truth, .best = search->start};
-    LinearAnswer answer = search->start ? LINEAR_SAT : search_cases(&searcher);
+    LinearAnswer answer =
+        search->start ? LINEAR_SAT : search_cases(&searcher, search->cases, search->effort);
     SearchResult result = {.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN};
     result.last = searcher.abstraction ? searcher.problem : search->problem; // DEBUG
     if (answer != LINEAR_SAT)
         return result;
     result.answer = ANSWER_REFUTED;
     result.minimal = true;
-    if (search->minimize.count)
-        pose(&searcher, normalize(logic, search->problem));
-    for (size_t i = 0; i < search->minimize.count; i++)
-        result.minimal &= minimize(&searcher, search->minimize.items[i],
-                                   searcher.problem.tracked.items[search->variables.count + i]);
+    const Formula *held = logic->truth;
+    array_each (term, &search->minimize)
+        result.minimal &= minimize(&searcher, *term, &held);
     return result;
 }

@@ -10,7 +10,7 @@ typedef struct Search {
     Terms variables;        // all that a point gives values to
     Terms minimize;
     Effort effort;
-    Problem problem; // tracks the variables, and then the terms to minimize
+    Problem problem; // the same, tracking the variables
     Problems cases; // of that, unless there is a start
     Text *proof; // receives the linear problems that had no model, or is NULL
     Valuation *start; // a point that is known to satisfy the formula, or NULL

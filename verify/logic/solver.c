@@ -222,8 +222,6 @@ static void try_cheaply(Solver *solver, Job *job) {
         search->variables = variables_of(logic, search);
         array_each (variable, &search->variables)
             array_push(logic->arena, &problem.tracked, *variable);
-        array_each (term, &search->minimize)
-            array_push(logic->arena, &problem.tracked, *term);
         search->problem = problem;
         if (!query->valuation)
             search->cases = open_cases(logic, problem);

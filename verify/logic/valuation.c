@@ -15,6 +15,8 @@ struct Valuation {
     Map cells; // by id
     uint64_t generation;
     TableValues entries;
+    void (*invent)(void *owner, TableValue *entry);
+    void *owner;
 };
 
 Valuation *valuation_new(Arena *arena) {
@@ -62,8 +64,31 @@ void valuation_set_entry(Valuation *valuation, TableValue entry) {
     valuation->generation++;
 }
 
+void valuation_invent_entries(Valuation *valuation, void (*invent)(void *owner, TableValue *entry),
+                              void *owner) {
+    valuation->entries.count = 0;
+    valuation->generation++;
+    valuation->invent = invent;
+    valuation->owner = owner;
+}
+
+void valuation_keep_entries(Valuation *valuation) {
+    valuation->invent = NULL;
+}
+
 const TableValues *valuation_entries(const Valuation *valuation) {
     return &valuation->entries;
+}
+
+static bool look_up(Valuation *valuation, const Table *table, Wide index, Wide *value) {
+    const TableValue *known = find_entry(valuation, table, index);
+    TableValue entry = known ? *known : (TableValue){table, index, 0};
+    if (!known && valuation->invent) {
+        valuation->invent(valuation->owner, &entry);
+        array_push(valuation->arena, &valuation->entries, entry);
+    }
+    *value = entry.value;
+    return known || valuation->invent;
 }
 
 static bool evaluate_operation(Valuation *valuation, const Atom *atom, Wide *value) {
@@ -77,17 +102,13 @@ static bool evaluate_operation(Valuation *valuation, const Atom *atom, Wide *val
     if (!valuation_term(valuation, atom->left, &left) ||
         (atom->right && !valuation_term(valuation, atom->right, &right)))
         return false;
-    const TableValue *entry;
     switch (atom->kind) {
     case ATOM_DIV: *value = wide_floor_div(left, wide_max(right, 1)); return true;
     case ATOM_AND: return wide_add(left & right, 0, value);
     case ATOM_POW2:
         *value = (Wide)1 << (unsigned)wide_max(0, wide_min(left, POW2_MAX_EXPONENT));
         return true;
-    case ATOM_LOOKUP:
-        entry = find_entry(valuation, atom->table, left);
-        *value = entry ? entry->value : 0;
-        return entry != NULL;
+    case ATOM_LOOKUP: return look_up(valuation, atom->table, left, value);
     case ATOM_SUM: return wide_add(left, right, value);
     default: return wide_mul(left, right, value);
     }
