@@ -47,6 +47,12 @@ Source *source_read(Arena *arena, const char *path, Error *error) {
     return source;
 }
 
+const char *path_beside(Arena *arena, const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    return arena_format(arena, "%.*s%s", slash && *name != '/' ? (int)(slash + 1 - path) : 0, path,
+                        name);
+}
+
 static size_t line_index(const Source *source, uint32_t offset) {
     size_t low = 0, high = source->line_starts.count;
     while (high - low > 1) {

@@ -48,6 +48,9 @@ typedef struct Error {
 Source *source_from_text(Arena *arena, const char *path, const char *text, size_t size);
 Source *source_read(Arena *arena, const char *path, Error *error);
 
+// Where `name` lies if it is taken relative to the folder of the file at `path`.
+const char *path_beside(Arena *arena, const char *path, const char *name);
+
 // Follows generated text back to the file that the user wrote.
 Location span_locate(Span span);
 Span span_join(Span first, Span last);

@@ -1,4 +1,6 @@
 // The user's own CUDA file: its functions, and a kernel whose parameters bind to the spec by name.
+#include <stdlib.h>
+
 #include "model/c/front.h"
 
 static const char predefined[] = "#define __CUDACC__ 1\n#define __NVCC__ 1\n"
@@ -45,16 +47,21 @@ void front_import(Parser *p, const char *text, Span span) {
         names_set(p->arena, &p->imported, name.text, (void *)name.qualifier);
 }
 
-Declaration *front_find_kernel(Parser *p, const char *name, Span span) {
+// `name/2` is the second function of that name in the file.
+Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
+    const char *name = arena_string(p->arena, text, strcspn(text, "/")), *slash = strchr(text, '/');
     DeclarationList found = front_find(p, name, span);
-    Declaration *kernel = NULL;
-    array_each (item, &found) {
-        if ((*item)->kind != DECLARES_FUNCTION)
-            continue;
-        if (kernel)
-            fail(p, span, "lines %u and %u both define '%s'; give its namespace, or rename one",
-                 span_locate((*item)->name->span).line, span_locate(kernel->name->span).line, name);
-        kernel = *item;
+    size_t place = slash ? strtoul(slash + 1, NULL, 10) : found.count == 1;
+    Declaration *kernel =
+        place >= 1 && place <= found.count ? found.items[found.count - place] : NULL;
+    if (!kernel) {
+        Text choices = {.arena = p->arena};
+        for (size_t i = 1; i <= found.count; i++)
+            text_add(&choices, "%s%s/%zu for line %u", i > 1 ? ", " : "", name, i,
+                     span_locate(found.items[found.count - i]->name->span).line);
+        fail(p, span, "say which '%s' is meant: %s", name, text_string(&choices));
+    } else if (kernel->kind != DECLARES_FUNCTION) {
+        kernel = NULL;
     }
     bool may_be_kernel = kernel && declaration_says(kernel, "__global__");
     for (const Token *word = kernel ? kernel->specifiers : NULL; kernel && word < kernel->name;
@@ -86,7 +93,7 @@ static void refuse_unbound(Parser *p, const Token *name, const char *where) {
 static const CType *type_from_buffers(Parser *p, const Declaration *kernel,
                                       const Token *parameter) {
     bool is_meant = false;
-    for (const Token *token = kernel->name + 2; token < kernel->body; token++) {
+    for (const Token *token = kernel->parameters + 1; token < kernel->body; token++) {
         is_meant = (is_meant && !token_is(token, ",")) || token_is(token, parameter->text);
         const Symbol *symbol =
             is_meant && token_is_any(token + 1, ", ) [") ? find_in_spec(p, token) : NULL;
@@ -206,12 +213,12 @@ Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types) {
     p->builder.storage = STORAGE_THREAD;
     Position before = jump_to(p, inside(p, kernel, kernel->first));
     p->at.frame->ends_thread = true;
-    kernel->is_used = true;
+    declaration_use(kernel);
     survey_addresses(p, kernel->body, kernel->end);
     if (kernel->template_list)
         bind_template(p, kernel, types);
     read_launch_bounds(p, kernel);
-    p->at.token = kernel->name + 1;
+    p->at.token = kernel->parameters;
     expect(p, "(");
     if (at(p, "void") && token_is(peek(p) + 1, ")"))
         next(p);
@@ -224,7 +231,11 @@ Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types) {
     build_into(&p->builder, outer);
 
     NativeKernel *native = &p->builder.spec->native;
-    native->name = arena_format(p->arena, "%s%s", kernel->space, kernel->name->text);
+    Text name = {.arena = p->arena};
+    text_add(&name, "%s%s", kernel->space, kernel->name->text);
+    for (const Token *token = kernel->name + 1; token < kernel->parameters; token++)
+        text_add(&name, " %s", token->text);
+    native->name = text_string(&name);
     native->text = unit_used_text(p->arena, &p->file);
     return code;
 }

@@ -1,7 +1,7 @@
 // Scopes: what a name means where it stands.
 #include "model/c/parser.h"
 
-enum { SYMBOLS_FOR_ONE_TOKEN = 32 };
+enum { SYMBOLS_FOR_ONE_TOKEN = 32, SLIP = 2 /* letters that are mistyped */ };
 
 Name parse_name(Parser *p) {
     const Token *first = peek(p);
@@ -127,6 +127,17 @@ static void offer_all(Suggestion *suggestion, const Names *names) {
             suggestion_offer(suggestion, names->slots[slot].name);
 }
 
+static const char *where_it_may_be(Parser *p, Name name) {
+    if (in_file(p) && p->file_macros.missing_header)
+        return arena_format(
+            p->arena,
+            "; the header \"%s\" was not found, so list its folder under `source.include`",
+            p->file_macros.missing_header);
+    if (in_file(p) && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text}))
+        return "; if the build defines it, give it under `source.defines`";
+    return "";
+}
+
 Operand unknown_name(Parser *p, Name name, const char *kind) {
     const Unit *unit = p->at.frame->unit;
     if (unit && !in_file(p) && names_get(&p->globals, name.text))
@@ -144,17 +155,15 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
     offer_built_in_values(&suggestion);
     offer_built_in_functions(&suggestion);
     ctype_offer_names(&suggestion);
-    bool is_library = strncmp(name.text, "__", 2) == 0 || strncmp(name.text, "atomic", 6) == 0;
-    if ((is_library && (!suggestion.nearest || suggestion.distance > 2)) || *name.qualifier)
-        return unsupported(p, name.span,
-                           arena_format(p->arena, "'%s%s', which the %s does not define,",
-                                        name.qualifier, name.text, in_file(p) ? "file" : "spec"));
-    bool has_help = suggestion.nearest && strcmp(suggestion.nearest, name.text) != 0;
-    bool may_be_defined = in_file(p) && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text});
-    return fail(p, name.span, "unknown %s '%s%s'%s", kind, name.qualifier, name.text,
-                has_help         ? suggestion_text(p->arena, &suggestion)
-                : may_be_defined ? "; if the build defines it, give it under `source.defines`"
-                                 : "");
+    const char *whole = arena_format(p->arena, "%s%s", name.qualifier, name.text);
+    if (suggestion.nearest && suggestion.distance <= SLIP &&
+        strcmp(suggestion.nearest, name.text) != 0)
+        return fail(p, name.span, "unknown %s '%s'%s", kind, whole,
+                    suggestion_text(p->arena, &suggestion));
+    if (strncmp(whole, "__", 2) == 0 || strncmp(whole, "atomic", strlen("atomic")) == 0 ||
+        (*name.qualifier && (name_is_standard(name) || !p->file_macros.missing_header)))
+        return unsupported(p, name.span, arena_format(p->arena, "'%s'", whole));
+    return fail(p, name.span, "unknown %s '%s'%s", kind, whole, where_it_may_be(p, name));
 }
 
 Position inside(Parser *p, Declaration *declaration, const Token *token) {

@@ -109,7 +109,8 @@ typedef struct Parser {
     Names imported; // names of the file that the spec lists
     Names arrays;   // buffers that code has declared, by place and type
 
-    bool is_hoisting; // an extent in the kernel is being worked out on the host
+    bool is_hoisting;  // an extent in the kernel is being worked out on the host
+    bool is_undecided; // a specialization might or might not be the one that is meant
     unsigned nesting, inlining;
     size_t work, inlined_work;
     uint32_t labels;

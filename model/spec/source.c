@@ -18,10 +18,7 @@ static Snippet read_defines(Loader *loader, const Node *defines, Span span) {
 }
 
 static const Source *read_file(Loader *loader, const Node *node) {
-    const char *name = text_of(loader, node), *from = loader->spec->path,
-               *slash = strrchr(from, '/');
-    int folder = slash && *name != '/' ? (int)(slash + 1 - from) : 0;
-    const char *path = arena_format(loader->arena, "%.*s%s", folder, from, name);
+    const char *path = path_beside(loader->arena, loader->spec->path, text_of(loader, node));
     Error error = {0};
     struct stat file;
     const Source *source = NULL;
@@ -32,14 +29,29 @@ static const Source *read_file(Loader *loader, const Node *node) {
     return source;
 }
 
+static void read_folders(Loader *loader, const Node *list) {
+    size_t count;
+    const Node *const *items = items_of(&list, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *path =
+            path_beside(loader->arena, loader->spec->path, text_of(loader, items[i]));
+        struct stat folder;
+        if (stat(path, &folder) != 0 || !S_ISDIR(folder.st_mode))
+            fail(loader->p, items[i]->span, "%s is not a folder", path);
+        array_push(loader->arena, &loader->p->file_macros.folders, path);
+    }
+}
+
 void read_source_file(Loader *loader) {
     const Node *node = node_get(loader->root, "source");
-    if (!node || !check_keys(loader, node, "`source`", "file functions kernel types defines") ||
+    if (!node ||
+        !check_keys(loader, node, "`source`", "file functions kernel types defines include") ||
         !required(loader, node, "file", "`source`"))
         return;
     const Source *file = read_file(loader, node_get(node, "file"));
     if (!file)
         return;
+    read_folders(loader, node_get(node, "include"));
     int architecture = loader->spec->targets.items[0]->architecture;
     front_file(loader->p, file, read_defines(loader, node_get(node, "defines"), node->span),
                architecture ? architecture : DEFAULT_ARCHITECTURE);

@@ -71,7 +71,7 @@ static void mistakes_are_named(void **state) {
         {"asm volatile(\"exit;\");", "'asm' is outside"},
         {"auto f = [](int a) { return a; };", "a lambda"},
         {"int t[2]; for (int v : t) {}", "range-based for"},
-        {"__threadfence();", "'__threadfence', which the spec does not define, is outside"},
+        {"__threadfence();", "'__threadfence' is outside"},
         {"static int calls = 0;", "static variable"},
         {"printf(\"%d\", n);", "unknown function 'printf'"},
         {"__synthreads();", "did you mean '__syncthreads'?"},

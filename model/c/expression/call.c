@@ -92,7 +92,7 @@ static void open_template(Parser *p, Call *call, const Declaration *function) {
         }
         skip_default(p, ">");
     }
-    if (count < call->given.count)
+    if (count < call->given.count && !declaration_specializes(function))
         fail(p, call->span, "'%s' takes %zu template arguments", function->name->text, count);
 }
 
@@ -153,7 +153,7 @@ static int fitness(Parser *p, const CType *parameter, const Operand *argument) {
 
 // Returns how well the arguments fit. With `binds`, the parameters are declared too.
 static int read_parameters(Parser *p, Call *call, const Declaration *function, bool binds) {
-    p->at.token = function->name + 1;
+    p->at.token = function->parameters;
     expect(p, "(");
     if (at(p, "void") && token_is(peek(p) + 1, ")"))
         next(p);
@@ -182,6 +182,29 @@ static int read_parameters(Parser *p, Call *call, const Declaration *function, b
     return total;
 }
 
+static bool is_same_argument(Parser *p, TemplateArgument a, TemplateArgument b) {
+    if (a.type || b.type)
+        return a.type && b.type && ctype_same(a.type, b.type);
+    const Expr *first = folded(p, &(Code){.value = number_of(p, a.value)}, NO_VARIABLE);
+    const Expr *second = folded(p, &(Code){.value = number_of(p, b.value)}, NO_VARIABLE);
+    p->is_undecided |= !first || !second;
+    return first && second && first->bits == second->bits;
+}
+
+// A specialization is meant if the call gives its arguments, or they follow from an exact fit.
+static int specialization_fit(Parser *p, const Call *call, const Declaration *function, int fit) {
+    size_t count = 0;
+    p->at.token = function->name + 1;
+    for (bool has_list = consume(p, "<"); has_list && list_continues(p, ">", count); count++) {
+        TemplateArgument argument = parse_template_argument(p);
+        if (count < call->given.count && !is_same_argument(p, argument, call->given.items[count]))
+            return NOT_VIABLE;
+    }
+    bool is_exact = fit == 2 * MATCHES * (int)call->arguments.count;
+    return fit != NOT_VIABLE && (is_exact || (count && count == call->given.count)) ? fit + 1
+                                                                                    : NOT_VIABLE;
+}
+
 // Errors are put aside: a candidate that is outside the subset is not the one that is meant.
 static int try_candidate(Parser *p, Call call, Declaration *function) {
     Error *error = p->error, aside = {0};
@@ -193,6 +216,8 @@ static int try_candidate(Parser *p, Call call, Declaration *function) {
     open_template(p, &call, function);
     int total = read_parameters(p, &call, function, false);
     close_template(p, &call);
+    if (declaration_specializes(function))
+        total = specialization_fit(p, &call, function, total);
     p->error = error;
     jump_to(p, before);
     build_into(&p->builder, outer);
@@ -204,9 +229,8 @@ static Declaration *choose(Parser *p, const Call *call, DeclarationList candidat
     int best_fit = NOT_VIABLE;
     array_each (item, &candidates) {
         Declaration *candidate = *item;
-        if (candidate->template_list && token_is(candidate->template_list + 1, ">"))
-            unsupported(p, candidate->name->span, "a template specialization");
-        if (candidates.count == 1 || candidate->kind != DECLARES_FUNCTION || failed(p))
+        bool is_only = candidates.count == 1 && !declaration_specializes(candidate);
+        if (is_only || candidate->kind != DECLARES_FUNCTION || failed(p))
             continue;
         int fit = try_candidate(p, *call, candidate);
         if (fit >= best_fit && fit != NOT_VIABLE) {
@@ -215,6 +239,10 @@ static Declaration *choose(Parser *p, const Call *call, DeclarationList candidat
             best_fit = fit;
         }
     }
+    if (p->is_undecided)
+        unsupported(p, name.span, "choosing a specialization by a value that is no constant");
+    if (best_fit == NOT_VIABLE && declaration_specializes(best))
+        fail(p, name.span, "no definition of '%s' fits this call", name.text);
     if (rival)
         fail(p, name.span, "this call fits the '%s' of line %u and that of line %u equally",
              name.text, span_locate(best->name->span).line, span_locate(rival->name->span).line);
@@ -228,7 +256,8 @@ static const CType *parse_result_type(Parser *p, const Declaration *function) {
     if (name != function->name)
         fail(p, (name ? name : peek(p))->span, "the result type of '%s' cannot be read",
              function->name->text);
-    for (const Token *token = function->name; token < function->body; token = token_skip(token))
+    for (const Token *token = function->parameters; token < function->body;
+         token = token_skip(token))
         if (token_is(token, "->")) {
             p->at.token = token + 1;
             type = parse_type(p);
@@ -266,7 +295,8 @@ static Operand inline_call(Parser *p, Call *call, Declaration *function) {
     if (declaration_says(function, "__global__"))
         return unsupported(p, call->span, "launching a kernel");
     Position before = jump_to(p, inside(p, function, function->first));
-    function->is_open = function->is_used = true;
+    function->is_open = true;
+    declaration_use(function);
     survey_addresses(p, function->body, function->end);
     p->inlining++;
     open_template(p, call, function);
@@ -306,7 +336,7 @@ void check_function(Parser *p, Declaration *function) {
         integer(p, TYPE_I64, 1, function->name->span);
     for (int field = 0; field < LAUNCH_FIELD_COUNT; field++)
         trial.launch[field] = trial.ranks;
-    trial.at = inside(p, function, function->name + 2);
+    trial.at = inside(p, function, function->parameters + 1);
     Operands arguments = {0};
     if (at(&trial, "void") && token_is(peek(&trial) + 1, ")"))
         next(&trial);

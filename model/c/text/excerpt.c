@@ -3,7 +3,7 @@
 #include "model/c/text/unit.h"
 
 static bool is_needed(const Unit *unit, const Declaration *declaration) {
-    if (declaration->kind != DECLARES_PROTOTYPE)
+    if (declaration->kind != DECLARES_PROTOTYPE || declaration->is_used)
         return declaration->is_used && declaration->kind != DECLARES_ENUMERATOR;
     for (const Declaration *at = names_get(&unit->latest, declaration->name->text); at;
          at = at->namesake)

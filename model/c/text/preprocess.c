@@ -54,7 +54,7 @@ static bool condition_holds(Preprocessor *preprocessor, const Token *word, const
     Token last = {TOKEN_END, .text = "", .span = end[-1].span};
     array_push(arena, &expanded, last);
     for (const Token *token = expanded.items; token->kind != TOKEN_END;) {
-        bool is_name = token->kind == TOKEN_NAME;
+        bool is_name = token->kind == TOKEN_NAME && !token_is_any(token, "and or not");
         array_push(arena, &condition, is_name ? truth(token, token_is(token, "true")) : *token);
         token = is_name && token_is(token + 1, "(") ? token_skip(token + 1) : token + 1;
     }
@@ -79,15 +79,36 @@ static void steer(Pass *pass, const Token *word, const Token *end) {
     }
 }
 
-// A header that is not beside the file belongs to a library: its names are unknown if used.
-static void include(Pass *pass, const Token *name) {
+static const char *header_name(Arena *arena, const Token *name, const Token *end) {
+    if (name->kind == TOKEN_STRING)
+        return arena_string(arena, name->text + 1, strlen(name->text) - 2);
+    Text text = {.arena = arena};
+    for (name++; name < end && !token_is(name, ">"); name++)
+        text_add(&text, "%s", name->text);
+    return text_string(&text);
+}
+
+static const char *find_header(const Preprocessor *preprocessor, const Token *name,
+                               const char *header, struct stat *file) {
+    for (size_t i = name->kind != TOKEN_STRING; i <= preprocessor->folders.count; i++) {
+        const char *path = i ? arena_format(preprocessor->arena, "%s/%s",
+                                            preprocessor->folders.items[i - 1], header)
+                             : path_beside(preprocessor->arena, name->span.source->path, header);
+        if (stat(path, file) == 0 && S_ISREG(file->st_mode))
+            return path;
+    }
+    return NULL;
+}
+
+// A header that is not found belongs to a library: its names are unknown if they are used.
+static void include(Pass *pass, const Token *name, const Token *end) {
     Preprocessor *preprocessor = pass->preprocessor;
-    const char *from = name->span.source->path, *slash = strrchr(from, '/');
-    const char *path =
-        arena_format(preprocessor->arena, "%.*s%.*s", slash ? (int)(slash + 1 - from) : 0, from,
-                     (int)strlen(name->text) - 2, name->text + 1);
+    const char *header = header_name(preprocessor->arena, name, end);
     struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    const char *path = find_header(preprocessor, name, header, &file);
+    if (!path && name->kind == TOKEN_STRING && !preprocessor->missing_header)
+        preprocessor->missing_header = header;
+    if (!path)
         return;
     const char *identity = arena_format(preprocessor->arena, "%ju:%ju", (uintmax_t)file.st_dev,
                                         (uintmax_t)file.st_ino);
@@ -121,9 +142,8 @@ static void obey(Pass *pass, const Token *word, const Token *end) {
         names_set(preprocessor->arena, &preprocessor->macros, name->text, NULL);
     else if (name < end && token_is(word, "pragma") && token_is(name, "unroll"))
         pass->unroll = unroll_text(preprocessor, name, end);
-    else if (name < end && token_is(word, "include") && name->kind == TOKEN_STRING &&
-             preprocessor->follows_includes)
-        include(pass, name);
+    else if (name < end && token_is(word, "include") && preprocessor->follows_includes)
+        include(pass, name, end);
     else if (!token_is_any(word, "include pragma error warning line"))
         error_set(preprocessor->error, preprocessor->arena, word->span,
                   "'#%s' is no directive of C; a comment in code starts with //", word->text);

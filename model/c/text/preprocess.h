@@ -12,6 +12,8 @@ typedef struct Preprocessor {
     Error *error;
     bool (*holds)(Arena *arena, const Token *condition, Error *error); // evaluates an #if
     bool follows_includes;
+    ARRAY(const char *) folders; // searched for headers, after that of the including file
+    const char *missing_header;  // the first in quotes that was not found
 
     Names macros, included;
     size_t expanded_tokens;

@@ -69,12 +69,15 @@ static const Token *measure(Declaration *model) {
         if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "<"))
             next = token_skip_angles(next);
         if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "(") &&
-            !token_is_attribute(token))
+            !token_is_attribute(token)) {
             name = token;
+            model->parameters = next;
+        }
         if (token_is(token, "operator")) {
             name = token;
             while (next->kind != TOKEN_END && !token_is_any(next, "( ;"))
                 next++;
+            model->parameters = next;
         }
         has_value |= token_is(token, "=");
         is_past_name |= token_is_any(token, "= : -> operator");
@@ -212,6 +215,14 @@ DeclarationList unit_find(Arena *arena, const Unit *unit, const char *from, cons
             array_push(arena, &found, at);
     }
     return found;
+}
+
+void declaration_use(Declaration *function) {
+    function->is_used = true;
+    for (Declaration *at = function->namesake; at && declaration_specializes(function);
+         at = at->namesake)
+        at->is_used |= at->template_list && !declaration_specializes(at) &&
+                       strcmp(at->space, function->space) == 0;
 }
 
 bool declaration_says(const Declaration *declaration, const char *word) {

@@ -24,6 +24,7 @@ typedef struct Declaration {
     const Token *first, *end, *name;
     const Token *template_list; // the `<`, or NULL
     const Token *specifiers;
+    const Token *parameters;      // a function's `(`; a `<` comes before it in a specialization
     const Token *body;            // of a function or an enum
     struct Declaration *whole;    // an enumerator's enum
     struct Declaration *previous; // the enumerator before it, or NULL
@@ -51,6 +52,12 @@ DeclarationList unit_find(Arena *arena, const Unit *unit, const char *from, cons
                           const char *name);
 // Whether the word stands before the declaration's name.
 bool declaration_says(const Declaration *declaration, const char *word);
+static inline bool declaration_specializes(const Declaration *declaration) {
+    return declaration->template_list && token_is(declaration->template_list + 1, ">");
+}
+
+// Marks a function as one that the excerpt needs.
+void declaration_use(Declaration *function);
 // Whether it takes a list in parentheses that says nothing about types.
 bool token_is_attribute(const Token *token);
 
