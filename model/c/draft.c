@@ -1,4 +1,6 @@
 // Drafts the spec of a kernel from its signature. What only its author knows is marked TODO.
+#include <ctype.h>
+
 #include "model/c/front.h"
 #include "model/load.h"
 
@@ -9,7 +11,14 @@ typedef struct Draft {
     const char *size; // the first integer parameter
 } Draft;
 
-static void add_quoted(Text *text, const char *words) {
+static void add_scalar(Text *text, const char *words) {
+    size_t plain = 0;
+    while (isalnum((unsigned char)words[plain]) || (words[plain] && strchr("_./", words[plain])))
+        plain++;
+    if (!words[plain]) {
+        text_add(text, "%s", words);
+        return;
+    }
     text_add(text, "\"");
     for (const char *byte = words; *byte; byte++)
         if (*byte == '"' || *byte == '\\' || (unsigned char)*byte < ' ')
@@ -81,12 +90,12 @@ static void draft_buffer(Draft *draft, Pointer pointer) {
 static void draft_parameters(Draft *draft) {
     Parser *p = draft->p;
     ARRAY(Pointer) pointers = {0};
-    p->at.token = draft->kernel->name + 2;
+    p->at.token = draft->kernel->parameters + 1;
     for (size_t count = 0; list_continues(p, ")", count); count++) {
         const Token *name;
         const CType *type = parse_parameter(p, &name);
         skip_default(p, ")");
-        if (name && type->target)
+        if (name && type->target && type->target->scalar != TYPE_POINTER)
             array_push(p->arena, &pointers, {name->text, type->target});
         else if (name && ctype_is_number(type))
             draft_value(draft, name->text, type->scalar, false);
@@ -132,8 +141,10 @@ const char *spec_draft(Arena *arena, const Source *cuda, const char *file, const
     draft_parameters(&draft);
 
     text_add(&text, "spec: 1\nsource:\n  file: ");
-    add_quoted(&text, file);
-    text_add(&text, "\n  kernel: %s%s\n", draft.kernel->space, draft.kernel->name->text);
+    add_scalar(&text, file);
+    text_add(&text, "\n  kernel: ");
+    add_scalar(&text, kernel);
+    text_add(&text, "\n");
     if (draft.types.length)
         text_add(&text, "  types: {%s}\n", text_string(&draft.types));
     if (draft.params.length)

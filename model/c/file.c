@@ -173,6 +173,10 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
     const Symbol *symbol = find_in_spec(p, name);
     bool is_pointer = type->shape == SHAPE_POINTER;
     Operand value = value_from(integer(p, TYPE_I32, 0, p->last));
+    if (is_pointer ? type->target->scalar == TYPE_POINTER : !ctype_is_number(type))
+        unsupported(
+            p, p->last,
+            arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
     if (symbol)
         value =
             is_pointer ? pass_buffer(p, symbol, type, name) : read_symbol(p, symbol, name->span);
@@ -181,10 +185,6 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
     else if (is_pointer || is_mentioned(kernel, name))
         refuse_unbound(p, name, is_pointer ? "`buffers`" : "`params`, or declare it in `host`");
     skip_default(p, ")");
-    if (!is_pointer && !ctype_is_number(type))
-        unsupported(
-            p, p->last,
-            arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
     if (failed(p))
         return;
     if (!is_pointer)

@@ -131,6 +131,8 @@ static bool accept_decoration(Parser *p, bool has_type) {
         skip_brackets(p);
         return true;
     }
+    if (token_is(token, "enum") && token[1].kind == TOKEN_NAME && !token_is_any(token + 2, "{ :"))
+        return next(p);
     bool is_macro = false;
     if (in_file(p) && token_is_capitals(token) && !accept_type_name(p, NULL)) {
         const Token *after = token_is(token + 1, "(") ? token_skip(token + 1) : token + 1;

@@ -52,6 +52,7 @@ static void operators_follow_c(void **state) {
         {NULL, "auto r = sizeof(float4) + sizeof(int[3][2]) + sizeof 1.0;", "uint64_t 48"},
         {NULL, "auto r = (float(1) + 2) * static_cast<unsigned char>(257);", "float 3"},
         {NULL, "auto r = ceil_div(UINT32_MAX, 2u) + round_up(5, 4);", "uint32_t 2147483656"},
+        {NULL, "auto r = rintf(2.5f) + 10 * roundf(2.5f) + 100 * truncf(-1.7f);", "float -68"},
         {NULL, "auto r = std::min<int64_t>(3, 4u);", "int64_t 3"},
         {NULL, "auto r = __popc(255) + __clz(1) + __ffs(8) + __umulhi(1u << 31, 4);",
          "uint32_t 45"},
@@ -73,10 +74,11 @@ static void small_floats_follow_the_contract(void **state) {
 
 static void approximations_are_close_and_say_so(void **state) {
     (void)state;
-    static const char *const calls[] = {"tanhf(0.05f) / 0.04995837", "tanhf(-2) / -0.96402758",
-                                        "erff(-0.5f) / -0.52049988", "powf(-2, 3) / -8",
-                                        "exp2f(10) / 1024",          "log2f(8) / 3",
-                                        "__expf(1) / 2.71828183"};
+    static const char *const calls[] = {
+        "tanhf(0.05f) / 0.04995837", "tanhf(-2) / -0.96402758", "erff(-0.5f) / -0.52049988",
+        "powf(-2, 3) / -8",          "exp2f(10) / 1024",        "log2f(8) / 3",
+        "sinf(100) / -0.50636564",   "cosf(3) / -0.9899925",    "log1pf(1e-3f) / 9.995003e-4",
+        "__expf(1) / 2.71828183"};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         const char *code = arena_format(arena, "bool r = fabs(%s - 1) < 2e-6;", calls[i]);
         check(&(Example){NULL, code, "bool true"}, 1);
@@ -132,6 +134,10 @@ static void functions_are_inlined(void **state) {
         {"void f(int *a, int &b) { *a += 1; b *= 2; }", "int a = 1, r = 5; f(&a, r); r += a;",
          "int 12"},
         {"int f(int &n) { return ++n; }", "int n = 0; int r = f(n) + f(n);", "int 3"},
+        {"template <class T> int f(T) { return 1; } template <> int f<float>(float) { return 2; }"
+         "template <int N> int g() { return 3; } template <> int g<0>() { return 4; }",
+         "int r = f(1) + 10 * f(1.0f) + 100 * f<float>(1) + 1000 * g<0>() + 10000 * g<1>();",
+         "int 34221"},
         {"int min(int a, int b) { return a + b; }", "int r = min(1, 2);", "int 3"},
         {"enum E { A = 3, B }; constexpr int K = B * 2; using I = short; auto f(I x) -> I { return "
          "x + K; }",

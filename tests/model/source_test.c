@@ -46,9 +46,21 @@ static const char *spec_for(const char *keys) {
 
 static void the_build_may_define_macros(void **state) {
     (void)state;
-    assert_refused(spec_for("kernel: with_define"), 64, "source.defines");
+    assert_refused(spec_for("kernel: with_define"), 64, "\"some_library/missing.h\" was not found");
     assert_holds(ir_of(load_text(spec_for("kernel: with_define, defines: {BUILD_VALUE: 41}"))),
                  "of 41");
+}
+
+static void headers_may_lie_in_other_folders(void **state) {
+    (void)state;
+    assert_holds(ir_of(load_text(spec_for("kernel: with_define, include: [headers]"))), "of 42");
+    assert_refused(spec_for("kernel: with_define, include: [busy.cu]"), 2, "not a folder");
+}
+
+static void an_overload_is_chosen_by_its_place(void **state) {
+    (void)state;
+    assert_refused(spec_for("kernel: twin"), 2, "twin/1 for line 72, twin/2 for line 73");
+    assert_string_equal(load_text(spec_for("kernel: twin/2"))->native.name, "twin < int >");
 }
 
 static void mistakes_are_named(void **state) {
@@ -83,6 +95,8 @@ int main(void) {
         cmocka_unit_test(launch_bounds_are_a_limit),
         cmocka_unit_test(the_excerpt_has_what_the_kernel_needs),
         cmocka_unit_test(the_build_may_define_macros),
+        cmocka_unit_test(headers_may_lie_in_other_folders),
+        cmocka_unit_test(an_overload_is_chosen_by_its_place),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(a_draft_loads),
     };

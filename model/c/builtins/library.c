@@ -33,6 +33,17 @@ static const Definition definitions[] = {
     {"isnan", "bool", "(auto x) { return x != x; }"},
     {"isinf", "bool", "(auto x) { return fabs(double(x)) == INFINITY; }"},
     {"isfinite", "bool", "(auto x) { return fabs(double(x)) < INFINITY; }"},
+    {"truncf trunc", "auto", "(auto x) { return x < 0 ? ceil(x) : floor(x); }"},
+    {"roundf round", "auto",
+     "(auto x) { auto t = trunc(x); return fabs(x - t) < 0.5f ? t : x < 0 ? t - 1 : t + 1; }"},
+    {"rintf nearbyintf", "float",
+     "(float x) { return copysignf(fabsf(x) < 0x1p23f ? fabsf(x) + 0x1p23f - 0x1p23f : x, x); }"},
+    {"__float2int_rn", "int", "(float x) { return rintf(x); }"},
+    {"copysignf", "float",
+     "(float x, float y) { return __uint_as_float(__float_as_uint(x) & INT32_MAX | "
+     "__float_as_uint(y) & 1u << 31); }"},
+    {"cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion", "void", "() {}"},
+    {"__builtin_assume", "void", "(bool holds) { assert(holds); }"},
     {"clamp", "auto", "(auto x, auto low, auto high) { return min(max(x, low), high); }"},
     {"swap", "void", "(auto &a, auto &b) { auto kept = a; a = b; b = kept; }"},
     {"__builtin_expect", "auto", "(auto x, long) { return x; }"},
@@ -59,6 +70,12 @@ static const Definition approximations[] = {
     {"rsqrt __frsqrt_rn", "auto", "(auto x) { return 1 / sqrt(x); }"},
     {"exp2f", "float", "(float x) { return expf(x * 0.69314718f); }"},
     {"log2f __log2f", "float", "(float x) { return logf(x) * 1.44269504f; }"},
+    {"log1pf", "float",
+     "(float x) { return fabsf(x) < 0.01f ? x * (1 - x / 2 + x * x / 3) : logf(1 + x); }"},
+    {"sinf __sinf", "float",
+     "(double x) { double r = x - 2 * M_PI * floor(x / (2 * M_PI) + 0.5), term = r, total = r;"
+     " for (int k = 2; k < 24; k += 2) total += term *= -r * r / (k * (k + 1)); return total; }"},
+    {"cosf __cosf", "float", "(float x) { return sinf(x + M_PI / 2); }"},
     {"__fdividef", "float", "(float a, float b) { return a / b; }"},
     {"powf __powf", "float",
      "(float x, float y) { float size = y == 0 ? 1 : expf(y * logf(fabsf(x)));"
@@ -89,9 +106,8 @@ bool parse_library_call(Parser *p, Name name, Operand *result) {
         return true;
     }
     const Definition *definition = find_definition(approximations, COUNT_OF(approximations), name);
-    if (definition)
-        p->approximated = name.text;
-    else
+    bool is_approximate = definition != NULL;
+    if (!definition)
         definition = find_definition(definitions, COUNT_OF(definitions), name);
     if (!definition)
         return false;
@@ -102,6 +118,8 @@ bool parse_library_call(Parser *p, Name name, Operand *result) {
     Unit *unit = arena_make(p->arena, Unit);
     unit_index(p->arena, unit, lex(p->arena, snippet_at(text, span)).items);
     *result = call_function(p, unit->declarations.items[0], arguments, span);
+    if (is_approximate)
+        p->approximated = name.text;
     return true;
 }
 

@@ -68,3 +68,6 @@ int main() {
     auto launch = [&](int n) { with_global<<<n, 1>>>(nullptr); };
     try { launch(1); } catch (...) { return 1; }
 }
+
+template <typename T> __global__ void twin(T *out) { out[0] = 1; }
+template <> __global__ void twin<int>(int *out) { out[0] = 2; }
