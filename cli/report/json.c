@@ -147,6 +147,12 @@ static json_t *json_answer(const Outcome *outcome, const Answer *answer) {
     if (answer->passes)
         set(object, "points_passed", json_integer((json_int_t)answer->passes));
     set_evidence(object, finding);
+    if (answer->also) {
+        json_t *also = json_message(answer->also->message, (Span){0});
+        set_case(also, outcome->spec, answer->also->at);
+        set_evidence(also, answer->also);
+        set(object, "also", also);
+    }
     set(object, "replay", json_text(answer->replay));
     return object;
 }

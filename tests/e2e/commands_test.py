@@ -71,6 +71,7 @@ class Reports(Case):
         found = [each for each in violations(self.report("check", "short.yaml"))
                  if each["check"] == "coverage"]
         self.assertEqual([each["params"] for each in found], [{"n": 129}])
+        self.assertEqual(found[0]["also"]["elements"], [[256, 300]])
 
     def test_set_narrows_a_proof(self):
         self.write("short.yaml", SHORT_GRID)

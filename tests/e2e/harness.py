@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SLICEPROOF_BUILD", ROOT / "build"))
 BINARY = BUILD / "sliceproof"
+IS_SANITIZED = "SLICEPROOF_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 SCHEMA = json.loads((ROOT / "cli/package/sliceproof.schema.json").read_text())
 EXIT = {"ok": 0, "violated": 1, "error": 2, "unknown": 3, "skipped": 77}
 PATIENCE = 900  # seconds after which a command counts as hung
@@ -103,4 +104,5 @@ class Case(unittest.TestCase):
     def assert_says(self, report, wanted):
         """`wanted` is `ok` or a check that must be violated, or several joined by `or`."""
         said = {report["verdict"]} | {check["check"] for check in violations(report)}
-        self.assertTrue(said & set(wanted.split(" or ")), f"wanted {wanted}: {report}")
+        self.assertTrue(said & set(wanted.split(" or ")), f"wanted {wanted}: " + str(
+            report.get("error") or [check for check in report["checks"] if "message" in check]))

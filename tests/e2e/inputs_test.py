@@ -3,7 +3,7 @@
 import csv
 import json
 
-from harness import DOUBLING, ROOT, Case, header
+from harness import DOUBLING, IS_SANITIZED, ROOT, Case, header
 
 
 class Inputs(Case):
@@ -41,6 +41,45 @@ class Inputs(Case):
     def test_a_launch_too_large_for_memory_is_refused(self):
         self.write("spec.yaml", DOUBLING.replace("size: n", "size: 1ll << 44"))
         self.assertIn("memory", self.sliceproof("sim", "spec.yaml", status=2).stderr)
+
+
+def doubling_chain(first, step):
+    return "\n".join([first, *(step.format(this=level + 1, last=level) for level in range(60))]) + "\n"
+
+
+class Excess(Case):
+    """Input past a limit is refused by name, under a cap on memory and on processor time."""
+
+    def refuse(self, text, name="spec.yaml"):
+        # The sanitizers reserve terabytes of addresses.
+        memory = "" if IS_SANITIZED else "-v 2000000"
+        self.write(name, text)
+        done = self.execute("bash", "-c", f"ulimit -t 60 {memory}; sliceproof check -j1 {name}", status=2)
+        self.assertRegex(done.stderr, rf"{name}|kernel\.cu")
+        self.assertLess(len(done.stderr), 2000)
+
+    def test_size(self):
+        self.refuse(DOUBLING + "#" * (65 << 20))
+
+    def test_nesting(self):
+        self.refuse(DOUBLING + "about: " + "[" * 100_000)
+        self.refuse('{"gpus": ' + "[" * 100_000, "plan.json")
+        for code in ("(" * 100_000, "{" * 100_000, "if (n) " * 100_000, "at = " + "-~" * 100_000 + "1;"):
+            self.refuse(DOUBLING.replace("  if (at < n)", f"  {code}"))
+
+    def test_aliases(self):
+        self.refuse(DOUBLING + doubling_chain("prove:\n- &a0 [1]", "- &a{this} [*a{last}, *a{last}]"))
+
+    def test_inlining(self):
+        functions = doubling_chain("functions: |\n  int f0(int a) { return a + 1; }",
+                                   "  int f{this}(int a) {{ return f{last}(a) ^ f{last}(a + 1); }}")
+        self.refuse(functions + DOUBLING.replace("at < n", "f60(at) < n"))
+
+    def test_macros(self):
+        self.write("kernel.cu", doubling_chain("#define M0 1", "#define M{this} M{last} + M{last}")
+                   + "__global__ void fill(int *y) { y[0] = M60; }")
+        self.refuse("spec: 1\nsource: {file: kernel.cu, kernel: fill}\n"
+                    "buffers: {y: {type: int, size: 1}}\nlaunch: {grid: 1, block: 1}\n")
 
 
 def is_expressible(row):
