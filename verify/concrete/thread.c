@@ -29,10 +29,18 @@ static bool choices_are_known(const Walk *walk, const Expr *expr) {
     return true;
 }
 
+// A bad divisor or shift count is a fault whatever it is applied to.
+static bool faults_for_any_first(const Expr *expr, const Value operands[]) {
+    Value result;
+    bool is_division = expr->op >= OP_DIVIDE && expr->op <= OP_CEIL_DIV;
+    return (is_division || expr->op == OP_SHIFT_LEFT || expr->op == OP_SHIFT_RIGHT) &&
+           op_apply(expr, (Value[]){{0}, operands[1]}, &result);
+}
+
 static void on_fault(void *context, const Expr *expr, const Value operands[]) {
     Walk *walk = context;
     bool is_known = !walk->is_stopped && choices_are_known(walk, walk->evaluating);
-    for (unsigned i = 0; i < op_operand_count(expr->op); i++)
+    for (unsigned i = faults_for_any_first(expr, operands); i < op_operand_count(expr->op); i++)
         is_known &= !operands[i].is_undefined;
     walk->is_in_doubt = true;
     if (!is_known)
@@ -80,15 +88,16 @@ static void forget_assigned(Walk *walk, const Scan *scan) {
         walk->evaluator.variables[*variable] = UNKNOWN;
 }
 
-// Passes over a branch or a loop whose course depends on data.
+// Cuts short the blocks around a jump that may or may not be taken.
+static const Stmt MAY_HAVE_LEFT = {.kind = STMT_EXIT};
+
+// Passes over a statement whose course depends on data.
 static const Stmt *pass_over(Walk *walk, const Stmt *stmt) {
     const Scan *scan = scan_of(walk, stmt);
     forget_assigned(walk, scan);
     walk->incomplete |= scan->read | scan->written;
     walk->is_in_doubt = true;
-    if (scan->may_leave)
-        thread_stop(walk);
-    return NULL;
+    return scan->may_leave ? &MAY_HAVE_LEFT : NULL;
 }
 
 static const Stmt *run_if(Walk *walk, const Stmt *stmt) {
@@ -196,6 +205,8 @@ static const Stmt *run_block(Walk *walk, const Block *block) {
         if (walk->is_stopped || !walk_take_step(walk))
             return *stmt;
         const Stmt *cut = run_statement(walk, *stmt);
+        if (cut == &MAY_HAVE_LEFT)
+            cut = pass_over(walk, *stmt);
         if (cut)
             return cut;
     }
@@ -209,6 +220,6 @@ void thread_run(Walk *walk, const Thread *thread) {
     walk->evaluator.on_fault = on_fault;
     walk->evaluator.context = walk;
     memcpy(walk->evaluator.indices, thread->indices, sizeof thread->indices);
-    if (walk_take_step(walk))
-        run_block(walk, &thread->role->code);
+    if (walk_take_step(walk) && run_block(walk, &thread->role->code) == &MAY_HAVE_LEFT)
+        thread_stop(walk);
 }

@@ -1,7 +1,11 @@
 // Lists the threads of a launch, and runs each.
 #include "verify/concrete/walker.h"
 
-enum { STEPS_BETWEEN_CLOCK_READS = 1 << 14 };
+enum { STEPS_BETWEEN_CLOCK_READS = 1 << 14, STEPS_IN_A_TURN = 4 };
+
+static void note_loop(Stmt *stmt, void *has_loops) {
+    *(bool *)has_loops |= stmt->kind == STMT_LOOP;
+}
 
 Walker *walker_new(Arena *arena, const Spec *spec, const Control *control) {
     Walker *walker = arena_make(arena, Walker);
@@ -18,7 +22,22 @@ Walker *walker_new(Arena *arena, const Spec *spec, const Control *control) {
         if (scans[i].indices & 1U << INDEX_LAUNCH)
             walker->launches = spec->launch_count;
     }
+    block_walk(&spec->host, note_loop, &walker->host_has_loops);
     return walker;
+}
+
+// A host loop of billions of turns would hold up each case for seconds.
+static bool host_ends_soon(const Spec *spec, const Case *at, uint64_t turns, Arena *arena) {
+    Point point = {spec, .variables = arena_array(arena, Value, spec->variables.count),
+                   .bases = arena_array(arena, uint32_t, spec->buffers.count)};
+    for (size_t i = 0; i < spec->params.count; i++) {
+        VariableId variable = spec->params.items[i].variable;
+        point.variables[variable] =
+            value_from_integer(spec->variables.items[variable].type, at->params[i]);
+    }
+    Evaluator evaluator = {&point, point.variables, .steps_left = turns};
+    evaluate_block(&evaluator, &spec->host);
+    return evaluator.halt != HALT_TIRED || evaluator.has_faulted;
 }
 
 Walk *walk_start(Walker *walker, const Case *at, uint64_t steps, Report *report) {
@@ -33,13 +52,16 @@ Walk *walk_start(Walker *walker, const Case *at, uint64_t steps, Report *report)
                    .steps_left = steps,
                    .last_values = arena_array(arena, const Expr *, spec->variables.count),
                    .entries.arena = arena};
-    Point *point = point_resolve(arena, spec, &walk->at, report);
-    walk->point = point;
-    walk->at.bases = point->bases;
-    walk->evaluator = (Evaluator){.point = point, .variables = point->variables};
-    walk->steps_left -= steps < spec->host.count ? steps : spec->host.count;
-    if (report_find(report, CHECK_DEADLOCK, NULL, STATUS_UNKNOWN)) // a host loop has not ended
+    if (walker->host_has_loops && !host_ends_soon(spec, at, steps / STEPS_IN_A_TURN, arena)) {
+        static const Point unfinished = {.outcome = POINT_FAULTED};
+        walk->point = &unfinished;
         walk->steps_left = 0;
+        return walk;
+    }
+    walk->point = point_resolve(arena, spec, &walk->at, report);
+    walk->at.bases = walk->point->bases;
+    walk->evaluator = (Evaluator){.point = walk->point, .variables = walk->point->variables};
+    walk->steps_left -= steps < spec->host.count ? steps : spec->host.count;
     return walk;
 }
 

@@ -12,6 +12,7 @@ struct Walker {
     const Scan *role_scans;
     const Scan **scans; // by statement, as they are needed
     BufferSet written;
+    bool host_has_loops;
     unsigned launches; // that differ
 };
 

@@ -18,8 +18,10 @@ static void merge_violations(Ledger *into, const Ledger *from) {
             ledger_offer(into, from->entries[claim].violation);
 }
 
+typedef enum Outcome { OUTCOME_SAFE, OUTCOME_FAILS, OUTCOME_OPEN } Outcome;
+
 // Cuts the range off at each failure in turn: above it, or below it if the order descends.
-static bool narrow_until_safe(Prover *prover, Ledger *ledger, Order order, Box *safe) {
+static Outcome narrow_until_safe(Prover *prover, Ledger *ledger, Order order, Box *safe) {
     Box whole = box_whole(prover->spec);
     Wide failure = first_failure(ledger, order);
     for (int round = 0; round < (order.descends ? MOST_RAISINGS : MOST_NARROWINGS); round++) {
@@ -28,15 +30,15 @@ static bool narrow_until_safe(Prover *prover, Ledger *ledger, Order order, Box *
                         order.descends ? failure + 1 : INT64_MIN,
                         order.descends ? INT64_MAX : failure - 1, safe) ||
             !survey_find_params(prover, safe, &is_empty))
-            return false;
+            return OUTCOME_FAILS;
         Ledger inner = ledger_new(prover->arena, prover->spec, order);
         survey_box(prover, safe, &inner);
         if (!ledger_smallest(&inner))
-            return ledger_is_clean(&inner);
+            return ledger_is_clean(&inner) ? OUTCOME_SAFE : OUTCOME_OPEN;
         merge_violations(ledger, &inner);
         failure = first_failure(&inner, order);
     }
-    return false;
+    return OUTCOME_FAILS;
 }
 
 static const char *literal(Arena *arena, int64_t value) {
@@ -75,8 +77,10 @@ SafeRange find_safe_range(Prover *prover, Ledger *ledger) {
                 continue;
             Box safe;
             tried++;
-            if (narrow_until_safe(prover, ledger, order, &safe))
-                return range_of(prover, &safe, order);
+            // What defeats the proof in one narrower box mostly does so in the others.
+            Outcome outcome = narrow_until_safe(prover, ledger, order, &safe);
+            if (outcome != OUTCOME_FAILS)
+                return outcome == OUTCOME_SAFE ? range_of(prover, &safe, order) : (SafeRange){0};
         }
     return (SafeRange){0};
 }

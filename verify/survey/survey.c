@@ -21,11 +21,9 @@ static bool is_open(const Survey *survey, const Doubt *doubts, size_t claim) {
     return doubts[claim].message && !survey->ledger->entries[claim].violation;
 }
 
-// Those that have a violation are still open in a wider box, so nothing is lost by leaving them.
+// The open claims that a narrower box may settle. Beside a violation, none is worth the time.
 static bool *worth_pursuing(const Survey *survey, const Doubt *doubts) {
-    const Spec *spec = survey->prover->spec;
-    if (survey->ledger->entries[claim_find(spec, CHECK_OVERFLOW, NULL)].violation ||
-        control_should_stop(&survey->prover->options->control))
+    if (ledger_smallest(survey->ledger) || control_should_stop(&survey->prover->options->control))
         return NULL;
     bool *wanted = arena_array(survey->prover->arena, bool, claim_count(survey)), has_any = false;
     for (size_t claim = 0; claim < claim_count(survey); claim++)

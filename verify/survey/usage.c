@@ -220,14 +220,24 @@ static void decide_traffic(Attempt *attempt, const Traffic *traffic, const Term 
     }
 }
 
-// NULL if there is no need to ask. Beside an overflow, a proof would say little.
+// Whether something that a proof supposes is known to be false.
+static bool would_be_void(const Ledger *ledger, Check check) {
+    for (size_t claim = 0; claim < ledger->spec->claims.count; claim++) {
+        const Finding *broken = ledger->entries[claim].violation;
+        if (broken && (broken->check == CHECK_OVERFLOW ||
+                       (broken->check == CHECK_BOUNDS && check == CHECK_COVERAGE)))
+            return true;
+    }
+    return false;
+}
+
+// NULL if there is no need to ask.
 static const size_t *claim_to_ask(Attempt *attempt, Check check, const Buffer *buffer) {
     const Spec *spec = attempt->spec;
     size_t claim = claim_find(spec, check, buffer->name);
     if (claim == spec->claims.count || !attempt->wanted[claim] || attempt->doubts[claim].message)
         return NULL;
-    const Entry *entries = attempt->ledger->entries;
-    if (entries[claim].violation || entries[claim_find(spec, CHECK_OVERFLOW, NULL)].violation) {
+    if (attempt->ledger->entries[claim].violation || would_be_void(attempt->ledger, check)) {
         attempt_doubt(attempt, claim, (Span){0}, NULL, "no proof was tried");
         return NULL;
     }
