@@ -4,18 +4,19 @@
 enum { DEFAULT_ARCHITECTURE = 90 };
 
 // The checked kernel, or the probe if the spec has only a launch. No text if nothing would run.
-static CudaSource main_source(Arena *arena, const Point *point) {
+static CudaSource main_source(Arena *arena, const Point *point, bool is_for_reading) {
     if (point->outcome != POINT_LAUNCHES)
         return (CudaSource){0};
     if (!point->spec->roles.count)
         return probe_source(arena, point->launch);
     Program program = program_plan(arena, point, point->spec->targets.items[0]->sm_count);
+    program.is_general &= !is_for_reading;
     program_write(arena, &program);
     return program.source;
 }
 
 const char *gpu_emit(const Spec *spec, const Case *at, Report *report) {
-    return main_source(report->arena, point_resolve(report->arena, spec, at, report)).text;
+    return main_source(report->arena, point_resolve(report->arena, spec, at, report), true).text;
 }
 
 static void compile(const Spec *spec, const char *what, CudaSource source, Arena *arena,
@@ -36,7 +37,7 @@ void gpu_compile(const Spec *spec, const Case *at, Report *report) {
         return;
     Arena *arena = arena_new();
     const Point *point = point_resolve(arena, spec, at, report);
-    CudaSource source = main_source(arena, point);
+    CudaSource source = main_source(arena, point, false);
     if (source.text)
         compile(spec, "the checked kernel", source, arena, report);
     if (source.text && spec->native.name)

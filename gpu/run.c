@@ -76,6 +76,15 @@ static void settle_without_simulator(const Trial *trial, Ruling hardware) {
     }
 }
 
+// " at n = 3, parts = 2"
+static const char *at_params(const Trial *trial) {
+    Text text = {.arena = trial->arena};
+    for (size_t at = 0; at < trial->spec->params.count; at++)
+        text_add(&text, "%s%s = %" PRId64, at ? ", " : " at ", trial->spec->params.items[at].name,
+                 trial->point->at->params[at]);
+    return text_string(&text);
+}
+
 static Ruling report_alone(Trial *trial) {
     unsigned seen = sightings_checks(trial);
     Text checks = {.arena = trial->arena};
@@ -86,14 +95,10 @@ static Ruling report_alone(Trial *trial) {
     if (trial->gave_up && !seen)
         return ruling(trial, STATUS_UNKNOWN, "the kernel did not end in time on the %s",
                       trial_device_name(trial));
-    Text params = {.arena = trial->arena};
-    for (size_t at = 0; at < trial->spec->params.count; at++)
-        text_add(&params, "%s%s = %" PRId64, at ? ", " : " at ", trial->spec->params.items[at].name,
-                 trial->point->at->params[at]);
     Ruling alone =
         ruling(trial, STATUS_PASSED,
                "the %s alone checked the case%s, which is too large to simulate, and found %s%s",
-               trial_device_name(trial), text_string(&params), seen ? "it to break " : "no fault",
+               trial_device_name(trial), at_params(trial), seen ? "it to break " : "no fault",
                text_string(&checks));
     report_note(trial->report, "%s", alone.message);
     return alone;
@@ -190,7 +195,7 @@ SimRun *gpu_run(Gpu *gpu, const Spec *spec, const Case *at, const SimOptions *op
         else if (!is_violated(&trial, CHECK_HARDWARE))
             report_add(report, CHECK_HARDWARE, NULL, hardware.status, (Span){0}, "%s",
                        hardware.message);
-        if (trial.point->outcome == POINT_REFUSED && hardware.status == STATUS_PASSED)
+        if (run && hardware.status == STATUS_PASSED && report_verdict(report) == VERDICT_VIOLATED)
             report_note(report, "%s", hardware.message);
     }
     arena_free(trial.arena);

@@ -67,7 +67,11 @@ static uint64_t allocate(Trial *trial) {
 }
 
 void trial_load(Trial *trial) {
+    const Program *program = &trial->program;
     device_load(&trial->device, trial->cubin);
+    if (program->givens.count)
+        device_write(&trial->device, device_find(&trial->device, "givens"), program->givens.items,
+                     program->givens.count * sizeof(int64_t));
 }
 
 static double run_kernel(Trial *trial, const char *name, KernelLaunch *launch) {

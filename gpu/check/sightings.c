@@ -78,10 +78,9 @@ static const char *describe_access(const Trial *trial, Arena *arena, const Fault
             arena, "an offset or a size of %" PRId64 " in %s is not aligned to %" PRId64 " bytes",
             at, name, bytes);
     default:
-        return arena_format(arena,
-                            "an access of %" PRId64 " bytes at byte %" PRId64
-                            " leaves %s, which has %" PRIu64,
-                            bytes, at, name, trial->program.layout.buffers[fault->buffer].bytes);
+        return arena_format(
+            arena, "a %" PRId64 "-byte access at byte %" PRId64 " leaves %s, which has %" PRIu64,
+            bytes, at, name, trial->program.layout.buffers[fault->buffer].bytes);
     }
 }
 

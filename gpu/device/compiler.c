@@ -19,7 +19,7 @@ typedef struct NvrtcProgram *Program;
     X(GetCUBIN, Program, char *)                                                                   \
     X(Version, int *, int *)
 
-enum { NVRTC_INVALID_OPTION = 5 };
+enum { NVRTC_INVALID_OPTION = 5, KEPT_RESULTS = 64 };
 enum { RECENT_OPTIONS = 2 }; // the last ones, which came with NVRTC 12.9
 
 static struct {
@@ -99,7 +99,7 @@ static Bytes fetch(Arena *arena, Program program, int (*get_size)(Program, size_
     return (Bytes){bytes, size};
 }
 
-Compiled compiler_run(Arena *arena, CudaSource source, int architecture) {
+static Compiled compile_afresh(Arena *arena, CudaSource source, int architecture) {
     Program program;
     if (compiler_unavailable())
         return (Compiled){.failure = compiler_unavailable(), .is_unsupported = true};
@@ -122,5 +122,60 @@ Compiled compiler_run(Arena *arena, CudaSource source, int architecture) {
             compiled.symbol = arena_string(arena, symbol, strlen(symbol));
     }
     nvrtc.DestroyProgram(&program);
+    return compiled;
+}
+
+// The cases of one spec mostly have the same source, so the last few results are kept.
+typedef struct Kept {
+    Arena *arena; // NULL while the slot is empty
+    const char *key;
+    Compiled compiled;
+} Kept;
+
+static Kept kept[KEPT_RESULTS];
+static size_t kept_count;
+static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
+
+static const char *copy_text(Arena *arena, const char *text) {
+    return text ? arena_string(arena, text, strlen(text)) : NULL;
+}
+
+static Compiled copy_result(Arena *arena, Compiled result) {
+    result.cubin.start = arena_copy(arena, result.cubin.start, result.cubin.size, 1);
+    result.symbol = copy_text(arena, result.symbol);
+    result.dropped = copy_text(arena, result.dropped);
+    return result;
+}
+
+static bool recall(Arena *arena, const char *key, Compiled *compiled) {
+    bool is_found = false;
+    pthread_mutex_lock(&keeping);
+    for (const Kept *slot = kept; !is_found && slot < kept + KEPT_RESULTS && slot->arena; slot++)
+        if ((is_found = strcmp(slot->key, key) == 0))
+            *compiled = copy_result(arena, slot->compiled);
+    pthread_mutex_unlock(&keeping);
+    return is_found;
+}
+
+static void keep(const char *key, Compiled compiled) {
+    Arena *arena = arena_new();
+    pthread_mutex_lock(&keeping);
+    Kept *slot = &kept[kept_count++ % KEPT_RESULTS];
+    if (slot->arena)
+        arena_free(slot->arena);
+    *slot = (Kept){arena, copy_text(arena, key), copy_result(arena, compiled)};
+    pthread_mutex_unlock(&keeping);
+}
+
+Compiled compiler_run(Arena *arena, CudaSource source, int architecture) {
+    const char *key =
+        arena_format(arena, "%d %d %d %s\n%s", architecture, source.is_specific, source.is_long,
+                     source.instance ? source.instance : "", source.text);
+    Compiled compiled;
+    if (recall(arena, key, &compiled))
+        return compiled;
+    compiled = compile_afresh(arena, source, architecture);
+    if (!compiled.failure)
+        keep(key, compiled);
     return compiled;
 }

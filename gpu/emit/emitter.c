@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "gpu/runtime/records.h"
+
 enum { COMMENT_BYTES = 120, NAME_BYTES = 40 };
 
 void emit_indent(Emitter *emitter) {
@@ -51,6 +53,18 @@ const char *emit_site(Emitter *emitter, const Expr *expr) {
     return arena_format(emitter->arena, "%zu", site);
 }
 
+const char *emit_given(Emitter *emitter, int64_t value) {
+    Program *program = emitter->program;
+    if (!program->is_general || program->givens.count == MAX_GIVENS)
+        return value == INT64_MIN ? "1ll << 63" : wide_string(emitter->arena, value);
+    array_push(emitter->arena, &program->givens, value);
+    return arena_format(emitter->arena, "givens[%zu]", program->givens.count - 1);
+}
+
+const char *emit_host(Emitter *emitter, VariableId variable) {
+    return emit_given(emitter, point_integer(emitter->program->point, variable));
+}
+
 // Nothing in the runtime has a name that ends like this.
 static const char *variable_name(Emitter *emitter, VariableId variable) {
     const char *given = emitter->gathered ? NULL : emitter->spec->variables.items[variable].name;
@@ -95,7 +109,7 @@ static void declare(Emitter *emitter, VariableId id) {
     }
     emit_indent(emitter);
     put(emitter, "const %s %s = ", type, name);
-    emit_value(emitter, variable->type, emitter->program->point->variables[id]);
+    emit_host_value(emitter, id);
     put(emitter, ";\n");
 }
 

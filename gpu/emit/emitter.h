@@ -45,9 +45,10 @@ const char *emit_type(Type type);
 const char *emit_site(Emitter *emitter, const Expr *expr);
 // Returns the variable's name, and has the function declare it.
 const char *emit_variable(Emitter *emitter, VariableId variable);
-// Returns the code for an integer, which may be a look-up in the role's row of constants.
-const char *emit_constant(Emitter *emitter, Type type, uint64_t bits);
-void emit_value(Emitter *emitter, Type type, Value value);
+// Each returns the code for an int64_t that depends on the case.
+const char *emit_given(Emitter *emitter, int64_t value);
+const char *emit_host(Emitter *emitter, VariableId variable);
+void emit_host_value(Emitter *emitter, VariableId variable);
 void emit_expr(Emitter *emitter, const Expr *expr);
 void emit_block(Emitter *emitter, const Block *block);
 
@@ -63,10 +64,11 @@ void emit_keys(Emitter *emitter, BufferId buffer);
 
 // How one role's code is called.
 typedef struct RoleCall {
-    size_t function, row; // `row` is where its constants start in that function's table
-    bool has_row;
+    const Shape *shape; // NULL if it has a function to itself
+    size_t row;         // where its constants start in the shape's table
 } RoleCall;
 
-// Writes the functions, and returns a call for each role.
+// A function has the number of the first role that runs it. Writes them all, and returns a call for
+// each role.
 const RoleCall *emit_roles(Emitter *emitter);
 void emit_kernel(Emitter *emitter);

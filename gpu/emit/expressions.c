@@ -47,29 +47,20 @@ static const struct {
     [OP_DISTANCE] = {"distance", NEVER, false},
 };
 
-const char *emit_constant(Emitter *emitter, Type type, uint64_t bits) {
+static void emit_constant(Emitter *emitter, Type type, uint64_t bits) {
     Wide number = integer_decode(type, bits);
-    if (emitter->gathered) {
+    put(emitter, "%s{", emit_type(type));
+    if (type_is_float(type)) {
+        put(emitter, "%#" PRIx64 " /* %s */", bits, number_string(emitter->arena, type, bits));
+    } else if (emitter->gathered) {
         array_push(emitter->arena, emitter->gathered, bits);
-        return "#";
+    } else if (emitter->shape && emitter->shape->varies[emitter->constants++]) {
+        put(emitter, "%s::Stored(row[%zu])", emit_type(type), ++emitter->columns);
+    } else if (number == INT64_MIN) {
+        put(emitter, "1ll << 63");
+    } else {
+        put(emitter, "%s%s", wide_string(emitter->arena, number), number > INT64_MAX ? "u" : "");
     }
-    if (emitter->shape && emitter->shape->varies[emitter->constants++])
-        return arena_format(emitter->arena, "%s::Stored(row[%zu])", emit_type(type),
-                            ++emitter->columns);
-    if (number == INT64_MIN)
-        return "-0x7fffffffffffffff - 1";
-    return arena_format(emitter->arena, "%s%s", wide_string(emitter->arena, number),
-                        number > INT64_MAX ? "u" : "");
-}
-
-static void emit_integer(Emitter *emitter, Type type, Value value) {
-    Wide drift = value.ideal - value_integer(type, value);
-    put(emitter, "%s{%s", emit_type(type), emit_constant(emitter, type, value.bits));
-    if (value.is_lost)
-        put(emitter, ", LOST");
-    else if (drift)
-        put(emitter, ", Wide((WideBits)%#" PRIx64 " << 64 | %#" PRIx64 ")", (uint64_t)(drift >> 64),
-            (uint64_t)drift);
     put(emitter, "}");
 }
 
@@ -82,18 +73,31 @@ static void emit_start(Emitter *emitter, BufferId buffer) {
     put(emitter, ")");
 }
 
-void emit_value(Emitter *emitter, Type type, Value value) {
-    if (type == TYPE_POINTER) {
+static void emit_host_number(Emitter *emitter, Type type, Value value) {
+    Wide drift = type_is_integer(type) ? value.ideal - value_integer(type, value) : 0;
+    put(emitter, "%s{%s::Stored(%s)", emit_type(type), emit_type(type),
+        emit_given(emitter, (int64_t)value.bits));
+    if (value.is_lost)
+        put(emitter, ", LOST");
+    else if (drift)
+        put(emitter, ", Wide((WideBits)%#" PRIx64 " << 64 | %#" PRIx64 ")", (uint64_t)(drift >> 64),
+            (uint64_t)drift);
+    put(emitter, "}");
+}
+
+void emit_host_value(Emitter *emitter, VariableId variable) {
+    Type type = emitter->spec->variables.items[variable].type;
+    Value value = emitter->program->point->variables[variable];
+    if (emitter->gathered) {
+        put(emitter, "%" PRIu32, variable);
+    } else if (type == TYPE_POINTER) {
         put(emitter, "offset(");
         emit_start(emitter, value.buffer);
         put(emitter, ", ");
-        emit_integer(emitter, TYPE_I64, value);
+        emit_host_number(emitter, TYPE_I64, value);
         put(emitter, ", 1)");
-    } else if (type_is_float(type)) {
-        put(emitter, "%s{%#" PRIx64 " /* %s */}", emit_type(type), value.bits,
-            number_string(emitter->arena, type, value.bits));
     } else {
-        emit_integer(emitter, type, value);
+        emit_host_number(emitter, type, value);
     }
 }
 
@@ -145,9 +149,7 @@ void emit_expr(Emitter *emitter, const Expr *expr) {
         "me.thread.x", "me.thread.y", "me.thread.z", "me.block.x", "me.block.y",
         "me.block.z",  "me.team",     "me.group",    "me.rank",    "arguments.launch"};
     switch (expr->op) {
-    case OP_CONSTANT:
-        emit_value(emitter, expr->type, value_from_bits(expr->type, expr->bits));
-        break;
+    case OP_CONSTANT: emit_constant(emitter, expr->type, expr->bits); break;
     case OP_VARIABLE: put(emitter, "%s", emit_variable(emitter, expr->variable)); break;
     case OP_INDEX: put(emitter, "U32{%s}", indices[expr->index]); break;
     case OP_BUFFER: emit_start(emitter, expr->buffer); break;

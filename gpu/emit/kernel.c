@@ -3,6 +3,8 @@
 
 #include "gpu/emit/emitter.h"
 
+enum { MOST_THREADS = 1024 };
+
 static int64_t host_value(const Emitter *emitter, VariableId variable) {
     return point_integer(emitter->program->point, variable);
 }
@@ -28,38 +30,60 @@ static Box team_box(const Emitter *emitter, const Role *role) {
     return box;
 }
 
-static void emit_seats(Emitter *emitter, const RoleCall *calls) {
-    emit_line(emitter, "__device__ constexpr Seat seats[] = {");
-    array_each (role, &emitter->spec->roles) {
-        Box box = team_box(emitter, role);
-        const int64_t *first = box.first, *extent = box.extent;
-        emit_line(emitter,
-                  "    {%" PRId64 ", %" PRId64 ", %" PRId64 ", {%" PRId64 ", %" PRId64 ", %" PRId64
-                  "}, {%" PRId64 ", %" PRId64 ", %" PRId64 "}, %zu, %zu},",
-                  role->rank == NO_VARIABLE ? -1 : host_value(emitter, role->rank),
-                  host_value(emitter, role->first_block), host_value(emitter, role->block_count),
-                  first[0], first[1], first[2], extent[0], extent[1], extent[2], calls->function,
-                  calls->row);
-        calls++;
-    }
-    emit_line(emitter, "};\n");
+// A seat in a table has only literals.
+static void emit_seat(Emitter *emitter, size_t number, const RoleCall *call) {
+    const Role *role = &emitter->spec->roles.items[number];
+    Box box = team_box(emitter, role);
+    const struct {
+        const char *before;
+        int64_t value;
+    } fields[] = {
+        {"{i64(", role->rank == NO_VARIABLE ? -1 : host_value(emitter, role->rank)},
+        {"), u64(", host_value(emitter, role->first_block)},
+        {"), u64(", host_value(emitter, role->block_count)},
+        {"), box(", box.first[0]},
+        {", ", box.first[1]},
+        {", ", box.first[2]},
+        {"), box(", box.extent[0]},
+        {", ", box.extent[1]},
+        {", ", box.extent[2]},
+    };
+    for (size_t at = 0; at < COUNT_OF(fields); at++)
+        put(emitter, "%s%s", fields[at].before,
+            call->shape ? wide_string(emitter->arena, fields[at].value)
+                        : emit_given(emitter, fields[at].value));
+    put(emitter, "), %zu, %zu}", number, call->row);
 }
 
-// A function has the number of the first role that runs it.
-static void emit_dispatch(Emitter *emitter, size_t number, const RoleCall *call) {
+static void emit_seats(Emitter *emitter, const Shape *shape, const RoleCall *calls) {
+    emit_line(emitter, "static constexpr Seat seats_%zu[] = {", shape->roles.items[0]);
+    array_each (role, &shape->roles) {
+        put(emitter, "        ");
+        emit_seat(emitter, *role, &calls[*role]);
+        put(emitter, ",\n");
+    }
+    emit_line(emitter, "};");
+}
+
+static void emit_dispatch(Emitter *emitter, size_t number, const RoleCall *calls) {
     const Program *program = emitter->program;
     const Role *role = &emitter->spec->roles.items[number];
     const RoleSurvey *surveyed = &program->survey.roles[number];
-    if (call->has_row)
-        emit_line(emitter, "if (joins_any(me, seats, %zu)) {", number);
-    else
-        emit_line(emitter, "if (joins(me, seats, %zu)) {", number);
+    const Shape *shape = calls[number].shape;
+    if (shape) {
+        emit_seats(emitter, shape, calls);
+        emit_line(emitter, "if (const Seat *seat = joins_any(me, seats_%zu)) {", number);
+    } else {
+        put(emitter, "    if (joins(me, ");
+        emit_seat(emitter, number, &calls[number]);
+        put(emitter, ")) {\n");
+    }
     emitter->depth++;
     if (program->moves_registers && role->registers != NO_VARIABLE)
         emit_line(emitter, "take_registers<%" PRId64 ", %" PRId64 ">();",
                   host_value(emitter, role->registers), program->point->launch[LAUNCH_REGISTERS]);
-    if (call->has_row)
-        emit_line(emitter, "role_%zu(me, rows_%zu + seats[me.role].row);", number, number);
+    if (shape)
+        emit_line(emitter, "role_%zu(me, rows_%zu + seat->row);", number, number);
     else
         emit_line(emitter, "role_%zu(me);", number);
     if (surveyed->syncs_team && emit_team_meeting(role))
@@ -76,11 +100,12 @@ static void emit_shared_setup(Emitter *emitter) {
     const Spec *spec = emitter->spec;
     if (!emitter->program->layout.shared_bytes)
         return;
-    emit_line(emitter, "clear_shared(%" PRIu64 ");", emitter->program->layout.shared_bytes);
+    emit_line(emitter, "clear_shared(%s);",
+              emit_given(emitter, (int64_t)emitter->program->layout.shared_bytes));
     for (BufferId id = 0; id < spec->buffers.count; id++)
         if (spec->buffers.items[id].type == TYPE_MBARRIER)
-            emit_line(emitter, "mbar_init_all(%" PRIu32 ", %" PRId64 ");", id,
-                      host_value(emitter, spec->buffers.items[id].arrivals));
+            emit_line(emitter, "mbar_init_all(%" PRIu32 ", %s);", id,
+                      emit_host(emitter, spec->buffers.items[id].arrivals));
 }
 
 static void emit_declaration(Emitter *emitter) {
@@ -92,20 +117,20 @@ static void emit_declaration(Emitter *emitter) {
         put(emitter, "__launch_bounds__(%" PRId64 ", %" PRId64 ")", program->layout.threads,
             program->layout.blocks_per_sm);
     else
-        put(emitter, "__launch_bounds__(%" PRId64 ")", program->layout.threads);
+        put(emitter, "__launch_bounds__(%" PRId64 ")",
+            program->is_general ? MOST_THREADS : program->layout.threads);
     put(emitter, " checked() {\n");
 }
 
 void emit_kernel(Emitter *emitter) {
     const RoleCall *calls = emit_roles(emitter);
-    emit_seats(emitter, calls);
     emit_declaration(emitter);
     emitter->depth++;
     emit_shared_setup(emitter);
     emit_line(emitter, "Place me = locate();");
     for (size_t at = 0; at < emitter->spec->roles.count; at++)
-        if (calls[at].function == at)
-            emit_dispatch(emitter, at, &calls[at]);
+        if (!calls[at].shape || calls[at].shape->roles.items[0] == at)
+            emit_dispatch(emitter, at, calls);
     emitter->depth--;
     emit_line(emitter, "}");
 }

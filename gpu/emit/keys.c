@@ -1,4 +1,5 @@
 // A buffer's keys, as a struct for the runtime's fill() and judge().
+#include <float.h>
 #include <inttypes.h>
 
 #include "gpu/emit/emitter.h"
@@ -60,16 +61,32 @@ static void emit_expect(Emitter *emitter, const Buffer *buffer) {
     function_end(emitter, outer);
 }
 
+// With sums of several kinds there is no telling what rounding is right, so none is judged.
+static void emit_summand(Emitter *emitter, const Buffer *buffer) {
+    const Survey *survey = &emitter->program->survey;
+    Type type = survey->sum ? survey->sum->type : buffer->type;
+    bool is_unclear = survey->has_unlike_sums || type_size(type) < type_size(buffer->type);
+    double largest = DBL_MAX;
+    if (is_unclear)
+        type = buffer->type;
+    if (type_is_float(type))
+        largest = float_largest(type);
+    else if (survey->sum && survey->sum->saturates)
+        largest = (double)type_max(type);
+    emit_line(emitter, "using Summand = %s;", emit_type(type));
+    emit_line(emitter, "static constexpr double epsilon = %a, largest_sum = %a;",
+              type_is_float(type) ? float_epsilon(type) : 0, is_unclear ? -1 : largest);
+}
+
 static void emit_collective(Emitter *emitter, const Buffer *buffer, BufferId id) {
     const Collective *collective = &buffer->collective;
     emit_line(emitter, "static constexpr Collective collective = Collective(%d);",
               collective->kind);
     emit_line(emitter, "static constexpr u32 input = %" PRIu32 ";", collective->input);
-    emit_line(emitter, "static constexpr i64 input_count = %" PRId64 ", distance = %" PRId64 ";",
-              point_integer(emitter->program->point, collective->input_count),
-              collective->distance);
-    emit_line(emitter, "static constexpr double epsilon = %a;",
-              type_is_float(buffer->type) ? float_epsilon(buffer->type) : 0);
+    emit_line(emitter, "static constexpr i64 distance = %" PRId64 ";", collective->distance);
+    emit_summand(emitter, buffer);
+    emit_line(emitter, "INLINE i64 input_count() { return %s; }",
+              emit_host(emitter, collective->input_count));
     emit_key(emitter, "input_first", &collective->input_first);
     emit_key(emitter, "output_first", &collective->output_first);
     emit_line(emitter, "INLINE Expectation<Element> expect(Place &me, I64 i) {");

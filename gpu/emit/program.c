@@ -7,7 +7,7 @@ extern const char runtime_random[], runtime_margin[], runtime_records[], runtime
     runtime_integers[], runtime_floats[], runtime_memory[], runtime_sync[], runtime_team[],
     runtime_judge[];
 
-enum { MANY_STATEMENTS = 400 };
+enum { MANY_STATEMENTS = 400, SMALL_CASE_BYTES = 64 << 20 };
 
 Program program_plan(Arena *arena, const Point *point, int sm_count) {
     Program program = {.point = point, .survey = survey_for_device(arena, point)};
@@ -15,6 +15,8 @@ Program program_plan(Arena *arena, const Point *point, int sm_count) {
     array_each (role, &point->spec->roles)
         program.moves_registers |=
             role->registers != NO_VARIABLE && point->launch[LAUNCH_HAS_REGISTERS];
+    program.is_general = point->spec->params.count && !program.moves_registers &&
+                         program.layout.data_bytes <= SMALL_CASE_BYTES;
     return program;
 }
 
@@ -37,7 +39,7 @@ static void emit_heading(Emitter *emitter) {
     const int64_t *grid = program->point->launch + LAUNCH_GRID;
     Text title = {.arena = emitter->arena};
     text_add(&title, "The checked kernel of %s", spec->name);
-    for (size_t at = 0; at < spec->params.count; at++)
+    for (size_t at = 0; !program->is_general && at < spec->params.count; at++)
         text_add(&title, "%s %s = %" PRId64, at ? "," : " at", spec->params.items[at].name,
                  program->point->at->params[at]);
     emit_comment(emitter, text_string(&title), title.length);
@@ -48,17 +50,25 @@ static void emit_heading(Emitter *emitter) {
     emit_line(emitter, "#define IS_LONG %d", is_long(program));
     emit_line(emitter, "constexpr unsigned RANKS = %" PRIu32 ", ROLES = %zu, TEAM_OPERANDS = %zu;",
               program->layout.ranks, spec->roles.count, program->survey.team_operands);
-    emit_line(emitter,
-              "constexpr unsigned GRID_X = %" PRId64 ", GRID_Y = %" PRId64 ", GRID_Z = %" PRId64
-              ";",
-              grid[0], grid[1], grid[2]);
+    for (int axis = 0; axis < 3; axis++)
+        emit_line(emitter, "#define GRID_%c u32(%s)", "XYZ"[axis], emit_given(emitter, grid[axis]));
     emit_line(emitter, "constexpr bool GIVES_UP_BY_TRAP = %s;\n",
               program->survey.must_not_leave ? "true" : "false");
 }
 
+static void emit_field(Emitter *emitter, const char *before, uint64_t value) {
+    put(emitter, "%s%s)", before, emit_given(emitter, (int64_t)value));
+}
+
 static void emit_map(Emitter *emitter, const MapLayout *map) {
-    put(emitter, ", {%" PRIu64 ", %" PRIu64 ", %d}", map->start, map->plane_words,
-        map->granule_shift);
+    if (!map->plane_words) {
+        put(emitter, ", {}");
+        return;
+    }
+    emit_field(emitter, ", {true, u64(", map->start);
+    emit_field(emitter, ", u64(", map->plane_words);
+    emit_field(emitter, ", int(", (uint64_t)map->granule_shift);
+    put(emitter, "}");
 }
 
 static void emit_descriptions(Emitter *emitter) {
@@ -70,12 +80,13 @@ static void emit_descriptions(Emitter *emitter) {
         const BufferLayout *placed = &emitter->program->layout.buffers[id];
         emit_comment(emitter, buffer->name, strlen(buffer->name));
         emit_indent(emitter);
-        put(emitter,
-            "if (buffer == %" PRIu32 ") return {Space::%s, %s, %" PRIu64 ", %#" PRIx64 ", %" PRIu64
-            ", %" PRIu64 ", %" PRIu64,
-            id, spaces[buffer->space], buffer->write == USAGE_NEVER ? "true" : "false",
-            placed->bytes, point_address(emitter->program->point, id), placed->start,
-            placed->initial_start, placed->rank_stride);
+        put(emitter, "if (buffer == %" PRIu32 ") return {Space::%s, %s", id, spaces[buffer->space],
+            buffer->write == USAGE_NEVER ? "true" : "false");
+        emit_field(emitter, ", i64(", placed->bytes);
+        emit_field(emitter, ", u64(", point_address(emitter->program->point, id));
+        emit_field(emitter, ", u64(", placed->start);
+        emit_field(emitter, ", u64(", placed->initial_start);
+        emit_field(emitter, ", u64(", placed->rank_stride);
         emit_map(emitter, &placed->writes);
         emit_map(emitter, &placed->reads);
         put(emitter, "};\n");
@@ -93,7 +104,7 @@ void program_write(Arena *arena, Program *program) {
     Text text = {.arena = arena};
     Emitter emitter = {arena, program, spec, &text,
                        .places = arena_array(arena, uint32_t, spec->variables.count)};
-    program->sites.count = 0;
+    program->sites.count = program->givens.count = 0;
     emit_heading(&emitter);
     for (size_t at = 0; at < COUNT_OF(runtime); at++)
         text_add(&text, "%s\n", runtime[at]);

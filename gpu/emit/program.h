@@ -18,6 +18,10 @@ typedef struct Program {
     Survey survey;
     Layout layout;
     bool moves_registers; // with setmaxnreg
+    // A general program reads the values of its case from "givens", so that one compile serves many
+    // cases. Otherwise they are written into the code, which then runs faster.
+    bool is_general;
+    ARRAY(int64_t) givens;
     CudaSource source;
     ARRAY(Site) sites;
 } Program;

@@ -64,7 +64,7 @@ static void emit_rows(Emitter *emitter, const Shape *shape, const Sketch *sketch
     emit_line(emitter, "__device__ const u64 rows_%zu[] = {", function);
     array_each (role, &shape->roles) {
         const Sketch *sketch = &sketches[*role];
-        calls[*role] = (RoleCall){function, written++, true};
+        calls[*role] = (RoleCall){shape, written++};
         put(emitter, "    %zu,", sketch->first_site);
         for (size_t constant = 0; constant < sketch->constants.count; constant++)
             if (shape->varies[constant]) {
@@ -97,7 +97,6 @@ const RoleCall *emit_roles(Emitter *emitter) {
             sketches && sketches[at].shape->roles.count > 1 ? sketches[at].shape : NULL;
         if (shape && shape->roles.items[0] != at)
             continue;
-        calls[at].function = at;
         if (shape)
             emit_rows(emitter, shape, sketches, calls);
         emit_function(emitter, at, sketches ? "OUTLINE" : "INLINE", shape);

@@ -67,10 +67,19 @@ static bool is_global(const Spec *spec, const Address *address) {
     return false;
 }
 
+static void survey_sum(Survey *survey, const Team *team) {
+    const Team *other = survey->sum;
+    survey->has_unlike_sums |=
+        other && (other->type != team->type || other->saturates != team->saturates);
+    survey->sum = team;
+}
+
 static void survey_team(Surveyor *surveyor, const Team *team) {
     size_t operands = team->sources.count + team->destinations.count;
     if (operands > surveyor->survey->team_operands)
         surveyor->survey->team_operands = operands;
+    if (team->sources.count > 1 && team->destinations.count)
+        survey_sum(surveyor->survey, team);
     array_each (source, &team->sources) {
         add_access(surveyor, &source->address, type_size(team->type) | source->packet_bytes, false);
         surveyor->role->waits_for_blocks |= source->packet_bytes != 0;

@@ -14,7 +14,9 @@ typedef struct Survey {
     // Of each buffer, the sizes of all accesses, joined by `|`.
     unsigned write_sizes[MAX_BUFFERS], read_sizes[MAX_BUFFERS];
     RoleSurvey *roles;
-    size_t team_operands;  // the most that one operation has
+    size_t team_operands; // the most that one operation has
+    const Team *sum;      // one of the team operations that add, or NULL
+    bool has_unlike_sums;
     bool must_not_leave;   // named barriers and bulk copies count on every thread
     bool depends_on_order; // through the result of an atomic, or the rounding of one
     bool is_inexact;       // it calls expf, logf or rsqrtf

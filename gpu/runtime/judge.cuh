@@ -89,40 +89,58 @@ template <class T> INLINE bool passes(T found, Expectation<T> expected) {
 
 enum class Collective { none, allreduce, allgather, reducescatter, alltoall, sendrecv };
 
-// The sum of one input element over some ranks. Floats may have been added in any order.
-template <class K> INLINE Expectation<typename K::Element> input_sum(u32 first, u32 end, i64 at) {
-    using T = typename K::Element;
-    T sum = {};
-    double size = 0;
+template <class K> INLINE Expectation<typename K::Element> input_of(u32 rank, i64 at) {
     Place owner = {};
-    for (owner.rank = first; owner.rank < end; owner.rank++) {
-        i64 index = K::input_first(owner, {}).value + at;
-        if ((u64)index >= describe(K::input).bytes / sizeof(typename T::Stored))
-            return {{}, {}, true};
-        T term = {stored<T>(K::input, owner.rank, index, Use::read_initial)};
-        sum = owner.rank == first ? term : sum_step(sum, term, false);
+    owner.rank = rank;
+    i64 index = K::input_first(owner, {}).value + at;
+    if ((u64)index >= describe(K::input).bytes / sizeof(typename K::Element::Stored))
+        return {{}, {}, true};
+    return {{stored<typename K::Element>(K::input, rank, index, Use::read_initial)}};
+}
+
+// A kernel may add as another type than its buffers have, so a summand can span several elements.
+// They may be added in any order, which decides nothing unless a sum can overflow on the way.
+template <class K> INLINE Expectation<typename K::Element> input_sum(Place &me, i64 index, i64 at) {
+    using Part = typename K::Element::Stored;
+    using Summand = typename K::Summand;
+    constexpr int parts = sizeof(typename Summand::Stored) / sizeof(Part);
+    using Parts = Vector<typename K::Element, parts>;
+    int part = at % parts;
+    Summand sum = {};
+    double size = 0;
+    Parts read;
+    for (u32 rank = 0; rank < RANKS; rank++) {
+        for (int k = 0; k < parts; k++)
+            read.lanes[k] = input_of<K>(rank, at - part + k).value.value;
+        Summand term = {same_bits<typename Summand::Stored>(read)};
+        sum = rank ? sum_step(sum, term, false) : term;
         size += fabs(as_double(term));
     }
-    return {sum, {K::epsilon * (end - first - 1) * size}};
+    double error = K::epsilon * (RANKS - 1) * size;
+    if (!(size + error <= K::largest_sum) || index < part ||
+        index - part + parts > element_count<K>())
+        return {{}, {}, true};
+    for (int k = 0; k < parts; k++)
+        read.lanes[k] =
+            stored<typename K::Element>(K::buffer, me.rank, index - part + k, Use::read);
+    bool is_near = passes(Summand{same_bits<typename Summand::Stored>(read)}, {sum, {error}});
+    return {{same_bits<Parts>(sum.value).lanes[part]}, {}, is_near};
 }
 
 template <class K> INLINE Expectation<typename K::Element> collect(Place &me, I64 index) {
-    constexpr i64 whole = K::input_count, part = whole / RANKS;
+    i64 whole = K::input_count(), part = whole / RANKS;
     i64 at = index.value - K::output_first(me, {}).value;
-    u32 sender = (me.rank + RANKS - K::distance % RANKS) % RANKS;
     auto is_within = [at](i64 count) { return at >= 0 && at < count; };
     if (K::collective == Collective::allreduce && is_within(whole))
-        return input_sum<K>(0, RANKS, at);
+        return input_sum<K>(me, index.value, at);
     if (K::collective == Collective::reducescatter && is_within(part))
-        return input_sum<K>(0, RANKS, me.rank * part + at);
+        return input_sum<K>(me, index.value, me.rank * part + at);
     if (K::collective == Collective::allgather && is_within(whole * RANKS))
-        return input_sum<K>(at / max(whole, 1ll), at / max(whole, 1ll) + 1, at % max(whole, 1ll));
-    if (K::collective == Collective::alltoall && is_within(part * RANKS)) {
-        sender = at / max(part, 1ll);
-        return input_sum<K>(sender, sender + 1, me.rank * part + at - sender * part);
-    }
+        return input_of<K>(at / whole, at % whole);
+    if (K::collective == Collective::alltoall && is_within(part * RANKS))
+        return input_of<K>(at / part, me.rank * part + at % part);
     if (K::collective == Collective::sendrecv && is_within(whole))
-        return input_sum<K>(sender, sender + 1, at);
+        return input_of<K>((me.rank + RANKS - K::distance % RANKS) % RANKS, at);
     return {{}, {}, true};
 }
 
@@ -132,7 +150,7 @@ struct Touches {
 
 INLINE Touches touches_of(Pointer element, i64 bytes, Use use) {
     TouchMap map = touch_map(element.buffer, use);
-    if (!map.plane_words)
+    if (!map.is_kept)
         return {};
     const u64 *words = touch_words(map, element.rank);
     u64 first = element.offset.value >> map.granule_shift;

@@ -4,6 +4,7 @@ enum class Space { global, shared, local };
 
 // Two planes of bits, one bit for each granule: touched at all, and touched again.
 struct TouchMap {
+    bool is_kept;
     u64 start, plane_words; // `start` is a byte offset into Arguments.memory
     int granule_shift;
 };
@@ -14,7 +15,7 @@ struct Buffer {
     i64 bytes;
     u64 address; // what the spec's code sees; the real one has the same low bits
     u64 start, initial_start, rank_stride;
-    TouchMap writes, reads; // a map that is not kept has no words
+    TouchMap writes, reads;
 };
 
 INLINE Buffer describe(u32 buffer); // generated
@@ -140,7 +141,7 @@ INLINE u64 word_mask(u64 word, u64 first, u64 end) {
 
 // Marks a range that `members` threads mark together, a word each in turn.
 INLINE void touch_range(TouchMap map, i64 rank, i64 at, i64 bytes, u32 member, u32 members) {
-    if (!map.plane_words)
+    if (!map.is_kept)
         return;
     u64 *words = touch_words(map, rank);
     u64 first = at >> map.granule_shift, end = (at + bytes) >> map.granule_shift;
@@ -155,7 +156,7 @@ INLINE void touch_range(TouchMap map, i64 rank, i64 at, i64 bytes, u32 member, u
 // A whole warp that touches one run of bytes marks it as a range.
 INLINE void touch(Pointer pointer, u32 bytes, Use use) {
     TouchMap map = touch_map(pointer.buffer, use);
-    if (!map.plane_words)
+    if (!map.is_kept)
         return;
     u32 lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));

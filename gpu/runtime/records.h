@@ -3,9 +3,9 @@
 #ifndef SLICEPROOF_RECORDS_H
 #define SLICEPROOF_RECORDS_H
 
-enum { MAX_FAULT_RECORDS = 256, BLOCKS_SYNC_IDS = 64 };
+enum { MAX_FAULT_RECORDS = 256, BLOCKS_SYNC_IDS = 64, MAX_GIVENS = 2048 };
 
-// The program's one __constant__ variable. The first four are device addresses.
+// A __constant__ variable of the program. The first four are device addresses.
 typedef struct Arguments {
     unsigned long long memory;   // buffers and touch maps
     unsigned long long log;      // a DeviceLog

@@ -165,7 +165,7 @@ INLINE void bulk_copy(Pointer to, Pointer from, I64 size, Pointer bar, Site site
         return;
     }
     // The fence that covers global memory is slow, and needed only if the kernel writes the source.
-    if (touch_map(from.buffer, Use::write).plane_words)
+    if (touch_map(from.buffer, Use::write).is_kept)
         asm volatile("fence.proxy.async.global;" ::: "memory");
     asm volatile("fence.proxy.async.shared::cta;"
                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"

@@ -24,6 +24,7 @@ using u64 = unsigned long long;
 using Site = unsigned; // an index into the host's table of places in the spec
 
 __constant__ Arguments arguments;
+__constant__ i64 givens[MAX_GIVENS]; // the values of a case, unless they are written into the code
 
 struct Place {
     uint3 thread, block;
@@ -35,7 +36,8 @@ struct Place {
 
 // Several ranks share one grid, in which each has a run of blocks.
 INLINE Place locate() {
-    constexpr u64 layer = (u64)GRID_X * GRID_Y, blocks = layer * GRID_Z;
+    u64 layer = (u64)GRID_X * GRID_Y, blocks = layer * GRID_Z;
+    __builtin_assume(RANKS > 1 || blockIdx.x < GRID_X);
     if (RANKS == 1)
         return {threadIdx, blockIdx, 0, blockIdx.x + (u64)GRID_X * blockIdx.y + layer * blockIdx.z};
     u64 block = blockIdx.x % blocks;
@@ -50,30 +52,35 @@ struct Seat {
     i64 rank; // -1 for all
     u64 first_block, blocks;
     uint3 first, extent;
-    u32 function, row;
+    u32 role, row;
 };
 
-// Whether this thread runs the role. If so, gives it its place there.
-INLINE bool joins(Place &me, const Seat *seats, u32 role) {
-    const Seat seat = seats[role];
-    uint3 extent = seat.extent;
-    uint3 at = {me.thread.x - seat.first.x, me.thread.y - seat.first.y, me.thread.z - seat.first.z};
-    me.role = role;
-    me.group = u32(me.linear_block - seat.first_block);
-    me.group_size = seat.blocks;
-    me.team = at.x + extent.x * (at.y + extent.y * at.z);
-    me.team_size = extent.x * extent.y * extent.z;
-    return (seat.rank < 0 || seat.rank == me.rank) &&
-           me.linear_block - seat.first_block < seat.blocks && at.x < extent.x && at.y < extent.y &&
-           at.z < extent.z;
+constexpr uint3 box(i64 x, i64 y, i64 z) {
+    return {u32(x), u32(y), u32(z)};
 }
 
-INLINE bool joins_any(Place &me, const Seat *seats, u32 function) {
+// Whether this thread runs the role. If so, gives it its place there.
+INLINE bool joins(Place &me, Seat seat) {
+    uint3 extent = seat.extent;
+    uint3 at = {me.thread.x - seat.first.x, me.thread.y - seat.first.y, me.thread.z - seat.first.z};
+    if ((seat.rank >= 0 && seat.rank != me.rank) ||
+        me.linear_block - seat.first_block >= seat.blocks || at.x >= extent.x || at.y >= extent.y ||
+        at.z >= extent.z)
+        return false;
+    me.role = seat.role;
+    me.group = u32(me.linear_block - seat.first_block);
+    me.group_size = seat.blocks;
+    me.team = (at.x + extent.x * (at.y + extent.y * at.z)) % 1024; // a bound for the compiler
+    me.team_size = extent.x * extent.y * extent.z;
+    return true;
+}
+
+template <int count> INLINE const Seat *joins_any(Place &me, const Seat (&seats)[count]) {
 #pragma unroll 1
-    for (u32 role = function; role < ROLES; role++)
-        if (seats[role].function == function && joins(me, seats, role))
-            return true;
-    return false;
+    for (int at = 0; at < count; at++)
+        if (joins(me, seats[at]))
+            return &seats[at];
+    return nullptr;
 }
 
 INLINE u32 thread_in_block() {

@@ -46,6 +46,21 @@ static void every_feature_agrees(void **state) {
               agrees);
 }
 
+static void plans_agree_and_the_device_judges_their_sums(void **state) {
+    each_file(*state, "specs/plans/{allreduce,allreduce_packets,reducescatter_ports}.json", agrees);
+    const Spec *spec = load_spec(*state, "specs/plans/allreduce_lacks_a_rank.json");
+    Report report = {.arena = *state};
+    Trial trial = {gpu,     *state,
+                   &report, &(SimOptions){.control.jobs = 1},
+                   spec,    .point = first_point(*state, spec)};
+    assert_int_equal(trial_compile(&trial).status, STATUS_PASSED);
+    trial.device = device_acquire(gpu, *state, &trial.options->control);
+    Ruling outcome = trial_execute(&trial);
+    device_release(&trial.device);
+    assert_int_equal(outcome.status, STATUS_PASSED);
+    assert_int_equal(sightings_checks(&trial), 1 << CHECK_RESULT);
+}
+
 static const char *spec_with(Arena *arena, const char *keys, const char *size, const char *kernel) {
     return arena_format(arena,
                         "spec: 1\n"
@@ -100,7 +115,7 @@ static void each_kind_of_difference_is_found(void **state) {
         {"y[at] = at == 70001;", "y[70001] is 1 on the device, and 0 in the simulator"},
         {"if (at != 999) y[at] = 0;", "y[999] is written in the simulator, but not on the device"},
         {"y[at] = 0; if (at == 64) y[at] = 0;", "y[64] is written more than once on the device"},
-        {"y[at + 1] = 0;", "on the device, but not in the simulator, an access of 1 bytes"},
+        {"y[at + 1] = 0;", "on the device, but not in the simulator, a 1-byte access"},
     };
     assert_int_equal(compare_kernels(*state, "y[at] = 0;", "y[at] = 0;").status, STATUS_PASSED);
     for (size_t at = 0; at < COUNT_OF(others); at++) {
@@ -180,6 +195,7 @@ static void a_deadlock_is_not_launched(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_feature_agrees),
+        cmocka_unit_test(plans_agree_and_the_device_judges_their_sums),
         cmocka_unit_test(each_fault_is_seen_on_both),
         cmocka_unit_test(each_kind_of_difference_is_found),
         cmocka_unit_test(the_device_judges_billions_of_elements_alone),

@@ -52,6 +52,33 @@ static void a_launch_without_a_kernel_is_its_probe(void **state) {
     assert_contains(cuda, "bytes[100]");
 }
 
+static const char *source_at(Arena *arena, const Spec *spec, int64_t n, int64_t parts) {
+    Case at = {.params = (int64_t[]){n, parts}};
+    Program program =
+        program_plan(arena, point_resolve(arena, spec, &at, &(Report){.arena = arena}), H100_SMS);
+    program_write(arena, &program);
+    return program.source.text;
+}
+
+static void small_cases_share_one_source(void **state) {
+    const Spec *spec = load_spec(*state, "specs/slicing/balanced_split_broken.yaml");
+    assert_string_equal(source_at(*state, spec, 3, 7), source_at(*state, spec, 100000, 2));
+    assert_contains(source_at(*state, spec, 1 << 30, 2), "Stored(1073741824)");
+}
+
+static void roles_that_differ_in_constants_share_a_function(void **state) {
+    Text text = {.arena = *state};
+    text_add(&text,
+             "spec: 1\nbuffers: {y: {type: int, size: 9}}\nlaunch: {grid: 9, block: 1}\nkernel:\n");
+    for (int role = 0; role < 9; role++)
+        text_add(&text, "  r%d: {blocks: {first: %d, count: 1}, code: 'y[%d] %s 7;'}\n", role, role,
+                 role, role < 8 ? "=" : "+=");
+    const char *cuda = emit(*state, text_string(&text));
+    assert_contains(cuda, "void role_0(Place me, const u64 *row)");
+    assert_null(strstr(cuda, "void role_1("));
+    assert_contains(cuda, "void role_8(Place me)");
+}
+
 static void a_map_has_a_bit_for_each_granule(void **state) {
     Program program = plan(
         *state, parse_spec(*state, "spec: 1\n"
@@ -96,6 +123,8 @@ int main(void) {
         cmocka_unit_test(implicit_conversions_are_left_to_the_compiler),
         cmocka_unit_test(a_launch_that_does_not_start_has_no_code),
         cmocka_unit_test(a_launch_without_a_kernel_is_its_probe),
+        cmocka_unit_test(small_cases_share_one_source),
+        cmocka_unit_test(roles_that_differ_in_constants_share_a_function),
         cmocka_unit_test(a_map_has_a_bit_for_each_granule),
         cmocka_unit_test(crowded_ranks_get_fewer_threads),
         cmocka_unit_test(threads_that_work_by_their_index_are_all_kept),
