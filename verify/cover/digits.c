@@ -2,13 +2,6 @@
 #include "verify/cover/rules.h"
 #include "verify/logic/store.h"
 
-static Equation take_equation(System *system, size_t at) {
-    Equation equation = system->equations.items[at];
-    for (system->equations.count--; at < system->equations.count; at++)
-        system->equations.items[at] = system->equations.items[at + 1];
-    return equation;
-}
-
 static void add_fact(System *system, const Formula *fact) {
     system->facts = formula_and(system->cover->logic, system->facts, fact);
 }
@@ -40,13 +33,13 @@ static bool solve(System *system, size_t at) {
     size_t count = system_count_indices(system, zero->variables);
     if (!count) {
         system_require(system, formula_eq(logic, equation->source, equation->target));
-        take_equation(system, at);
+        system_take_equation(system, at);
         return true;
     }
     array_each (index, &system->indices) {
         Wide slope = count == 1 ? unit_slope(logic, zero, *index) : 0;
         if (slope) {
-            take_equation(system, at);
+            system_take_equation(system, at);
             system_assign(system, *index, term_sub(logic, *index, term_scale(logic, zero, slope)));
             return true;
         }

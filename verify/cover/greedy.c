@@ -241,3 +241,30 @@ bool rule_idle(System *system) {
     }
     return false;
 }
+
+static bool absorb_equation(System *system, size_t at, const Term *index) {
+    Logic *logic = system->cover->logic;
+    Equation equation = system->equations.items[at];
+    const Term *zero = term_sub(logic, equation.source, equation.target);
+    Wide slope = unit_slope(logic, zero, index);
+    if (!slope)
+        return false;
+    System solved = system_copy(system);
+    system_take_equation(&solved, at);
+    system_assign(&solved, index, term_sub(logic, index, term_scale(logic, zero, slope)));
+    array_each (other, &solved.indices)
+        if (term_mentions(zero, *other) && !system_equations_mention(&solved, *other) &&
+            take_first(&solved, *other)) {
+            *system = solved;
+            return true;
+        }
+    return false;
+}
+
+bool rule_absorb(System *system) {
+    for (size_t at = 0; system->lossy && at < system->equations.count; at++)
+        array_each (index, &system->indices)
+            if (absorb_equation(system, at, *index))
+                return true;
+    return false;
+}

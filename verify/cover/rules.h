@@ -36,6 +36,8 @@ bool rule_invert(System *system);
 bool rule_greedy(System *system);
 // An index that no equation mentions, and for which the guard leaves one value.
 bool rule_idle(System *system);
+// Lossy: one index takes up an equation, and another one of it can then be 0.
+bool rule_absorb(System *system);
 
 // The problem's footprints. One that has become part of another has no size.
 Footprint *merge_footprints(Cover *cover);

@@ -83,6 +83,11 @@ void system_drop_index(System *system, const Term *index) {
     system->indices.count = kept;
 }
 
+void system_take_equation(System *system, size_t at) {
+    for (system->equations.count--; at < system->equations.count; at++)
+        system->equations.items[at] = system->equations.items[at + 1];
+}
+
 void system_require(System *system, const Formula *condition) {
     system->guard = formula_and(system->cover->logic, system->guard, condition);
 }

@@ -67,6 +67,7 @@ const Formula *system_formula(const System *system);
 
 const Term *system_add_index(System *system, const char *name, Interval range);
 void system_drop_index(System *system, const Term *index);
+void system_take_equation(System *system, size_t at);
 void system_require(System *system, const Formula *condition);
 // Requires the value to lie in the range, unless the guard evidently does so already.
 void system_require_within(System *system, const Term *value, Interval range);

@@ -272,10 +272,9 @@ static Naming best_naming(Normalizer *normalizer, const Atom *division, Atoms at
 }
 
 static bool name_division(Normalizer *normalizer, const Atom *division, Atoms atoms) {
-    if ((!division->right->count && !map_get(&normalizer->products.factors, division->id)) ||
-        !is_known(normalizer, term_constant(normalizer->logic, 1), division->right) ||
-        !map_add(&normalizer->spent, division->term->id))
+    if (!is_known(normalizer, term_constant(normalizer->logic, 1), division->right))
         return false;
+    map_add(&normalizer->spent, division->term->id);
     if (!term_atom(division->right) && division->right->count)
         array_push(normalizer->logic->arena, &normalizer->divisors, division->right);
     Naming naming = best_naming(normalizer, division, atoms);
@@ -287,15 +286,55 @@ static bool name_division(Normalizer *normalizer, const Atom *division, Atoms at
     return true;
 }
 
+static bool needs_name(const Normalizer *normalizer, const Atom *atom) {
+    return atom->kind == ATOM_DIV && !map_get(&normalizer->spent, atom->term->id) &&
+           (atom->right->count || map_get(&normalizer->products.factors, atom->id));
+}
+
+// Digits are named from the lowest up, so that each dividend is a variable when its turn comes.
+static bool is_lowest(const Normalizer *normalizer, const Atom *division, Atoms atoms) {
+    Atoms inner = term_atoms(normalizer->logic, division->left);
+    array_each (atom, &inner)
+        if (needs_name(normalizer, *atom))
+            return false;
+    return division_is_finest(normalizer->logic, division, atoms);
+}
+
 static bool use_division(Normalizer *normalizer, uint32_t below_depth) {
-    Logic *logic = normalizer->logic;
-    Atoms atoms = formula_atoms(logic, whole(normalizer));
-    normalizer->products = products_of(logic, whole(normalizer));
+    Atoms atoms = formula_atoms(normalizer->logic, whole(normalizer));
+    normalizer->products = products_of(normalizer->logic, whole(normalizer));
     for (int pass = 0; pass < 2; pass++)
         array_each (atom, &atoms)
-            if ((*atom)->kind == ATOM_DIV && (*atom)->depth < below_depth && division_is_finest(logic, *atom, atoms) == !pass &&
-                name_division(normalizer, *atom, atoms))
+            if (needs_name(normalizer, *atom) && (*atom)->depth < below_depth &&
+                is_lowest(normalizer, *atom, atoms) == !pass && name_division(normalizer, *atom, atoms))
                 return true;
+    return false;
+}
+
+// ---- Powers of two
+
+static bool is_exact_power(const Normalizer *normalizer, const Atom *atom) {
+    return atom->kind == ATOM_POW2 && atom->left->range.high <= POW2_MAX_EXPONENT &&
+           !map_get(&normalizer->spent, atom->id) &&
+           is_known(normalizer, term_constant(normalizer->logic, 0), atom->left);
+}
+
+// The larger of two powers is a multiple of the smaller.
+static bool use_powers(Normalizer *normalizer) {
+    Logic *logic = normalizer->logic;
+    Atoms atoms = formula_atoms(logic, whole(normalizer));
+    array_each (large, &atoms)
+        array_each (small, &atoms) {
+            if (large == small || (*small)->kind != ATOM_POW2 || !is_exact_power(normalizer, *large) ||
+                !is_exact_power(normalizer, *small) || !is_known(normalizer, (*small)->left, (*large)->left))
+                continue;
+            const Term *ratio = term_pow2(logic, term_sub(logic, (*large)->left, (*small)->left));
+            if (ratio->count)
+                map_add(&normalizer->spent, ratio->summands[0].monomial->factors[0]->id);
+            map_add(&normalizer->spent, (*large)->id);
+            replace(normalizer, *large, term_mul(logic, (*small)->term, ratio));
+            return true;
+        }
     return false;
 }
 
@@ -316,7 +355,7 @@ Problem normalize(Logic *logic, Problem problem) {
         }
     }
     int changes = 0;
-    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_division(&normalizer, logic->inner_depth)))
+    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_powers(&normalizer) || use_division(&normalizer, logic->inner_depth)))
         changes++;
     while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_conjunct(&normalizer) || use_division(&normalizer, UINT32_MAX)))
         changes++;

@@ -260,6 +260,11 @@ static Wide clamped_power(Wide exponent) {
 }
 
 const Term *term_pow2(Logic *logic, const Term *exponent) {
+    Wide shift = exponent->constant;
+    if (shift > 0 && exponent->range.low >= shift && exponent->range.high <= POW2_MAX_EXPONENT &&
+        exponent->count)
+        return term_scale(logic, term_pow2(logic, term_plus(logic, exponent, -shift)),
+                          clamped_power(shift));
     Interval range = {clamped_power(exponent->range.low), clamped_power(exponent->range.high)};
     return make_atom(logic, (Atom){.kind = ATOM_POW2, .left = exponent, .range = range});
 }
