@@ -149,7 +149,7 @@ static const Stmt *run_statement(Evaluator *evaluator, const Stmt *stmt) {
             evaluator->on_failed(evaluator->context, stmt);
         return NULL;
     case STMT_LOAD: run_load(evaluator, stmt); return NULL;
-    default: assert(!"only the simulator runs this statement"); return NULL;
+    default: assert(false && "only the simulator runs this statement"); return NULL;
     }
 }
 

@@ -115,7 +115,7 @@ static double compute(Op op, Type type, double a, double b, double c) {
     case OP_EXP: return exp(a);
     case OP_LOG: return log(a);
     case OP_RSQRT: return 1 / sqrt(a);
-    default: assert(!"not an operation on floats"); return NAN;
+    default: assert(false && "not an operation on floats"); return NAN;
     }
 }
 

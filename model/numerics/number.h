@@ -37,8 +37,9 @@ static inline uint64_t number_load(Type type, const void *elements, int64_t inde
     case TYPE_BF16: memcpy(&bits, bytes + 2 * index, 2); break;
     case TYPE_I32:
     case TYPE_U32:
-    case TYPE_F32: memcpy(&bits, bytes + 4 * index, 4); break;
-    default: memcpy(&bits, bytes + index * type_size(type), type_size(type));
+    case TYPE_F32:
+    case TYPE_SEMAPHORE: memcpy(&bits, bytes + 4 * index, 4); break;
+    default: memcpy(&bits, bytes + 8 * index, 8);
     }
     return integer_cut(type, bits);
 }

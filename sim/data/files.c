@@ -54,9 +54,10 @@ static const char *misfit(const SimRun *run, const Memory *memory, const NpyArra
     if (shape_fits(run, memory, array, 1) || shape_fits(run, memory, array, run->ranks))
         return NULL;
     NpyShape own = buffer_shape(run, buffer, run->ranks);
-    return arena_format(arena, "its shape is %s, but in this case the shape of %s is %s%s",
+    return arena_format(arena, "its shape is %s, but in this case the shape of %s is %s%s%s",
                         npy_shape_text(arena, &array->shape), buffer->name,
-                        npy_shape_text(arena, &own), run->ranks > 1 ? ", ranks first" : "");
+                        npy_shape_text(arena, &own), run->ranks > 1 ? ", ranks first" : "",
+                        run->spec->params.count ? "; choose the case with --set" : "");
 }
 
 // Each returns why the file cannot be used, or NULL.

@@ -46,8 +46,8 @@ typedef enum TraitKind { TRAIT_RANK, TRAIT_BLOCK, TRAIT_WARP, TRAIT_LANE, TRAIT_
 
 // Something by which writers differ.
 typedef struct Trait {
-    TraitKind kind;
     const char *name;
+    TraitKind kind;
     int axis;
 } Trait;
 
@@ -90,14 +90,14 @@ static void add_pattern(const Sample *sample, Trait trait, Text *patterns) {
 }
 
 static const char *find_patterns(const Sample *sample, const Writer *first) {
-    static const Trait traits[] = {{TRAIT_RANK, "rank", 0},        {TRAIT_BLOCK, "blockIdx.x", 0},
-                                   {TRAIT_BLOCK, "blockIdx.y", 1}, {TRAIT_BLOCK, "blockIdx.z", 2},
-                                   {TRAIT_WARP, "warp", 0},        {TRAIT_LANE, "lane", 0}};
+    static const Trait traits[] = {{"rank", TRAIT_RANK, 0},        {"blockIdx.x", TRAIT_BLOCK, 0},
+                                   {"blockIdx.y", TRAIT_BLOCK, 1}, {"blockIdx.z", TRAIT_BLOCK, 2},
+                                   {"warp", TRAIT_WARP, 0},        {"lane", TRAIT_LANE, 0}};
     Text patterns = {.arena = sample->arena};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
         add_pattern(sample, traits[i], &patterns);
     array_each (counter, &first->counters)
-        add_pattern(sample, (Trait){TRAIT_COUNTER, counter->name, 0}, &patterns);
+        add_pattern(sample, (Trait){counter->name, TRAIT_COUNTER, 0}, &patterns);
     return text_string(&patterns);
 }
 

@@ -45,9 +45,10 @@ BufferId trial_buffer(const Trial *trial, const char *name) {
 uint64_t trial_element(const Trial *trial, const char *name, int64_t index) {
     BufferId buffer = trial_buffer(trial, name);
     const void *contents = sim_contents(trial->run, buffer, 0, false);
-    if (!contents)
-        fail_msg("%s has no contents:\n%s", name, trial_transcript(trial));
-    return number_load(trial->spec->buffers.items[buffer].type, contents, index);
+    if (contents)
+        return number_load(trial->spec->buffers.items[buffer].type, contents, index);
+    fail_msg("%s has no contents:\n%s", name, trial_transcript(trial));
+    return 0;
 }
 
 const char *trial_transcript(const Trial *trial) {
