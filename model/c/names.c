@@ -156,7 +156,7 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
     offer_built_in_functions(&suggestion);
     ctype_offer_names(&suggestion);
     const char *whole = arena_format(p->arena, "%s%s", name.qualifier, name.text);
-    if (suggestion.nearest && suggestion.distance <= SLIP &&
+    if (!*name.qualifier && suggestion.nearest && suggestion.distance <= SLIP &&
         strcmp(suggestion.nearest, name.text) != 0)
         return fail(p, name.span, "unknown %s '%s'%s", kind, whole,
                     suggestion_text(p->arena, &suggestion));

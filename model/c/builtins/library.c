@@ -72,12 +72,12 @@ static const Definition approximations[] = {
     {"log2f __log2f", "float", "(float x) { return logf(x) * 1.44269504f; }"},
     {"log1pf", "float",
      "(float x) { return fabsf(x) < 0.01f ? x * (1 - x / 2 + x * x / 3) : logf(1 + x); }"},
-    {"sinf __sinf", "float",
+    {"sinf __sinf sin", "float",
      "(double x) { double r = x - 2 * M_PI * floor(x / (2 * M_PI) + 0.5), term = r, total = r;"
      " for (int k = 2; k < 24; k += 2) total += term *= -r * r / (k * (k + 1)); return total; }"},
-    {"cosf __cosf", "float", "(float x) { return sinf(x + M_PI / 2); }"},
+    {"cosf __cosf cos", "float", "(float x) { return sinf(x + M_PI / 2); }"},
     {"__fdividef", "float", "(float a, float b) { return a / b; }"},
-    {"powf __powf", "float",
+    {"powf __powf pow", "float",
      "(float x, float y) { float size = y == 0 ? 1 : expf(y * logf(fabsf(x)));"
      " return x >= 0 ? size : floorf(y) != y ? NAN : floorf(y / 2) * 2 == y ? size : -size; }"},
     {"tanhf tanh", "float",

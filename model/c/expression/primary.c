@@ -121,8 +121,11 @@ static Operand parse_primary(Parser *p) {
         return parse_number(p);
     if (token->kind == TOKEN_CHARACTER)
         return parse_character(p);
-    if (token->kind == TOKEN_STRING) // as in assert(n > 0 && "why")
-        return value_from(integer(p, TYPE_BOOL, true, next(p)->span));
+    if (token->kind == TOKEN_STRING) { // as in assert(n > 0 && "why")
+        while (peek(p)->kind == TOKEN_STRING)
+            next(p);
+        return value_from(integer(p, TYPE_BOOL, true, token->span));
+    }
     if (consume(p, "(")) {
         Operand operand = parse_expression(p);
         expect(p, ")");
