@@ -10,7 +10,8 @@ static CudaSource main_source(Arena *arena, const Point *point, bool is_for_read
     if (!point->spec->roles.count)
         return probe_source(arena, point->launch);
     Program program = program_plan(arena, point, point->spec->targets.items[0]->sm_count);
-    program.is_general &= !is_for_reading;
+    if (is_for_reading)
+        program.is_general = program.is_hopeful = false;
     program_write(arena, &program);
     return program.source;
 }
@@ -23,7 +24,7 @@ static void compile(const Spec *spec, const char *what, CudaSource source, Arena
                     Report *report) {
     int architecture = spec->targets.items[0]->architecture;
     architecture = architecture ? architecture : DEFAULT_ARCHITECTURE;
-    Compiled compiled = compiler_run(arena, source, architecture);
+    Compiled compiled = compiler_run(arena, source, architecture, &(Control){0});
     if (compiled.failure)
         error_set(&report->error, report->arena, spec->launch_span,
                   "%s does not compile for sm_%d: %s", what, architecture, compiled.failure);

@@ -128,8 +128,7 @@ static Ruling run_kernels(Trial *trial) {
         return outcome;
     Compiled native = {0};
     if (trial->spec->native.name && native_is_safe(trial))
-        native = compiler_run(trial->arena, native_source(trial->arena, trial->point),
-                              device_facts(trial->gpu)->architecture);
+        native = trial_build(trial, native_source(trial->arena, trial->point));
     if (native.failure)
         report_note(
             trial->report,
@@ -137,10 +136,13 @@ static Ruling run_kernels(Trial *trial) {
             trial->spec->native.name, native.failure);
     trial->device = device_acquire(trial->gpu, trial->arena, &trial->options->control);
     outcome = trial_execute(trial);
+    if (trial->is_in_doubt) {
+        device_release(&trial->device);
+        return run_kernels(trial);
+    }
     if (outcome.status == STATUS_PASSED) {
         note_shape(trial);
-        outcome = trial->run && sim_completed(trial->run) ? compare_with_simulator(trial)
-                                                          : report_alone(trial);
+        outcome = can_compare(trial) ? compare_with_simulator(trial) : report_alone(trial);
     }
     if (outcome.status == STATUS_PASSED && native.symbol)
         outcome = native_compare(trial, &native);

@@ -199,6 +199,10 @@ static Ruling compare_faults(const Trial *trial) {
     return disagree(trial, difference ? difference : seen_by_simulator_alone(trial, FAULTS));
 }
 
+bool can_compare(const Trial *trial) {
+    return trial->run && (sim_completed(trial->run) || simulated(trial, FAULTS));
+}
+
 Ruling compare_with_simulator(Trial *trial) {
     if (sightings_checks(trial) & FAULTS || simulated(trial, FAULTS))
         return compare_faults(trial);

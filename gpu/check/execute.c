@@ -25,13 +25,13 @@ static Ruling check_shape(const Trial *trial) {
 
 static Compiled write_and_compile(Trial *trial) {
     program_write(trial->arena, &trial->program);
-    return compiler_run(trial->arena, trial->program.source,
-                        device_facts(trial->gpu)->architecture);
+    return trial_build(trial, trial->program.source);
 }
 
 Ruling trial_compile(Trial *trial) {
     Program *program = &trial->program;
     *program = program_plan(trial->arena, trial->point, device_facts(trial->gpu)->sm_count);
+    program->is_hopeful &= !trial->is_in_doubt;
     Ruling shape = check_shape(trial);
     if (shape.status != STATUS_PASSED)
         return shape;
@@ -199,6 +199,7 @@ static int by_site(const void *left, const void *right) {
 static void read_faults(Trial *trial) {
     const DeviceLog *log = device_read(&trial->device, trial->arguments.log, sizeof(DeviceLog));
     trial->faults.count = 0;
+    trial->is_in_doubt = log && log->is_in_doubt;
     for (size_t at = 0; log && at < log->fault_count && at < MAX_FAULT_RECORDS; at++) {
         array_push(trial->arena, &trial->faults, log->faults[at]);
         trial->gave_up |= log->faults[at].kind == FAULT_GAVE_UP;
@@ -243,13 +244,15 @@ static void run_launch(Trial *trial, uint32_t number, KernelLaunch *launch) {
     device_clear(&trial->device, maps, trial->arguments.log - maps);
     trial->kernel_seconds = run_kernel(trial, "checked", launch);
     read_faults(trial);
-    if (!trial->gave_up)
+    if (!trial->gave_up && !trial->is_in_doubt)
         trial_judge(trial);
     read_faults(trial);
 }
 
 Ruling trial_execute(Trial *trial) {
     KernelLaunch launch = checked_launch(&trial->program.layout);
+    trial->flaws.count = 0;
+    trial->gave_up = trial->is_in_doubt = false;
     trial_load(trial);
     Ruling fit = check_kernel(trial, &launch);
     if (fit.status != STATUS_PASSED)

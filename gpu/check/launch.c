@@ -54,15 +54,22 @@ static bool find_device_target(const DeviceFacts *facts, Target *found) {
     return found->architecture;
 }
 
+const char *launch_prediction(const Trial *trial, const int64_t launch[LAUNCH_FIELD_COUNT]) {
+    Target target;
+    return find_device_target(device_facts(trial->gpu), &target)
+               ? target_refusal(trial->arena, &target, launch)
+               : NULL;
+}
+
 // Sets `refusal` if the compiler or the device does not take the launch.
 static Ruling try_launch(Trial *trial, const char **refusal) {
     const int64_t *wanted = trial->point->launch;
-    Compiled probe = compiler_run(trial->arena, probe_source(trial->arena, wanted),
-                                  device_facts(trial->gpu)->architecture);
+    Compiled probe = trial_build(trial, probe_source(trial->arena, wanted));
     *refusal = probe.failure;
     if (probe.failure)
-        return probe.is_unsupported ? ruling_on_compile(trial, "an empty kernel", &probe)
-                                    : (Ruling){STATUS_PASSED, NULL};
+        return probe.is_unsupported || control_should_stop(&trial->options->control)
+                   ? ruling_on_compile(trial, "an empty kernel", &probe)
+                   : (Ruling){STATUS_PASSED, NULL};
     Device *device = &trial->device;
     *device = device_acquire(trial->gpu, trial->arena, &trial->options->control);
     device_load(device, probe.cubin);
@@ -101,7 +108,7 @@ Ruling launch_confirm(Trial *trial, bool *is_taken) {
         return refusal
                    ? ruling(trial, STATUS_SKIPPED, "the %s refuses the launch: %s", name, refusal)
                    : ruling(trial, STATUS_PASSED, "the %s takes the launch", name);
-    const char *predicted = target_refusal(trial->arena, &target, trial->point->launch);
+    const char *predicted = launch_prediction(trial, trial->point->launch);
     if (refusal && predicted)
         return ruling(trial, STATUS_PASSED, "the %s refuses the launch, as predicted: %s", name,
                       refusal);

@@ -30,11 +30,11 @@ static KernelLaunch native_launch(const Trial *trial) {
     return launch;
 }
 
-// Holds the launch to each target's limits again, with what the compiled kernel really uses.
-static bool fits_targets(Trial *trial, KernelFacts kernel, int64_t fields[LAUNCH_FIELD_COUNT]) {
+// Holds the launch to the limits again, with what the compiled kernel really uses. That is known
+// only for targets of the device's architecture.
+static void check_limits(Trial *trial, KernelFacts kernel, int64_t fields[LAUNCH_FIELD_COUNT]) {
     Report *report = trial->report;
     const Spec *spec = trial->spec;
-    bool fits = true;
     fields[LAUNCH_HAS_REGISTERS] = true;
     fields[LAUNCH_REGISTERS] = kernel.registers;
     fields[LAUNCH_STATIC_SHARED_BYTES] = (int64_t)kernel.static_shared_bytes;
@@ -45,8 +45,7 @@ static bool fits_targets(Trial *trial, KernelFacts kernel, int64_t fields[LAUNCH
     array_each (target, &spec->targets) {
         const char *refusal = target_refusal(trial->arena, *target, fields);
         Finding *passed = report_find(report, CHECK_LIMITS, (*target)->name, STATUS_PASSED);
-        fits &= !refusal;
-        if (refusal && passed)
+        if (refusal && passed && (*target)->architecture == device_facts(trial->gpu)->architecture)
             *passed = (Finding){CHECK_LIMITS,
                                 passed->subject,
                                 STATUS_VIOLATED,
@@ -55,7 +54,6 @@ static bool fits_targets(Trial *trial, KernelFacts kernel, int64_t fields[LAUNCH
                                 case_copy(report->arena, spec, trial->point->at),
                                 .count = 1};
     }
-    return fits;
 }
 
 static Ruling judge_output(Trial *trial) {
@@ -89,7 +87,7 @@ Ruling native_compare(Trial *trial, const Compiled *compiled) {
     KernelFacts kernel = device_inspect(device, compiled->symbol, &(KernelLaunch){0});
     if (device->failure)
         return ruling_on_failure(trial);
-    bool fits = fits_targets(trial, kernel, launch.fields);
+    check_limits(trial, kernel, launch.fields);
     for (uint32_t number = 0; number < trial->spec->launch_count; number++) {
         trial_load(trial);
         trial_fill(trial, number);
@@ -99,7 +97,8 @@ Ruling native_compare(Trial *trial, const Compiled *compiled) {
     if (!device->failure)
         return judge_output(trial);
     if (device->reply == REPLY_REFUSED)
-        return ruling(trial, fits ? STATUS_VIOLATED : STATUS_PASSED,
+        return ruling(trial,
+                      launch_prediction(trial, launch.fields) ? STATUS_PASSED : STATUS_VIOLATED,
                       "the %s refuses to launch %s: %s", trial_device_name(trial),
                       trial->spec->native.name, device->failure);
     if (control_should_stop(&trial->options->control))

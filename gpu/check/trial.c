@@ -25,6 +25,11 @@ Ruling ruling_on_compile(const Trial *trial, const char *what, const Compiled *c
                   compiled->failure);
 }
 
+Compiled trial_build(const Trial *trial, CudaSource source) {
+    return compiler_run(trial->arena, source, device_facts(trial->gpu)->architecture,
+                        &trial->options->control);
+}
+
 double trial_patience(const Trial *trial) {
     double deadline = trial->options->control.deadline;
     return deadline ? fmax(deadline - clock_seconds(), SHORTEST_PATIENCE) : LONGEST_PATIENCE;

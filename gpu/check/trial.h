@@ -38,6 +38,7 @@ typedef struct Trial {
     ARRAY(FaultRecord) faults; // in the order of their sites
     ARRAY(Flawed) flaws;
     bool gave_up;
+    bool is_in_doubt; // a hopeful program saw something, so the case must be compiled and run again
     double kernel_seconds; // of the checked kernel's last launch
 } Trial;
 
@@ -47,6 +48,8 @@ Ruling ruling(const Trial *trial, Status status, const char *format, ...)
 Ruling ruling_on_failure(const Trial *trial);
 Ruling ruling_on_compile(const Trial *trial, const char *what, const Compiled *compiled);
 const char *trial_device_name(const Trial *trial);
+// Compiles for the device.
+Compiled trial_build(const Trial *trial, CudaSource source);
 // How long a kernel may run.
 double trial_patience(const Trial *trial);
 
@@ -54,6 +57,8 @@ double trial_patience(const Trial *trial);
 KernelLaunch launch_as_given(const Trial *trial);
 // Why CUDA has no way to ask for this launch, or NULL.
 const char *launch_inexpressible(const int64_t launch[LAUNCH_FIELD_COUNT]);
+// Why the limits of the device's architecture refuse a launch, or NULL.
+const char *launch_prediction(const Trial *trial, const int64_t launch[LAUNCH_FIELD_COUNT]);
 // Passes if the device takes or refuses the launch as its architecture's limits predict.
 Ruling launch_confirm(Trial *trial, bool *is_taken);
 
@@ -73,7 +78,9 @@ unsigned sightings_checks(const Trial *trial);
 // Adds what the device saw to a report, as violations.
 void sightings_report(const Trial *trial, Report *report);
 
-// compare.c: whether the device saw what the simulator saw.
+// compare.c: whether the simulator got far enough for a comparison.
+bool can_compare(const Trial *trial);
+// Whether the device saw what the simulator saw.
 Ruling compare_with_simulator(Trial *trial);
 // Describes the first element that differs, or returns NULL. With `any_nan`, all NaNs are alike.
 const char *compare_contents(Trial *trial, bool any_nan);

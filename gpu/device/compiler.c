@@ -17,9 +17,10 @@ typedef struct NvrtcProgram *Program;
     X(GetProgramLog, Program, char *)                                                              \
     X(GetCUBINSize, Program, size_t *)                                                             \
     X(GetCUBIN, Program, char *)                                                                   \
+    X(SetFlowCallback, Program, int (*)(void *, void *), void *)                                   \
     X(Version, int *, int *)
 
-enum { NVRTC_INVALID_OPTION = 5, KEPT_RESULTS = 64 };
+enum { NVRTC_INVALID_OPTION = 5, NVRTC_CANCELLED = 16, KEPT_RESULTS = 64 };
 enum { RECENT_OPTIONS = 2 }; // the last ones, which came with NVRTC 12.9
 
 static struct {
@@ -56,7 +57,8 @@ const char *compiler_unavailable(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_nvrtc);
     return nvrtc.is_open ? NULL
-                         : "NVRTC was not found: install the CUDA toolkit, or name the folder of "
+                         : "NVRTC 12.8 or later was not found: install the CUDA toolkit, or name "
+                           "the folder of "
                            "libnvrtc.so in LD_LIBRARY_PATH";
 }
 
@@ -99,7 +101,12 @@ static Bytes fetch(Arena *arena, Program program, int (*get_size)(Program, size_
     return (Bytes){bytes, size};
 }
 
-static Compiled compile_afresh(Arena *arena, CudaSource source, int architecture) {
+static int should_stop(void *control, void *unused) {
+    (void)unused;
+    return control_should_stop(control);
+}
+
+static Compiled compile_afresh(Arena *arena, CudaSource source, int architecture, Control control) {
     Program program;
     if (compiler_unavailable())
         return (Compiled){.failure = compiler_unavailable(), .is_unsupported = true};
@@ -107,11 +114,14 @@ static Compiled compile_afresh(Arena *arena, CudaSource source, int architecture
         return (Compiled){.failure = "NVRTC is out of memory"};
     if (source.instance)
         nvrtc.AddNameExpression(program, source.instance);
+    nvrtc.SetFlowCallback(program, should_stop, &control);
     int status = compile(arena, program, source, architecture);
     const char *log = fetch(arena, program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog).start;
     Compiled compiled = {.dropped = find_message(arena, log, "'setmaxnreg' ignored")};
     const char *symbol;
-    if (status) {
+    if (status == NVRTC_CANCELLED) {
+        compiled.failure = "the time ran out";
+    } else if (status) {
         const char *error = find_message(arena, log, "error");
         compiled.failure = error ? error : arena_string(arena, log, strcspn(log, "\n"));
         compiled.is_unsupported =
@@ -167,14 +177,14 @@ static void keep(const char *key, Compiled compiled) {
     pthread_mutex_unlock(&keeping);
 }
 
-Compiled compiler_run(Arena *arena, CudaSource source, int architecture) {
+Compiled compiler_run(Arena *arena, CudaSource source, int architecture, const Control *control) {
     const char *key =
         arena_format(arena, "%d %d %d %s\n%s", architecture, source.is_specific, source.is_long,
                      source.instance ? source.instance : "", source.text);
     Compiled compiled;
     if (recall(arena, key, &compiled))
         return compiled;
-    compiled = compile_afresh(arena, source, architecture);
+    compiled = compile_afresh(arena, source, architecture, *control);
     if (!compiled.failure)
         keep(key, compiled);
     return compiled;

@@ -1,6 +1,7 @@
 // CUDA source to machine code, through an NVRTC that is opened on first use.
 #pragma once
 
+#include "model/base/control.h"
 #include "model/base/file.h"
 
 typedef struct CudaSource {
@@ -21,4 +22,4 @@ typedef struct Compiled {
 // Why nothing can be compiled, or NULL.
 const char *compiler_unavailable(void);
 // `architecture` is 90 for sm_90. Threads may compile at the same time.
-Compiled compiler_run(Arena *arena, CudaSource source, int architecture);
+Compiled compiler_run(Arena *arena, CudaSource source, int architecture, const Control *control);

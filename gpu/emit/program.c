@@ -15,8 +15,9 @@ Program program_plan(Arena *arena, const Point *point, int sm_count) {
     array_each (role, &point->spec->roles)
         program.moves_registers |=
             role->registers != NO_VARIABLE && point->launch[LAUNCH_HAS_REGISTERS];
-    program.is_general = point->spec->params.count && !program.moves_registers &&
-                         program.layout.data_bytes <= SMALL_CASE_BYTES;
+    program.is_hopeful = program.layout.data_bytes > SMALL_CASE_BYTES;
+    program.is_general =
+        point->spec->params.count && !program.moves_registers && !program.is_hopeful;
     return program;
 }
 
@@ -52,6 +53,7 @@ static void emit_heading(Emitter *emitter) {
               program->layout.ranks, spec->roles.count, program->survey.team_operands);
     for (int axis = 0; axis < 3; axis++)
         emit_line(emitter, "#define GRID_%c u32(%s)", "XYZ"[axis], emit_given(emitter, grid[axis]));
+    emit_line(emitter, "constexpr bool IS_HOPEFUL = %s;", program->is_hopeful ? "true" : "false");
     emit_line(emitter, "constexpr bool GIVES_UP_BY_TRAP = %s;\n",
               program->survey.must_not_leave ? "true" : "false");
 }

@@ -21,6 +21,7 @@ typedef struct Program {
     // A general program reads the values of its case from "givens", so that one compile serves many
     // cases. Otherwise they are written into the code, which then runs faster.
     bool is_general;
+    bool is_hopeful; // it is fast, and only says whether anything faulted or wrapped
     ARRAY(int64_t) givens;
     CudaSource source;
     ARRAY(Site) sites;

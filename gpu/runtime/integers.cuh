@@ -39,7 +39,7 @@ template <class T> using Twice = typename Unsigned<2 * sizeof(T)>::Type;
 
 template <class To, class From> INLINE Int<To> cut(Int<From> from) {
     To value = (To)from.value;
-    if (RARELY((Wide)value != (Wide)from.value) && from.drift != LOST)
+    if (RARELY((Wide)value != (Wide)from.value) && from.drift != LOST && !only_doubts())
         return {value, from.drift + from.value - value};
     return {value, from.drift};
 }
@@ -80,7 +80,7 @@ template <Operation operation, class T> OUTLINE Wide drift_of(T result, Int<T> a
 
 template <Operation operation, class T>
 INLINE Int<T> follow(T result, Int<T> a, Int<T> b, bool fits = true) {
-    if (RARELY(!fits || a.drift || b.drift))
+    if (RARELY(!fits || a.drift || b.drift) && !only_doubts())
         return {result, drift_of<operation>(result, a, b)};
     return {result};
 }
@@ -161,7 +161,7 @@ ARITHMETIC Int<T> shift_left(Int<T> a, Int<Count> count, Site site) {
     if (Int<T>::is_signed && RARELY(!fits<T>(exact)))
         return faulted((T)exact, a.value, count.value, site);
     Int<T> factor = {0, (Wide)1 << count.value}; // it may not fit in T
-    if (RARELY(!fits<T>(exact) || a.drift))
+    if (RARELY(!fits<T>(exact) || a.drift) && !only_doubts())
         return {(T)exact, drift_of<Operation::multiply>((T)exact, a, factor)};
     return {(T)exact};
 }

@@ -103,8 +103,8 @@ OUTLINE void fault_access(u32 faults, Site site, u32 buffer, i64 rank, i64 at, i
 #pragma unroll 1
     for (; faults; faults &= faults - 1) {
         FaultKind kind = FaultKind(__ffs(faults) - 1);
-        fault(kind, site, kind == FAULT_RANK ? rank : at,
-              kind == FAULT_ALIGNMENT ? alignment : bytes, buffer);
+        record(kind, site, kind == FAULT_RANK ? rank : at,
+               kind == FAULT_ALIGNMENT ? alignment : bytes, buffer);
     }
 }
 
@@ -120,8 +120,9 @@ INLINE bool allows(Pointer pointer, i64 bytes, u32 alignment, Use use, Site site
         return true;
     u32 dangers = is_nowhere << FAULT_RANK | is_outside << FAULT_BOUNDS |
                   is_forbidden << FAULT_READ_ONLY | is_misaligned << FAULT_ALIGNMENT;
-    fault_access(dangers | is_wrapped << FAULT_WRAPPED, site, pointer.buffer, pointer.rank, at,
-                 bytes, alignment);
+    if (!only_doubts())
+        fault_access(dangers | is_wrapped << FAULT_WRAPPED, site, pointer.buffer, pointer.rank, at,
+                     bytes, alignment);
     return !dangers;
 }
 

@@ -59,7 +59,7 @@ typedef struct Judgement {
 
 typedef struct DeviceLog {
     unsigned long long started; // on the device's clock
-    unsigned fault_count;
+    unsigned fault_count, is_in_doubt;
     FaultRecord faults[MAX_FAULT_RECORDS];
     Judgement judgement;
 } DeviceLog;

@@ -95,7 +95,7 @@ INLINE DeviceLog *device_log() {
     return (DeviceLog *)arguments.log;
 }
 
-OUTLINE void fault(FaultKind kind, Site site, u64 first = 0, u64 second = 0, u32 buffer = 0) {
+OUTLINE void record(FaultKind kind, Site site, u64 first, u64 second, u32 buffer) {
     u32 *seen = (u32 *)arguments.seen + site, bit = 1u << kind;
     if (*(volatile u32 *)seen & bit || atomicOr(seen, bit) & bit)
         return;
@@ -113,6 +113,19 @@ OUTLINE void fault(FaultKind kind, Site site, u64 first = 0, u64 second = 0, u32
                                   {first, second}};
 }
 
+// A hopeful program makes every check, but of a fault or a wrap it keeps only that there was one.
+// That takes no branch. The host then runs the case again with a program that follows them.
+INLINE bool only_doubts() {
+    if (IS_HOPEFUL)
+        device_log()->is_in_doubt = true;
+    return IS_HOPEFUL;
+}
+
+INLINE void fault(FaultKind kind, Site site, u64 first = 0, u64 second = 0, u32 buffer = 0) {
+    if (!only_doubts())
+        record(kind, site, first, second, buffer);
+}
+
 // What follows a fault is often an endless loop or wait, so a fault shortens the time.
 INLINE bool is_time_over() {
     constexpr u64 after_fault = 1000000000;
@@ -122,7 +135,8 @@ INLINE bool is_time_over() {
     if (!log->started)
         atomicCAS(&device_log()->started, 0, now);
     i64 spent = now - log->started;
-    return spent > (i64)arguments.patience || (spent > (i64)after_fault && log->fault_count);
+    return spent > (i64)arguments.patience ||
+           (spent > (i64)after_fault && (log->fault_count || log->is_in_doubt));
 }
 
 // A thread that leaves would strand the others at a named barrier, or a copy in flight. Such a
@@ -132,7 +146,7 @@ OUTLINE void give_up_if_late(Site site) {
         return;
     if (GIVES_UP_BY_TRAP)
         __trap();
-    fault(FAULT_GAVE_UP, site);
+    record(FAULT_GAVE_UP, site, 0, 0, 0);
     asm volatile("exit;");
 }
 

@@ -25,7 +25,8 @@ static int time_trial(Trial *trial) {
     device_release(&trial->device);
     if (outcome.status != STATUS_PASSED)
         return fail(outcome.message, 1);
-    if (trial->faults.count || trial->flaws.count || trial->report->notes.count)
+    if (trial->is_in_doubt || trial->faults.count || trial->flaws.count ||
+        trial->report->notes.count)
         return fail("the kernel did not run as the spec says", 1);
     const Layout *layout = &trial->program.layout;
     printf("kernel %.6f\ncopy %.6f\nmaps %.6f\n", kernel, copy,
@@ -42,8 +43,9 @@ int main(int count, char **arguments) {
     if (!spec)
         return fail(report.error.message, 2);
     Case at = {0};
-    Trial trial = {gpu_open(),       arena, &report,
-                   &(SimOptions){.control.jobs = 1}, spec,  .point = point_resolve(arena, spec, &at, &report)};
+    Trial trial = {gpu_open(), arena,
+                   &report,    &(SimOptions){.control.jobs = 1},
+                   spec,       .point = point_resolve(arena, spec, &at, &report)};
     const char *why = gpu_unavailable(trial.gpu);
     int status = why ? fail(why, NO_GPU) : time_trial(&trial);
     gpu_close(trial.gpu);

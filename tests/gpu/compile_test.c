@@ -27,7 +27,8 @@ static void setmaxnreg_survives_the_checks(void **state) {
 static void the_users_own_kernel_compiles(void **state) {
     compiles_cleanly(*state, "specs/source/source_kernel_fixed.yaml");
     const Spec *spec = load_spec(*state, "specs/source/source_kernel_fixed.yaml");
-    Compiled compiled = compiler_run(*state, native_source(*state, first_point(*state, spec)), 90);
+    Compiled compiled =
+        compiler_run(*state, native_source(*state, first_point(*state, spec)), 90, &(Control){0});
     assert_contains(compiled.symbol, "scale_rows_fixedILi2E");
 }
 
@@ -47,7 +48,13 @@ static void dropped_setmaxnreg_is_noticed_every_time(void **state) {
                          "}\n",
                          .is_specific = true};
     for (int time = 0; time < 2; time++)
-        assert_contains(compiler_run(*state, source, 90).dropped, "setmaxnreg");
+        assert_contains(compiler_run(*state, source, 90, &(Control){0}).dropped, "setmaxnreg");
+}
+
+static void compiling_stops_when_the_time_is_over(void **state) {
+    CudaSource source = {.text = "__global__ void late() {}"};
+    assert_contains(compiler_run(*state, source, 90, &(Control){.deadline = 1e-9}).failure,
+                    "time ran out");
 }
 
 int main(void) {
@@ -56,6 +63,7 @@ int main(void) {
         cmocka_unit_test(setmaxnreg_survives_the_checks),
         cmocka_unit_test(the_users_own_kernel_compiles),
         cmocka_unit_test(an_instruction_that_the_target_lacks_is_named),
+        cmocka_unit_test(compiling_stops_when_the_time_is_over),
         cmocka_unit_test(dropped_setmaxnreg_is_noticed_every_time),
     };
     if (compiler_unavailable()) {

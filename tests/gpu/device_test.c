@@ -61,6 +61,28 @@ static void plans_agree_and_the_device_judges_their_sums(void **state) {
     assert_int_equal(sightings_checks(&trial), 1 << CHECK_RESULT);
 }
 
+static Report run_own_kernel(Arena *arena, const char *kernel, const char *expect) {
+    return run_text(arena,
+                    arena_format(arena,
+                                 "spec: 1\n"
+                                 "source: {file: own.cu, kernel: %s}\n"
+                                 "params: {n: 1000, scale: 0.3f}\n"
+                                 "buffers:\n"
+                                 "  x: {type: half, size: n, init: random}\n"
+                                 "  y: {type: float, size: n, write: once, %s}\n"
+                                 "launch: {grid: 8, block: 128, shared_bytes: 4096}\n",
+                                 kernel, expect),
+                    60);
+}
+
+static void the_users_own_text_is_run_too(void **state) {
+    Report report = run_own_kernel(*state, "mirror", "");
+    assert_contains(message_of(&report, CHECK_HARDWARE, STATUS_PASSED), "as written");
+    report = run_own_kernel(*state, "soften", "expect: 'expf(logf(2.0f + x[i]))', tolerance: auto");
+    assert_int_equal(report_verdict(&report), VERDICT_OK);
+    message_of(&report, CHECK_HARDWARE, STATUS_PASSED);
+}
+
 static const char *spec_with(Arena *arena, const char *keys, const char *size, const char *kernel) {
     return arena_format(arena,
                         "spec: 1\n"
@@ -143,6 +165,16 @@ static void the_device_judges_billions_of_elements_alone(void **state) {
     message_of(&report, CHECK_RACE, STATUS_SKIPPED);
 }
 
+static void a_harmless_wrap_in_a_large_case_is_followed(void **state) {
+    Report report =
+        run_text(*state,
+                 spec_with(*state, "write: once", "128MiB",
+                           "for (uint32_t k = at; k < 1 << 27; k += 1 << 18) y[k - 5 + 5] = 1;"),
+                 60);
+    assert_contains(message_of(&report, CHECK_HARDWARE, STATUS_PASSED), "agree");
+    assert_int_equal(report_verdict(&report), VERDICT_OK);
+}
+
 static void an_offset_that_wraps_in_bounds_is_confirmed(void **state) {
     const Spec *spec = load_spec(*state, "specs/tiling/page_offset_wraps_broken.yaml");
     Report report = run_at(*state, spec, &(Case){.params = (int64_t[]){262145, 262144}}, 60);
@@ -196,9 +228,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_feature_agrees),
         cmocka_unit_test(plans_agree_and_the_device_judges_their_sums),
+        cmocka_unit_test(the_users_own_text_is_run_too),
         cmocka_unit_test(each_fault_is_seen_on_both),
         cmocka_unit_test(each_kind_of_difference_is_found),
         cmocka_unit_test(the_device_judges_billions_of_elements_alone),
+        cmocka_unit_test(a_harmless_wrap_in_a_large_case_is_followed),
         cmocka_unit_test(an_offset_that_wraps_in_bounds_is_confirmed),
         cmocka_unit_test(what_never_ends_is_stopped_and_spoils_nothing),
         cmocka_unit_test(launches_are_taken_or_refused_as_predicted),
