@@ -16,6 +16,7 @@ typedef struct Constraint {
 typedef struct Slot {
     const Atom *variable;
     ARRAY(Constraint) constraints;
+    ARRAY(Constraint) hints; // linear ones with later variables too, which are 0 until guessed
 } Slot;
 
 typedef struct Sampler {
@@ -29,18 +30,27 @@ static uint64_t next_random(Sampler *sampler) {
     return sampler->random >> 8;
 }
 
+static Interval within_constraint(Sampler *sampler, const Constraint *constraint, Interval range) {
+    Wide slope;
+    Wide rest;
+    if (!constraint->slope || !valuation_term(sampler->point, constraint->slope, &slope) ||
+        !valuation_term(sampler->point, constraint->rest, &rest))
+        return range;
+    if (slope > 0)
+        range.low = wide_max(range.low, -wide_floor_div(rest, slope));
+    if (slope < 0)
+        range.high = wide_min(range.high, wide_floor_div(rest, -slope));
+    return range;
+}
+
 static Interval allowed_values(Sampler *sampler, const Slot *slot) {
     Interval range = slot->variable->range;
-    array_each (constraint, &slot->constraints) {
-        Wide slope;
-        Wide rest;
-        if (!constraint->slope || !valuation_term(sampler->point, constraint->slope, &slope) ||
-            !valuation_term(sampler->point, constraint->rest, &rest))
-            continue;
-        if (slope > 0)
-            range.low = wide_max(range.low, -wide_floor_div(rest, slope));
-        if (slope < 0)
-            range.high = wide_min(range.high, wide_floor_div(rest, -slope));
+    array_each (constraint, &slot->constraints)
+        range = within_constraint(sampler, constraint, range);
+    array_each (hint, &slot->hints) {
+        Wide high = within_constraint(sampler, hint, range).high;
+        if (high >= range.low && next_random(sampler) % 8)
+            range.high = high;
     }
     return range;
 }
@@ -119,13 +129,17 @@ static Slot *make_slots(Logic *logic, const Formula *formula) {
         const Atom *variable = slots[i].variable = formula->variables.items[i];
         array_each (conjunct, &conjuncts) {
             VariableSet used = (*conjunct)->variables;
-            if (!used.count || used.items[used.count - 1] != variable)
+            if (!variables_include(used, variable))
                 continue;
             Constraint constraint = {.formula = *conjunct};
             if (!(*conjunct)->term || !term_linear_in(logic, (*conjunct)->term, variable->term,
                                                       &constraint.slope, &constraint.rest))
                 constraint.slope = NULL;
-            array_push(logic->arena, &slots[i].constraints, constraint);
+            if (used.items[used.count - 1] == variable)
+                array_push(logic->arena, &slots[i].constraints, constraint);
+            else if (constraint.slope && constraint.slope->range.high <= 0 &&
+                     variable->depth >= logic->inner_depth)
+                array_push(logic->arena, &slots[i].hints, constraint);
         }
     }
     return slots;
@@ -138,6 +152,8 @@ Valuation *sample_point(Logic *logic, const Formula *formula, unsigned attempts)
     for (unsigned attempt = 0; attempt < attempts; attempt++) {
         sampler.scale = scales[attempt % COUNT_OF(scales)];
         valuation_invent_entries(sampler.point, guess_entry, &sampler);
+        for (uint32_t i = 0; i < formula->variables.count; i++)
+            valuation_set(sampler.point, slots[i].variable->term, 0);
         uint32_t filled = 0;
         while (filled < formula->variables.count && fill_slot(&sampler, &slots[filled]))
             filled++;

@@ -30,7 +30,7 @@ typedef struct Searcher {
     Problem problem;
     Abstraction *abstraction;
     Budget budget;
-    unsigned guesses, stalls;
+    unsigned guesses, stalls, undecided_bounds;
     const Formula *limits; // what minimizing asks of a point, over the original variables
     Valuation *best;
 } Searcher;
@@ -151,21 +151,35 @@ static bool core_is_unsolvable(Searcher *searcher, Problem problem) {
     return answer == LINEAR_UNSAT;
 }
 
-// Each case has the whole budget, and the first that is not unsolvable ends the search.
+static LinearAnswer search_case(Searcher *searcher, Problem problem, Effort effort, bool is_retry) {
+    LinearAnswer answer = LINEAR_UNSAT;
+    if (is_retry || !core_is_unsolvable(searcher, problem)) {
+        pose(searcher, problem);
+        searcher->budget = budgets[effort];
+        answer = refine(searcher);
+    }
+    if (answer == LINEAR_UNSAT && searcher->search->proof && !searcher->best)
+        text_add(searcher->search->proof, "(reset)\n(set-logic QF_LIA)\n%s(check-sat)\n",
+                 linear_text(searcher->abstraction->linear));
+    return answer;
+}
+
+// One hard case should not hide a point in an easy one, so each gets a light try first.
 static LinearAnswer search_cases(Searcher *searcher, Problems cases, Effort effort) {
-    const Search *search = searcher->search;
+    Effort first = cases.count > 1 ? EFFORT_LIGHT : effort;
+    Problems hard = {0};
     array_each (problem, &cases) {
-        LinearAnswer answer = LINEAR_UNSAT;
-        if (!core_is_unsolvable(searcher, *problem)) {
-            pose(searcher, *problem);
-            searcher->budget = budgets[effort];
-            answer = refine(searcher);
-        }
+        LinearAnswer answer = search_case(searcher, *problem, first, false);
+        if (answer == LINEAR_SAT)
+            return answer;
+        if (answer == LINEAR_UNKNOWN)
+            array_push(searcher->logic->arena, &hard, *problem);
+    }
+    array_each (problem, &hard) {
+        LinearAnswer answer =
+            effort == first ? LINEAR_UNKNOWN : search_case(searcher, *problem, effort, true);
         if (answer != LINEAR_UNSAT)
             return answer;
-        if (search->proof && !searcher->best)
-            text_add(search->proof, "(reset)\n(set-logic QF_LIA)\n%s(check-sat)\n",
-                     linear_text(searcher->abstraction->linear));
     }
     return LINEAR_UNSAT;
 }
@@ -210,19 +224,21 @@ static bool minimize(Searcher *searcher, const Term *term, const Formula **held)
     bool has_floor = term->range.low > -UNBOUNDED;
     Wide floor = has_floor ? term->range.low : wide_min(best, 0);
     Wide low = floor;
-    int undecided = 0;
-    for (unsigned probes = 0; low < best && undecided < MOST_UNDECIDED_BOUNDS; probes++) {
+    Wide proved_low = floor;
+    for (unsigned probes = 0; low < best && searcher->undecided_bounds < MOST_UNDECIDED_BOUNDS; probes++) {
         Wide bound = next_bound(floor, low, best, probes);
         LinearAnswer answer = probe(
             searcher, formula_and(logic, *held, formula_le(logic, term, term_constant(logic, bound))));
         if (getenv("TM")) fprintf(stderr, "  probe %s <= %ld: %d rounds left %d steps left %ld\n", term_text(logic->arena, term), (long)bound, answer, searcher->budget.rounds, searcher->budget.steps); // DEBUG
         if (answer == LINEAR_SAT && !valuation_term(searcher->best, term, &best))
             return false;
-        undecided = answer == LINEAR_UNSAT ? 0 : undecided + (answer == LINEAR_UNKNOWN);
+        searcher->undecided_bounds += answer == LINEAR_UNKNOWN;
+        if (answer == LINEAR_UNSAT)
+            proved_low = bound + 1;
         if (answer == LINEAR_UNSAT || (answer == LINEAR_UNKNOWN && bound < best - 1))
             low = bound + 1;
     }
-    bool is_least = has_floor && !undecided;
+    bool is_least = has_floor && proved_low >= best;
     *held = formula_and(logic, *held,
                         (is_least ? formula_eq : formula_le)(logic, term, term_constant(logic, best)));
     return is_least;
