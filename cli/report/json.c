@@ -120,12 +120,7 @@ static void set_evidence(json_t *object, const Finding *finding) {
     set(object, "extents", json_integers(finding->extents.items, finding->extents.count));
     set(object, "related", related);
     set(object, "details", json_texts(finding->details.items, finding->details.count));
-    const SafeRange *safe = &finding->safe;
-    if (safe->param)
-        set(object, "safe",
-            json_pack("{so sI sI so*}", "param", json_text(safe->param), "min",
-                      (json_int_t)safe->min, "max", (json_int_t)safe->max, "guard",
-                      json_text(safe->guard)));
+
     set(object, "help", json_text(finding->help));
 }
 
@@ -147,6 +142,12 @@ static json_t *json_answer(const Outcome *outcome, const Answer *answer) {
     if (answer->passes)
         set(object, "points_passed", json_integer((json_int_t)answer->passes));
     set_evidence(object, finding);
+    const SafeRange *safe = &finding->safe;
+    if (safe->param && !outcome->unsafe)
+        set(object, "safe",
+            json_pack("{so sI sI so*}", "param", json_text(safe->param), "min",
+                      (json_int_t)safe->min, "max", (json_int_t)safe->max, "guard",
+                      json_text(safe->guard)));
     if (answer->also) {
         json_t *also = json_message(answer->also->message, (Span){0});
         set_case(also, outcome->spec, answer->also->at);

@@ -138,8 +138,7 @@ void text_outcome(Screen *screen, const Outcome *outcome, bool is_one_of_many) {
     for (size_t at = 0; at < COUNT_OF(order); at++)
         add_status_lines(screen, outcome, order[at]);
     if (outcome->safe.param && outcome->spec->is_plan)
-        screen_line(screen, STYLE_BOLD, "  %s",
-                    safe_text(screen->text.arena, outcome->spec, &outcome->safe));
+        screen_line(screen, STYLE_BOLD, "  %s", safe_text(screen->text.arena, outcome));
     if (outcome->report.skipped &&
         !report_find(&outcome->report, CHECK_HARDWARE, NULL, STATUS_SKIPPED))
         screen_line(screen, STYLE_PLAIN, "  %s", outcome->report.skipped);

@@ -197,9 +197,15 @@ static int64_t message_size(Arena *arena, const Spec *spec, int64_t bytes) {
     return bytes;
 }
 
-const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe) {
-    if (!safe->param)
-        return "";
+const char *safe_text(Arena *arena, const Outcome *outcome) {
+    const Spec *spec = outcome->spec;
+    const SafeRange *safe = &outcome->safe;
+    if (outcome->unsafe)
+        return arena_format(arena,
+                            "the arithmetic is right for %" PRId64 " <= %s <= %" PRId64
+                            ", but %s fails at %s",
+                            safe->min, safe->param, safe->max, claim_text(arena, outcome->unsafe),
+                            params_text(arena, spec, outcome->unsafe->at));
     if (spec->is_plan) {
         bool is_ceiling = safe->max < spec->params.items[0].max;
         int64_t edge = is_ceiling ? safe->max : safe->min;
@@ -261,7 +267,8 @@ Explanation answer_explanation(Arena *arena, const Outcome *outcome, const Answe
             frequency_text(arena, outcome, answer));
     if (answer->also)
         explain(arena, &lines, "also", also_text(arena, spec, answer));
-    explain(arena, &lines, "proved", safe_text(arena, spec, &finding->safe));
+    if (finding->safe.param)
+        explain(arena, &lines, "proved", safe_text(arena, outcome));
     explain(arena, &lines, "help", finding->help);
     explain(arena, &lines, "replay", answer->replay);
     return lines;

@@ -13,8 +13,8 @@ const char *qualifier_text(Arena *arena, const Outcome *outcome, const Answer *a
 // The status and its qualifier: "proved for all params".
 const char *standing_text(Arena *arena, const Outcome *outcome, const Answer *answer);
 
-// "safe up to 4096 bytes; set max_message_size to 4096", or nothing if no range is known.
-const char *safe_text(Arena *arena, const Spec *spec, const SafeRange *safe);
+// "safe up to 4096 bytes; set max_message_size to 4096". The outcome has a safe range.
+const char *safe_text(Arena *arena, const Outcome *outcome);
 
 // "rank 1, block (2, 3, 0)"
 const char *block_text(Arena *arena, const ThreadPlace *place);

@@ -99,6 +99,14 @@ CaseList cases_choose(const Spec *spec, const Options *options, const Control *c
     return chosen;
 }
 
+// Then a buffer's size in bytes costs nothing.
+static bool runs_on_ranges(const Spec *spec) {
+    array_each (buffer, &spec->buffers)
+        if (buffer->collective.kind != COLLECTIVE_NONE)
+            return true;
+    return spec->is_plan;
+}
+
 bool case_is_small(const Spec *spec, const Case *at) {
     Report scratch = {.arena = arena_new()};
     const Point *point = point_resolve(scratch.arena, spec, at, &scratch);
@@ -107,9 +115,9 @@ bool case_is_small(const Spec *spec, const Case *at) {
         threads = point->outcome == POINT_LAUNCHES && spec->roles.count;
         for (LaunchField field = LAUNCH_GRID; field < LAUNCH_COMPUTE; field++)
             threads *= (double)point->launch[field];
-        // A plan is run on ranges, so its size in bytes costs nothing.
+
         array_each (buffer, &spec->buffers)
-            if (buffer->space == SPACE_GLOBAL && !spec->is_plan)
+            if (buffer->space == SPACE_GLOBAL && !runs_on_ranges(spec))
                 bytes += (double)point_integer(point, buffer->count) * type_size(buffer->type);
         bytes *= (double)point_integer(point, spec->ranks);
     }

@@ -185,6 +185,18 @@ static bool weigh(Outcome *outcome, Answer *answer) {
     return !stronger;
 }
 
+// A proof does not cover every check, so a run may fail inside the range that it found safe.
+static void test_safe_range(Outcome *outcome, const Finding *finding) {
+    const SafeRange *safe = &outcome->safe;
+    if (!finding || finding->status != STATUS_VIOLATED || !safe->param || outcome->unsafe)
+        return;
+    array_each (param, &outcome->spec->params) {
+        int64_t value = finding->at->params[param - outcome->spec->params.items];
+        if (strcmp(param->name, safe->param) == 0 && safe->min <= value && value <= safe->max)
+            outcome->unsafe = finding;
+    }
+}
+
 // By check, and within one in the order found.
 void outcome_settle(Outcome *outcome) {
     __typeof__(outcome->answers) kept = {0};
@@ -195,4 +207,8 @@ void outcome_settle(Outcome *outcome) {
                 array_push(outcome->arena, &outcome->report.findings, answer->finding);
             }
     outcome->answers = kept;
+    array_each (answer, &kept) {
+        test_safe_range(outcome, answer->finding);
+        test_safe_range(outcome, answer->also);
+    }
 }

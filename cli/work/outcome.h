@@ -26,7 +26,8 @@ typedef struct Outcome {
     ARRAY(Answer) answers;
     size_t point_count; // runs made
     size_t merge_count;
-    SafeRange safe; // in which the proof found no violation of any check
+    SafeRange safe;        // in which the proof found no violation of any check
+    const Finding *unsafe; // a violation that a run found there all the same, or NULL
     double seconds;
     const Picture *picture; // of one run, for --html and --trace; or NULL
 } Outcome;

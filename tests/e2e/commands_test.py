@@ -73,6 +73,18 @@ class Reports(Case):
         self.assertEqual([each["params"] for each in found], [{"n": 129}])
         self.assertEqual(found[0]["also"]["elements"], [[256, 300]])
 
+    def test_a_range_is_not_called_safe_if_a_run_fails_in_it(self):
+        self.write("short.yaml", SHORT_GRID)
+        self.assertIn("safe for 1 <= n <= 128", self.sliceproof("check", "short.yaml", status=1).stdout)
+        self.write("short.yaml", SHORT_GRID.replace("2 * x[at]", "x[at]").replace("300", "100"))
+        self.assertIn("but result of y fails at n = 100", self.sliceproof("check", "short.yaml", status=1).stdout)
+        self.assertFalse([each for each in self.report("check", "short.yaml")["checks"] if "safe" in each])
+
+    def test_a_plan_is_told_its_largest_message(self):
+        text = self.sliceproof("check", "specs/plans/allgather_group_pipeline.json", status=1).stdout
+        self.assertEqual(text.count("error[overflow]"), 1)
+        self.assertIn("\n  safe up to 1024 bytes; set max_message_size to 2048\n", text)
+
     def test_set_narrows_a_proof(self):
         self.write("short.yaml", SHORT_GRID)
         self.assert_says(self.report("check", "short.yaml", "--set", "n=256"), "ok")
