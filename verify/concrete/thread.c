@@ -169,11 +169,32 @@ static void run_require(Walk *walk, const Stmt *stmt) {
     require_describe(walk->arena, require, values, &finding->message, &finding->help);
 }
 
+// Whether it is `threadIdx.x / 32` or the like, which is the same throughout a warp.
+static bool is_warp_number(const Walk *walk, const Expr *expr, bool may_follow) {
+    enum { WARP = 32, WARP_BITS = 5 };
+    Value by;
+    if (expr->op == OP_CONVERT)
+        return is_warp_number(walk, expr->operands[0], may_follow);
+    if (expr->op == OP_VARIABLE)
+        return may_follow && walk->last_values[expr->variable] &&
+               is_warp_number(walk, walk->last_values[expr->variable], false);
+    if ((expr->op != OP_DIVIDE && expr->op != OP_SHIFT_RIGHT) ||
+        !expr_constant(expr->operands[1], &by))
+        return false;
+    const int64_t *block = walk->point->launch + LAUNCH_BLOCK;
+    return expr->operands[0]->op == OP_INDEX && expr->operands[0]->index == INDEX_THREAD_X &&
+           (block[0] % WARP == 0 || block[1] * block[2] == 1) &&
+           (expr->op == OP_DIVIDE ? by.bits % WARP == 0 : by.bits >= WARP_BITS);
+}
+
 static void run_shuffle(Walk *walk, const Shuffle *shuffle) {
-    const Expr *operands[] = {shuffle->mask, shuffle->value, shuffle->lane, shuffle->width};
-    for (size_t i = 0; i < COUNT_OF(operands); i++)
-        thread_evaluate(walk, operands[i]);
-    walk->evaluator.variables[shuffle->result] = UNKNOWN;
+    thread_evaluate(walk, shuffle->mask);
+    Value value = thread_evaluate(walk, shuffle->value);
+    thread_evaluate(walk, shuffle->lane);
+    thread_evaluate(walk, shuffle->width);
+    bool is_kept = shuffle_is_broadcast(shuffle) && is_warp_number(walk, shuffle->value, true);
+    walk->evaluator.variables[shuffle->result] = is_kept ? value : UNKNOWN;
+    walk->last_values[shuffle->result] = NULL;
 }
 
 static const Stmt *run_statement(Walk *walk, const Stmt *stmt) {

@@ -1,4 +1,6 @@
 // Lists the threads of a launch, and runs each.
+#include <string.h>
+
 #include "verify/concrete/walker.h"
 
 enum { STEPS_BETWEEN_CLOCK_READS = 1 << 14, STEPS_IN_A_TURN = 4 };
@@ -81,15 +83,7 @@ bool walk_take_step(Walk *walk) {
     return true;
 }
 
-void walk_threads(Walk *walk, const Thread *threads, size_t count) {
-    if (walk->point->outcome != POINT_LAUNCHES || !tables_are_possible(walk))
-        return;
-    for (size_t i = 0; i < count; i++)
-        thread_run(walk, &threads[i]);
-    tally_footsteps(walk, false);
-}
-
-// ---- The whole launch
+// ---- Threads
 
 // Where a role's threads lie in their block.
 typedef struct Shape {
@@ -120,15 +114,65 @@ static void set_coordinates(uint32_t coordinates[3], int64_t linear, const int64
     }
 }
 
+static void place_in_team(Thread *thread, const Shape *shape, int64_t place) {
+    thread->indices[INDEX_TEAM] = (uint32_t)place;
+    set_coordinates(thread->indices + INDEX_THREAD_X, place, shape->extent);
+    for (int axis = 0; axis < 3; axis++)
+        thread->indices[INDEX_THREAD_X + axis] += (uint32_t)shape->first[axis];
+}
+
+static void place_in_group(const Walk *walk, Thread *thread, int64_t member) {
+    const Point *point = walk->point;
+    thread->indices[INDEX_GROUP] = (uint32_t)member;
+    set_coordinates(thread->indices + INDEX_BLOCK_X,
+                    point_integer(point, thread->role->first_block) + member,
+                    point->launch + LAUNCH_GRID);
+}
+
+static int64_t team_size(const Shape *shape) {
+    return shape->extent[0] * shape->extent[1] * shape->extent[2];
+}
+
+// A solver's thread may be one that the launch does not have.
+static bool is_launched(const Walk *walk, const Thread *thread) {
+    const Point *point = walk->point;
+    const Role *role = thread->role;
+    const uint32_t *indices = thread->indices;
+    Shape shape = team_shape(walk, role);
+    int64_t member = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        if (indices[INDEX_BLOCK_X + axis] >= point->launch[LAUNCH_GRID + axis])
+            return false;
+        member = member * point->launch[LAUNCH_GRID + axis] + indices[INDEX_BLOCK_X + axis];
+    }
+    member -= point_integer(point, role->first_block);
+    if (member < 0 || member >= point_integer(point, role->block_count) ||
+        indices[INDEX_TEAM] >= team_size(&shape) ||
+        indices[INDEX_RANK] >= point_integer(point, walk->spec->ranks) ||
+        (role->rank != NO_VARIABLE && indices[INDEX_RANK] != point_integer(point, role->rank)))
+        return false;
+    Thread real = *thread;
+    place_in_group(walk, &real, member);
+    place_in_team(&real, &shape, indices[INDEX_TEAM]);
+    return memcmp(real.indices, indices, sizeof real.indices) == 0;
+}
+
+void walk_threads(Walk *walk, const Thread *threads, size_t count) {
+    if (walk->point->outcome != POINT_LAUNCHES || !tables_are_possible(walk))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (is_launched(walk, &threads[i]))
+            thread_run(walk, &threads[i]);
+    tally_footsteps(walk, false);
+}
+
+// ---- The whole launch
+
 static void walk_team(Walk *walk, Thread *thread, const Shape *shape) {
     const Scan *scan = &walk->walker->role_scans[thread->role - walk->spec->roles.items];
-    int64_t size = shape->extent[0] * shape->extent[1] * shape->extent[2];
     uint64_t first_calls = 0;
-    for (int64_t place = 0; place < size && walk->steps_left; place++) {
-        thread->indices[INDEX_TEAM] = (uint32_t)place;
-        set_coordinates(thread->indices + INDEX_THREAD_X, place, shape->extent);
-        for (int axis = 0; axis < 3; axis++)
-            thread->indices[INDEX_THREAD_X + axis] += (uint32_t)shape->first[axis];
+    for (int64_t place = 0; place < team_size(shape) && walk->steps_left; place++) {
+        place_in_team(thread, shape, place);
         size_t before = walk->footsteps.count;
         thread_run(walk, thread);
         first_calls = place ? first_calls : walk->team_calls;
@@ -143,14 +187,9 @@ static void walk_role(Walk *walk, const Role *role, uint32_t rank, uint32_t laun
     const Point *point = walk->point;
     Thread thread = {role, .indices = {[INDEX_RANK] = rank, [INDEX_LAUNCH] = launch}};
     Shape shape = team_shape(walk, role);
-    int64_t first = point_integer(point, role->first_block);
-    int64_t count = shape.extent[0] && shape.extent[1] && shape.extent[2]
-                        ? point_integer(point, role->block_count)
-                        : 0;
+    int64_t count = team_size(&shape) ? point_integer(point, role->block_count) : 0;
     for (int64_t member = 0; member < count && walk->steps_left; member++) {
-        thread.indices[INDEX_GROUP] = (uint32_t)member;
-        set_coordinates(thread.indices + INDEX_BLOCK_X, first + member,
-                        point->launch + LAUNCH_GRID);
+        place_in_group(walk, &thread, member);
         walk_team(walk, &thread, &shape);
     }
 }

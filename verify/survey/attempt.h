@@ -12,6 +12,9 @@ typedef struct Attempt {
     const bool *wanted; // by claim
     Doubt *doubts;      // by claim: what this attempt leaves open
 
+    // In the prover's arena: params at which the run lost track, and no thread was seen to fail.
+    ARRAY(const int64_t *) suspects;
+
     Logic *logic;
     Arena *arena; // the logic's
     Solver *solver;

@@ -85,6 +85,13 @@ static Terms counters_of(Attempt *attempt, const Task *tasks, size_t count) {
     return counters;
 }
 
+static void note_suspect(Attempt *attempt, Valuation *point) {
+    const Case *at = case_at(attempt, point);
+    Arena *arena = attempt->prover->arena;
+    if (at)
+        array_push(arena, &attempt->suspects, case_copy(arena, attempt->spec, at)->params);
+}
+
 // Looks for a smaller violation among obligations of one claim, all in one query if that will do.
 static void pursue(Attempt *attempt, const Task *tasks, size_t count, unsigned *misses) {
     if (*misses >= MOST_MISSES)
@@ -106,6 +113,8 @@ static void pursue(Attempt *attempt, const Task *tasks, size_t count, unsigned *
         return;
     if (count == 1) {
         ++*misses;
+        if (tasks->obligation->is_lead && query.valuation)
+            note_suspect(attempt, query.valuation);
         return;
     }
     pursue(attempt, tasks, count / 2, misses);

@@ -93,6 +93,17 @@ static void run_for_answers(Survey *survey, const Box *box, Doubt *doubts, bool 
                 doubts[claim] = (Doubt){0};
 }
 
+// With every param pinned, the host's loops and floats are worked out exactly.
+static void examine_point(Survey *survey, const Box *box, const int64_t *params,
+                          const bool *wanted) {
+    Box point = *box;
+    for (size_t i = 0; i < box->count; i++) {
+        Box wider = point;
+        box_narrow(survey->prover->arena, &wider, i, params[i], params[i], &point);
+    }
+    examine(survey, &point, wanted, true);
+}
+
 static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool is_retry) {
     Prover *prover = survey->prover;
     size_t param = param_to_split(box, true);
@@ -108,6 +119,10 @@ static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool i
         return doubts;
     if (!is_retry)
         run_for_answers(survey, box, doubts, runs_may_prove);
+
+    for (size_t i = 0; i < attempt.suspects.count && !is_retry && box_point_count(box) > 1; i++)
+        if (worth_pursuing(survey, doubts))
+            examine_point(survey, box, attempt.suspects.items[i], wanted);
 
     const bool *open = worth_pursuing(survey, doubts);
     param = param_to_split(box, false);

@@ -88,22 +88,49 @@ const Case *case_at(Attempt *attempt, Valuation *point) {
 
 // ---- Threads
 
-static void add_skips(const Attempt *attempt, const Trail *trail, Valuation *point,
+// Whether the point gives these variables the values that they really have.
+static bool are_real(const Attempt *attempt, VariableSet variables, Valuation *point) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        const Stranger *stranger = execution_stranger(attempt->execution, variables.items[i]);
+        if (!stranger)
+            continue;
+        if (!stranger->definition || (valuation_satisfies(point, stranger->defined_where) &&
+                                      !valuation_satisfies(point, stranger->definition)))
+            return false;
+        const Formula *inputs = formula_and(attempt->logic, stranger->defined_where,
+                                            formula_replace(attempt->logic, stranger->definition,
+                                                            variables.items[i]->term,
+                                                            term_constant(attempt->logic, 1)));
+        if (!are_real(attempt, inputs->variables, point))
+            return false;
+    }
+    return true;
+}
+
+// Returns false once it meets a loop that it cannot skip through, since later skips rest on that.
+static bool add_skips(const Attempt *attempt, const Trail *trail, Valuation *point,
                       Thread *thread) {
     if (!trail)
-        return;
-    add_skips(attempt, trail->earlier, point, thread);
+        return true;
+    if (!add_skips(attempt, trail->earlier, point, thread) ||
+        !are_real(attempt, trail->path->whole->variables, point))
+        return false;
     if (!valuation_satisfies(point, trail->path->whole))
-        return;
-    Wide turn = value_at(point, trail->reached);
-    Skip skip = {trail->loop, .stays = turn <= 0};
-    valuation_set(point, trail->turn, wide_max(turn, 0));
+        return true;
+    Wide turn = wide_max(value_at(point, trail->reached), 0);
+    valuation_set(point, trail->turn, turn);
+    if (turn && (!trail->is_taken || !are_real(attempt, trail->is_taken->variables, point) ||
+                 !valuation_satisfies(point, trail->is_taken)))
+        return false;
+    Skip skip = {trail->loop, .stays = !turn};
     array_each (induction, &trail->inductions) {
         Preset preset = {.variable = induction->variable};
-        if (induction->form && valuation_term(point, induction->form, &preset.value))
+        if (are_real(attempt, induction->form->variables, point) &&
+            valuation_term(point, induction->form, &preset.value))
             array_push(attempt->arena, &skip.presets, preset);
     }
     array_push(attempt->arena, &thread->skips, skip);
+    return true;
 }
 
 static Thread thread_at(const Attempt *attempt, const Site *site, Valuation *point, bool skips) {

@@ -25,7 +25,7 @@ typedef struct Actor {
     Terms threads; // the counters that tell a team's threads apart
 } Actor;
 
-// A variable's value at the top of a loop. Without a form, it is not known.
+// A variable's value at the top of a loop.
 typedef struct Induction {
     VariableId variable;
     const Term *form; // over Trail.turn
@@ -37,6 +37,7 @@ typedef struct Trail {
     const Stmt *loop;
     const Path *path;
     const Term *turn, *reached; // the variable, and the turn that matters
+    const Formula *is_taken;    // exactly for the turns that are; NULL if those are not known
     ARRAY(Induction) inductions;
 } Trail;
 

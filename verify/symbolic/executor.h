@@ -150,6 +150,12 @@ Symbolic symbolic_move(Executor *ex, Symbolic from, Symbolic steps, Wide stride)
 // Arithmetic, shifts and bit operations on integers.
 Symbolic symbolic_apply(Executor *ex, const Expr *expr, Symbolic left, Symbolic right);
 
+// ---- floats.c
+
+// The integer that a float expression is cut to, where its rounding is known not to matter. NULL
+// if that is not known.
+const Term *truncated_float(Executor *ex, const Expr *expr);
+
 // ---- expression.c
 
 Symbolic execute_expr(Executor *ex, const Expr *expr);

@@ -211,6 +211,11 @@ Symbolic execute_expr(Executor *ex, const Expr *expr) {
         return select_value(ex, expr);
     if (is_condition(expr))
         return symbolic_truth(ex, execute_condition(ex, expr));
+    bool is_truncation = expr->op == OP_CONVERT && expr->type >= TYPE_I32 &&
+                         expr->type <= TYPE_U64 && type_is_float(expr->operands[0]->type);
+    const Term *whole = is_truncation ? truncated_float(ex, expr->operands[0]) : NULL;
+    if (whole && holds_here(ex, lies_within(ex, whole, type_range(expr->type)), EFFORT_NORMAL))
+        return symbolic_exact(whole);
     Symbolic operands[3] = {0};
     for (unsigned i = 0; i < count; i++)
         operands[i] = execute_expr(ex, expr->operands[i]);

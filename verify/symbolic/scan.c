@@ -122,3 +122,13 @@ Scan scan_block(Arena *arena, const Block *block) {
 Scan scan_stmt(Arena *arena, const Stmt *stmt) {
     return scan_block(arena, &(Block){(Stmt **)&stmt, 1, 1});
 }
+
+static bool is_constant(const Expr *expr, uint32_t wanted) {
+    Value value;
+    return expr_constant(expr, &value) && (uint32_t)value.bits == wanted;
+}
+
+bool shuffle_is_broadcast(const Shuffle *shuffle) {
+    return shuffle->mode == SHUFFLE_INDEX && is_constant(shuffle->mask, UINT32_MAX) &&
+           is_constant(shuffle->lane, 0) && is_constant(shuffle->width, 32);
+}

@@ -15,3 +15,5 @@ typedef struct Scan {
 Scan scan_block(Arena *arena, const Block *block);
 // The same for one statement, with all that it holds.
 Scan scan_stmt(Arena *arena, const Stmt *stmt);
+// Whether it gives every lane of a warp the value of the first.
+bool shuffle_is_broadcast(const Shuffle *shuffle);

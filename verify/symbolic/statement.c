@@ -1,5 +1,6 @@
 // Statements, but for loops and accesses.
 #include "verify/symbolic/executor.h"
+#include "verify/symbolic/scan.h"
 
 enum { MOST_STEPS = 1 << 22, STEPS_BETWEEN_CLOCK_READS = 256 };
 
@@ -45,12 +46,36 @@ static void execute_require(Executor *ex, const Stmt *stmt) {
            execute_condition(ex, require->condition));
 }
 
+// Whether all threads of a warp get here together, and with the same value.
+static bool is_same_in_warp(Executor *ex, Symbolic value) {
+    enum { WARP = 32 };
+    Logic *logic = ex->logic;
+    const Term *x = ex->actor->indices[INDEX_THREAD_X], *team = ex->actor->indices[INDEX_TEAM];
+    const Term *width = execution_host_value(ex->out, ex->spec->launch[LAUNCH_BLOCK]);
+    bool is_first_row = team == x && ex->actor->role->threads != THREADS_PADDING;
+    if (!value.bits || !term_atom(x) || (!is_first_row && term_content(width) % WARP))
+        return false;
+    Substitution *in_warp = substitution_new(logic);
+    const Term *lane = term_variable(logic, "lane", (Interval){0, WARP - 1});
+    substitution_bind(
+        in_warp, x,
+        term_add(logic, term_scale(logic, term_variable(logic, "warp", ANY_NATURAL), WARP), lane));
+    const Formula *guard = formula_substitute(in_warp, path_domain(logic, ex->state.path).guard);
+    return !ex->loop_depth && strangers_are_older(ex, value.bits->variables, 0) &&
+           strangers_are_older(ex, guard->variables, 0) && value.bits == value.ideal &&
+           value.cut == TYPE_VOID && !formula_mentions(guard, lane) &&
+           !term_mentions(term_substitute(in_warp, value.bits), lane);
+}
+
+// Kernels pass a warp's number through a shuffle, to tell the compiler that it is uniform.
 static void execute_shuffle(Executor *ex, const Shuffle *shuffle) {
-    const Expr *operands[] = {shuffle->mask, shuffle->value, shuffle->lane, shuffle->width};
-    for (size_t i = 0; i < COUNT_OF(operands); i++)
-        execute_expr(ex, operands[i]);
-    state_bind(ex, shuffle->result,
-               symbolic_stranger(ex, shuffle->value->type, "a shuffled value", true));
+    execute_expr(ex, shuffle->mask);
+    Symbolic value = execute_expr(ex, shuffle->value);
+    execute_expr(ex, shuffle->lane);
+    execute_expr(ex, shuffle->width);
+    if (!shuffle_is_broadcast(shuffle) || !is_same_in_warp(ex, value))
+        value = symbolic_stranger(ex, shuffle->value->type, "a shuffled value", true);
+    state_bind(ex, shuffle->result, value);
 }
 
 static bool may_go_on(Executor *ex) {

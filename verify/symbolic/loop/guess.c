@@ -37,6 +37,34 @@ Substitution *guess_forms(Executor *ex, const Guess *guess) {
     return forms;
 }
 
+// A test of a flag that was set by a choice is that choice's condition.
+static const Formula *without_flags(Logic *logic, const Formula *formula) {
+    const Term *term = formula->term;
+    if (!term) {
+        const Formula **parts = arena_array(logic_arena(logic), const Formula *, formula->count);
+        for (uint32_t i = 0; i < formula->count; i++)
+            parts[i] = without_flags(logic, formula->parts[i]);
+        return (formula->kind == FORMULA_AND ? formula_all : formula_any)(logic, parts,
+                                                                          formula->count);
+    }
+    const Atom *choice = term->summands[0].monomial->factors[0];
+    if (term->count > 1 || choice->kind != ATOM_ITE || choice->left->count || choice->right->count)
+        return formula;
+    return formula_or(logic,
+                      formula_and(logic, choice->condition,
+                                  formula_replace(logic, formula, choice->term, choice->left)),
+                      formula_and(logic, formula_not(logic, choice->condition),
+                                  formula_replace(logic, formula, choice->term, choice->right)));
+}
+
+const Formula *guess_next_condition(Executor *ex, const Guess *guess) {
+    Substitution *step = substitution_new(ex->logic);
+    array_each (carried, &guess->carried)
+        if (carried->next)
+            substitution_bind(step, carried->placeholder, carried->next);
+    return formula_substitute(step, guess->condition);
+}
+
 // ---- One turn
 
 // Where the loop is entered. `for (unsigned i = n - 1; i < n; i--)` may start wrapped elsewhere.
@@ -129,7 +157,9 @@ static Formulas over_turn(Executor *ex, Guess *guess, const Formula *formula) {
     array_each (carried, &guess->carried)
         if (carried->form)
             substitution_bind(later, carried->placeholder, carried->later);
-    Formulas all = formula_conjuncts(ex->logic, formula_substitute(later, formula)), kept = {0};
+    Formulas all = formula_conjuncts(ex->logic,
+                                     without_flags(ex->logic, formula_substitute(later, formula))),
+             kept = {0};
     array_each (conjunct, &all) {
         if (guess_is_outer(ex, guess, (*conjunct)->variables))
             array_push(ex->arena, &kept, as_meant(ex->logic, *conjunct, guess->turn));
@@ -139,18 +169,44 @@ static Formulas over_turn(Executor *ex, Guess *guess, const Formula *formula) {
     return kept;
 }
 
-// `for (unsigned i = n - 1; i < n; i--)` ends by wrapping.
-static void add_floor(Executor *ex, Guess *guess, const Carried *carried) {
+static bool has_end(const Executor *ex, const Guess *guess, const Formulas *conjuncts) {
     const Term *fall, *start;
-    if (!carried->form || type_is_signed(carried->type) || carried->type == TYPE_POINTER ||
-        !formula_mentions(guess->condition, carried->placeholder))
+    array_each (conjunct, conjuncts)
+        if (falls_steadily(ex->logic, *conjunct, guess->turn, &fall, &start))
+            return true;
+    return false;
+}
+
+static void hope(Executor *ex, Guess *guess, const Formula *formula) {
+    const Term *fall, *start;
+    if (guess_is_outer(ex, guess, formula->variables) &&
+        falls_steadily(ex->logic, formula, guess->turn, &fall, &start))
+        array_push(ex->arena, &guess->hopes, formula);
+}
+
+// Where the tests show no end, a value mostly stops at 0 or 1, or at what it divides.
+// `for (unsigned i = n - 1; i < n; i--)` is one such loop, and `while (n % d) d--` another.
+static void hope_for_end(Executor *ex, Guess *guess, const Carried *carried) {
+    Logic *logic = ex->logic;
+    if (!carried->form || carried->type == TYPE_POINTER)
         return;
-    const Formula *is_natural = formula_nonnegative(ex->logic, carried->later);
-    array_each (known, &guess->range)
-        if (falls_steadily(ex->logic, *known, guess->turn, &fall, &start))
-            return;
-    if (falls_steadily(ex->logic, is_natural, guess->turn, &fall, &start))
-        array_push(ex->arena, &guess->range, is_natural);
+    hope(ex, guess, formula_nonnegative(logic, carried->later));
+    if (ex->is_guessing)
+        return;
+    hope(ex, guess, formula_le(logic, term_constant(logic, 1), carried->later));
+    Atoms atoms = formula_atoms(logic, formula_and(logic, guess->condition, guess->goes_through));
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_DIV && (*atom)->right == carried->placeholder)
+            hope(ex, guess, formula_le(logic, carried->later, (*atom)->left));
+}
+
+// A flag that ends the loop is the same in all turns that are taken, so its form hides the end.
+static const Formula *flags_stay(Executor *ex, const Guess *guess) {
+    array_each (carried, &guess->carried)
+        if (carried->form == carried->initial && carried->next != carried->placeholder &&
+            formula_mentions(guess->condition, carried->placeholder))
+            return guess_next_condition(ex, guess);
+    return formula_bool(ex->logic, true);
 }
 
 static void guess_range(Executor *ex, Guess *guess) {
@@ -158,10 +214,11 @@ static void guess_range(Executor *ex, Guess *guess) {
     const Term *turn = guess->turn;
     guess->is_complete = true;
     guess->range = over_turn(ex, guess, guess->condition);
-    array_each (carried, &guess->carried)
-        add_floor(ex, guess, carried);
-
-    Formulas through = over_turn(ex, guess, guess->goes_through);
+    Formulas through =
+        over_turn(ex, guess, formula_and(logic, guess->goes_through, flags_stay(ex, guess)));
+    if (!has_end(ex, guess, &guess->range) && !has_end(ex, guess, &through))
+        array_each (carried, &guess->carried)
+            hope_for_end(ex, guess, carried);
     const Formula *before = formula_replace(logic, formula_all(logic, through.items, through.count),
                                             turn, term_plus(logic, turn, -1));
     const Term *zero = term_constant(logic, 0);
@@ -175,6 +232,8 @@ static void guess_range(Executor *ex, Guess *guess) {
 static Formulas limits_of(Executor *ex, const Guess *guess) {
     Formulas limits = formula_conjuncts(ex->logic, guess->history);
     array_each (conjunct, &guess->range)
+        array_push(ex->arena, &limits, *conjunct);
+    array_each (conjunct, &guess->hopes)
         array_push(ex->arena, &limits, *conjunct);
     return limits;
 }
@@ -217,7 +276,7 @@ const Term *guess_turn_count(Executor *ex, const Guess *guess) {
 
 static bool scales_each_turn(Logic *logic, const Carried *carried) {
     const Term *factor, *rest;
-    if (!carried->next || carried->form)
+    if (!carried->next)
         return false;
     if (term_linear_in(logic, carried->next, carried->placeholder, &factor, &rest))
         return factor->range.low >= 2;
@@ -243,12 +302,13 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt) {
     ex->is_guessing = was_guessing;
     mark_restore(ex, &mark);
 
-    solve_recurrences(ex, guess);
-    guess_range(ex, guess);
-    array_each (carried, &guess->carried) {
+    array_each (carried, &guess->carried)
         guess->is_geometric |= scales_each_turn(ex->logic, carried) &&
                                (formula_mentions(guess->condition, carried->placeholder) ||
                                 formula_mentions(guess->goes_through, carried->placeholder));
+    solve_recurrences(ex, guess);
+    guess_range(ex, guess);
+    array_each (carried, &guess->carried) {
         note_limits(ex, carried);
         if (!carried->form && !ex->is_guessing)
             propose_invariants(ex, guess, carried);

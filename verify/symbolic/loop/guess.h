@@ -33,6 +33,7 @@ typedef struct Guess {
     const Formula *goes_through; // likewise: the turn does not leave the loop
 
     Formulas range;         // over `turn`: each holds in every turn that is taken
+    Formulas hopes;         // likewise, but the condition does not say so
     const Formula *history; // likewise: the turn before went through
     bool is_complete;       // the range and the history leave nothing out
     bool is_geometric;      // the turns are few, because a value doubles or halves
@@ -47,6 +48,8 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt);
 bool guess_is_outer(const Executor *ex, const Guess *guess, VariableSet variables);
 // Replaces each placeholder that has a form by it.
 Substitution *guess_forms(Executor *ex, const Guess *guess);
+// The condition at the top of the next turn, over the placeholders.
+const Formula *guess_next_condition(Executor *ex, const Guess *guess);
 // The largest value of Guess.turn in the range.
 Wide guess_last_turn(Executor *ex, const Guess *guess);
 // How many turns the range has, if they can be counted and there is one; else NULL.
@@ -63,6 +66,8 @@ void solve_recurrences(Executor *ex, Guess *guess);
 void find_thresholds(Logic *logic, const Formula *formula, const Term *variable, Terms *found);
 // The same for the choices in a term.
 void find_choice_thresholds(Logic *logic, const Term *term, const Term *variable, Terms *found);
+// The values that some branch of a turn sets it to, whatever it was.
+Terms find_resets(Executor *ex, const Guess *guess, const Carried *carried);
 // Keeps what a turn compares the value with, for the loops around this one.
 void note_limits(Executor *ex, const Carried *carried);
 // Adds what may stay true of a value that has no form.

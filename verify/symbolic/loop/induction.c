@@ -10,8 +10,9 @@ typedef struct Summary {
     Mark entry;
 
     bool is_exact;
-    bool forms_run_on; // every form is right for the turn after the last too
-    Type *cuts;        // for each carried value: what it is cut to at the end of a turn
+    bool forms_run_on;    // every form is right for the turn after the last too
+    bool forms_are_ideal; // every form would carry over if nothing wrapped
+    Type *cuts;           // for each carried value: what it is cut to at the end of a turn
     ARRAY(Obligation) leads;
 } Summary;
 
@@ -31,8 +32,11 @@ static const Term *form_in_turn(const Summary *s, const Carried *carried, const 
 }
 
 static const Formula *range_in_turn(const Summary *s, const Term *turn) {
-    const Formulas *range = &s->guess->range;
-    return in_turn(s, formula_all(s->logic, range->items, range->count), turn);
+    const Formulas *range = &s->guess->range, *hopes = &s->guess->hopes;
+    return in_turn(s,
+                   formula_and(s->logic, formula_all(s->logic, range->items, range->count),
+                               formula_all(s->logic, hopes->items, hopes->count)),
+                   turn);
 }
 
 static const Formula *is_taken(const Summary *s, const Term *turn) {
@@ -100,15 +104,25 @@ static Turn finish_turn(const Summary *s) {
     return turn;
 }
 
-static void lay_trail(const Summary *s, const Term *reached) {
+// A skip moves a pointer only within its buffer.
+static bool can_be_preset(const Carried *carried) {
+    return carried->form && carried->part == PART_NUMBER &&
+           (carried->type != TYPE_POINTER ||
+            (carried[1].form == carried[1].initial && carried[2].form == carried[2].initial));
+}
+
+static Trail *lay_trail(const Summary *s, const Term *reached) {
     Executor *ex = s->ex;
     Trail *trail = arena_make(ex->arena, Trail);
     *trail = (Trail){s->entry.trail, s->guess->stmt, s->entry.state.path, s->guess->turn,
                      .reached = reached};
+    if (s->is_exact)
+        trail->is_taken = formula_and(s->logic, s->enters, is_taken(s, s->guess->turn));
     array_each (carried, &s->guess->carried)
-        if (carried->part == PART_NUMBER)
+        if (can_be_preset(carried))
             array_push(ex->arena, &trail->inductions, {carried->variable, carried->form});
     ex->trail = trail;
+    return trail;
 }
 
 // ---- The first turn
@@ -150,6 +164,7 @@ static bool sift_guess(const Summary *s, Substitution *where) {
         is_whole = false;
     }
     guess->is_complete &= is_whole;
+    is_whole &= sift(s, &guess->hopes, where, EFFORT_NORMAL);
     return sift(s, &guess->invariants, where, EFFORT_LIGHT) && is_whole;
 }
 
@@ -223,6 +238,7 @@ static bool check_carried(Summary *s, size_t index, Symbolic value, const Term *
     s->forms_run_on &= expected && value.bits == expected && value.ideal == expected &&
                        !carried->may_start_wrapped && has_own_cut &&
                        form_in_turn(s, carried, term_constant(s->logic, 0)) == carried->initial;
+    s->forms_are_ideal &= !expected || value.ideal == expected;
     s->cuts[index] = value.cut;
     if (!carried->is_unwrapped)
         return true;
@@ -304,7 +320,7 @@ static bool run_any_turn(Summary *s) {
     const Formula *history = in_turn(s, s->guess->history, number);
     if (!formula_is_true(history))
         state_extend(ex, (Path){.condition = history, .is_history = true});
-    lay_trail(s, number);
+    Trail *trail = lay_trail(s, number);
     size_t first = ex->strangers.count;
     const Formula *known = start_turn(s, number);
     strangers_learn(ex, first, known);
@@ -313,9 +329,17 @@ static bool run_any_turn(Summary *s) {
         state_assume(ex, condition);
     Turn turn = finish_turn(s);
     const Path *end = ex->state.path;
-    if (!check_step(s, &turn, term_plus(s->logic, number, 1)))
-        return false;
+    const Formula *taken = formula_and(s->logic, s->enters, is_taken(s, s->guess->turn));
+    State ended = ex->state;
+    // This comes first, for the sake of the leads that a failing step leaves.
     s->is_exact = check_exact(s, &turn, end, number);
+    trail->is_taken = s->is_exact ? taken : NULL;
+    ex->state = ended;
+    s->forms_are_ideal = !s->guess->invariants.count;
+    if (!check_step(s, &turn, term_plus(s->logic, number, 1))) {
+        trail->is_taken = s->forms_are_ideal ? trail->is_taken : NULL;
+        return false;
+    }
     if (!s->is_exact)
         mark_loose(s);
     return true;

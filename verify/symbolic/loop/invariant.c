@@ -55,6 +55,9 @@ static void propose_thresholds(const Proposer *p, const Carried *carried) {
     Terms thresholds = {0};
     array_each (limit, (const Terms *)map_get(&p->ex->limits, carried->variable))
         array_push(p->ex->arena, &thresholds, *limit);
+    Terms resets = find_resets(p->ex, p->guess, carried);
+    array_each (reset, &resets)
+        array_push(p->ex->arena, &thresholds, *reset);
     find_thresholds(p->logic, p->guess->condition, p->self, &thresholds);
     find_thresholds(p->logic, p->guess->goes_through, p->self, &thresholds);
     array_each (threshold, &thresholds) {

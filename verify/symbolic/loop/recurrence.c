@@ -96,10 +96,11 @@ void find_choice_thresholds(Logic *logic, const Term *term, const Term *variable
 
 // What the term comes to for each way of making the choices that vary from turn to turn.
 static void list_branches(const Recurrence *r, const Term *term, Terms *branches) {
+    const Formula *is_first = formula_le(r->logic, r->turn, term_constant(r->logic, 0));
     Atoms atoms = term_atoms(r->logic, term);
     for (size_t i = atoms.count; i-- > 0 && branches->count < MOST_BRANCHES;) {
         const Atom *choice = atoms.items[i];
-        if (choice->kind != ATOM_ITE || is_fixed(r, choice->term))
+        if (choice->kind != ATOM_ITE || is_fixed(r, choice->term) || choice->condition == is_first)
             continue;
         list_branches(r, term_replace(r->logic, term, choice->term, choice->left), branches);
         list_branches(r, term_replace(r->logic, term, choice->term, choice->right), branches);
@@ -116,7 +117,8 @@ static void list_branches(const Recurrence *r, const Term *term, Terms *branches
 static void offer_after_first_step(Recurrence *r, const Term *branch) {
     Logic *logic = r->logic;
     const Term *values[4] = {r->initial};
-    if (!term_mentions(branch, r->self))
+    if (!term_mentions(branch, r->self) ||
+        !is_outer(r, term_replace(logic, branch, r->self, r->initial)))
         return;
     for (int i = 1; i < 4; i++)
         values[i] = term_replace(logic, branch, r->self, values[i - 1]);
@@ -124,6 +126,17 @@ static void offer_after_first_step(Recurrence *r, const Term *branch) {
     if (is_fixed(r, values[1]) && term_sub(logic, values[3], values[2]) == step)
         offer_later(
             r, term_add(logic, values[1], term_mul(logic, step, term_plus(logic, r->turn, -1))));
+}
+
+// A step that is the same in every turn but the first.
+static void offer_after_odd_step(Recurrence *r, const Term *step) {
+    Logic *logic = r->logic;
+    const Term *second =
+        term_add(logic, r->initial, term_replace(logic, step, r->turn, term_constant(logic, 0)));
+    const Term *usual = term_replace(logic, step, r->turn, term_plus(logic, r->turn, 1));
+    if (is_fixed(r, usual))
+        offer_later(r,
+                    term_add(logic, second, term_mul(logic, usual, term_plus(logic, r->turn, -1))));
 }
 
 // A counter that goes round: by a test, or by `%`.
@@ -182,6 +195,19 @@ static void offer_two_steps(Recurrence *r, const Term *usual, const Term *other)
         }
 }
 
+// A counter that stops when it comes to a limit.
+static void offer_saturating(Recurrence *r, const Term *step) {
+    Logic *logic = r->logic;
+    Terms limits = {0};
+    find_choice_thresholds(logic, r->next, r->self, &limits);
+    array_each (limit, &limits)
+        if (is_fixed(r, *limit))
+            offer(r, step->range.low > 0
+                         ? term_min(logic, summed(r, step), term_max(logic, *limit, r->initial))
+                         : term_max(logic, summed(r, step),
+                                    term_min(logic, term_plus(logic, *limit, -1), r->initial)));
+}
+
 static void offer_toggle(Recurrence *r) {
     Logic *logic = r->logic;
     const Term *second = term_replace(logic, r->next, r->self, r->initial);
@@ -191,6 +217,16 @@ static void offer_toggle(Recurrence *r) {
                                    term_mod(logic, r->turn, term_constant(logic, 2)))));
 }
 
+Terms find_resets(Executor *ex, const Guess *guess, const Carried *carried) {
+    Recurrence r = {ex, ex->logic, guess, .turn = guess->turn};
+    Terms branches = {0}, resets = {0};
+    list_branches(&r, carried->next, &branches);
+    array_each (branch, &branches)
+        if (is_fixed(&r, *branch))
+            array_push(ex->arena, &resets, *branch);
+    return resets;
+}
+
 static void offer_by_branches(Recurrence *r) {
     Terms branches = {0}, steps = {0};
     list_branches(r, r->next, &branches);
@@ -198,7 +234,9 @@ static void offer_by_branches(Recurrence *r) {
     offer_remainders(r);
     array_each (branch, &branches) {
         const Term *step = term_sub(r->logic, *branch, r->self);
-        if (is_fixed(r, step)) {
+        if (is_outer(r, step) && !is_fixed(r, step)) {
+            offer_after_odd_step(r, step);
+        } else if (is_fixed(r, step)) {
             array_push(r->ex->arena, &steps, step);
             offer(r, summed(r, step));
             offer_rings(r, step, &branches);
@@ -209,6 +247,7 @@ static void offer_by_branches(Recurrence *r) {
     if (steps.count == 2) {
         offer_two_steps(r, steps.items[0], steps.items[1]);
         offer_two_steps(r, steps.items[1], steps.items[0]);
+        offer_saturating(r, term_add(r->logic, steps.items[0], steps.items[1]));
     }
 }
 
@@ -218,21 +257,25 @@ static void offer_by_branches(Recurrence *r) {
 static bool seems_right(const Recurrence *r, Carried *carried, const Term *form) {
     Executor *ex = r->ex;
     Logic *logic = r->logic;
-    Substitution *step = substitution_new(logic);
-    array_each (other, &r->guess->carried)
-        if (other->next)
-            substitution_bind(step, other->placeholder, other->next);
     const Formula *goes_on =
         formula_and(logic, formula_and(logic, r->guess->condition, r->guess->goes_through),
-                    formula_substitute(step, r->guess->condition));
+                    guess_next_condition(ex, r->guess));
     const Term *expected = term_replace(logic, form, r->turn, term_plus(logic, r->turn, 1));
+    Substitution *start = substitution_new(logic);
+    array_each (other, &r->guess->carried)
+        substitution_bind(start, other->placeholder, other->initial);
+    const Formula *starts_right = formula_implies(
+        logic, formula_substitute(start, r->guess->condition),
+        formula_eq(logic, term_replace(logic, form, r->turn, term_constant(logic, 0)), r->initial));
+    if (!holds_here(ex, starts_right, EFFORT_LIGHT))
+        return false;
     carried->form = form;
     const Formula *claim = formula_substitute(
         guess_forms(ex, r->guess),
         formula_implies(logic, goes_on, formula_eq(logic, carried->next, expected)));
     carried->form = NULL;
     return solver_prove(ex->out->solver, "closed form",
-                        execution_claim(ex->out, ex->state.path, claim), EFFORT_LIGHT);
+                        execution_claim(ex->out, ex->state.path, claim), EFFORT_NORMAL);
 }
 
 static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
@@ -271,6 +314,7 @@ void solve_recurrences(Executor *ex, Guess *guess) {
         array_each (carried, &guess->carried)
             has_found |= solve(ex, guess, carried, false);
         array_each (carried, &guess->carried)
-            has_found = has_found || (!ex->is_guessing && solve(ex, guess, carried, true));
+            has_found = has_found || (!ex->is_guessing && !guess->is_geometric &&
+                                      solve(ex, guess, carried, true));
     }
 }
