@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,18 +34,27 @@ static bool is_string(const Node *value) {
     return value->kind == NODE_TEXT && !value->is_plain;
 }
 
-static bool is_digits(const char *text) {
-    return text[0] && text[strspn(text, "0123456789")] == '\0';
+// As the executor does, this takes 16.0 and 1e3 for whole numbers, where a double holds them all.
+static bool read_whole(const Node *value, Wide *number) {
+    if (!is_bare(value))
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoull(value->text, &end, 10);
+    if (value->text[0] != '-' && !*end)
+        return errno == 0;
+    double real = strtod(value->text, &end);
+    if (*end || fabs(real) > 0x1p53 || real != floor(real))
+        return false;
+    *number = (int64_t)real;
+    return true;
 }
 
 uint64_t value_number(PlanReader *reader, const Node *value, const char *what, uint64_t min,
                       uint64_t max) {
-    if (is_bare(value) && is_digits(value->text)) {
-        errno = 0;
-        uint64_t number = strtoull(value->text, NULL, 10);
-        if (errno == 0 && number >= min && number <= max)
-            return number;
-    }
+    Wide number;
+    if (read_whole(value, &number) && number >= min && number <= max)
+        return (uint64_t)number;
     reader_fail(reader, value, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not %s",
                 what, min, max, span_text(reader->arena, value->span));
     return min;
@@ -129,11 +139,9 @@ uint32_t field_count(PlanReader *reader, const Node *object, const char *key, ui
 
 int32_t field_signed(PlanReader *reader, const Node *object, const char *key) {
     const Node *value = field(reader, object, key);
-    if (is_bare(value) && is_digits(value->text + (value->text[0] == '-'))) {
-        long long number = strtoll(value->text, NULL, 10);
-        if (number >= INT32_MIN && number <= INT32_MAX)
-            return (int32_t)number;
-    }
+    Wide number;
+    if (read_whole(value, &number) && number >= INT32_MIN && number <= INT32_MAX)
+        return (int32_t)number;
     reader_fail(reader, value, "%s must be a whole number that fits 32 bits", key);
     return 0;
 }

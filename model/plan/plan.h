@@ -12,6 +12,7 @@ enum {
     PLAN_MAX_BARRIERS = 16,
     PLAN_MAX_OP_SEMAPHORES = 16,
     PLAN_MAX_THREADS = 1024,
+    PLAN_MAX_PORT_BUFFERS = 512,
     PLAN_MAX_PORT_CHANNELS = 1024,
     PLAN_MAX_RANKS = 1024, // ours, not the executor's
 };
@@ -19,9 +20,9 @@ enum {
 typedef enum Area { AREA_INPUT, AREA_OUTPUT, AREA_SCRATCH, AREA_COUNT } Area;
 typedef enum Medium { MEDIUM_MEMORY, MEDIUM_PORT, MEDIUM_SWITCH, MEDIUM_NONE } Medium;
 
-// X(opcode, name, first source, further sources, first destinations, further destinations). The
-// four strings have a letter for each reference that the op needs, and one for any more that it
-// takes: o is an own buffer, r a remote one, w a switch channel's, and - is never used.
+// X(opcode, name, first source, further sources, first destinations, further destinations). Each
+// string has a letter for each reference that the op needs, and the letter after it is for any
+// more: o is an own buffer, r a remote one, w a switch channel's, and - is ignored.
 #define OPCODES(X)                                                                                 \
     X(OPCODE_NOP, "nop", "", '-', "", '-')                                                         \
     X(OPCODE_BARRIER, "barrier", "", '-', "", '-')                                                 \
@@ -80,6 +81,7 @@ typedef struct Reference {
     uint32_t index, size;
     uint32_t id;         // the position in the block's table; for an own buffer, its Area
     uint32_t peer;       // REACH_REMOTE
+    unsigned media;      // REACH_REMOTE: bit m is set if medium m can reach it
     const IdList *group; // REACH_SWITCH: its ranks
 } Reference;
 

@@ -56,17 +56,28 @@ static void read_channels(PlanReader *reader, PlanRank *rank, const Node *object
                     PLAN_MAX_PORT_CHANNELS);
 }
 
-static void read_tables(PlanReader *reader, PlanRank *rank, const Node *object) {
-    const Node *list = optional_list(reader, object, "channels", SIZE_MAX);
-    array_each (item, &list->items)
-        read_channels(reader, rank, *item);
-    list = optional_list(reader, object, "remote_buffers", SIZE_MAX);
+static void read_remotes(PlanReader *reader, PlanRank *rank, const Node *list) {
+    size_t through_ports = 0;
     array_each (item, &list->items) {
         Reference remote = {.reach = REACH_REMOTE};
         remote.peer = read_rank_number(reader, field(reader, *item, "rank"));
         remote.area = (Area)field_word(reader, *item, "type", AREA_WORDS);
+        const Node *media = field_list(reader, *item, "access_channel_types");
+        array_each (medium, &media->items)
+            remote.media |= 1U << value_word(reader, *medium, "a channel type", MEDIUM_WORDS);
+        through_ports += remote.media >> MEDIUM_PORT & 1;
         array_push(reader->arena, &rank->remotes, remote);
     }
+    if (through_ports > PLAN_MAX_PORT_BUFFERS)
+        reader_fail(reader, list, "a port request can name at most %d buffers",
+                    PLAN_MAX_PORT_BUFFERS);
+}
+
+static void read_tables(PlanReader *reader, PlanRank *rank, const Node *object) {
+    const Node *list = optional_list(reader, object, "channels", SIZE_MAX);
+    array_each (item, &list->items)
+        read_channels(reader, rank, *item);
+    read_remotes(reader, rank, optional_list(reader, object, "remote_buffers", SIZE_MAX));
     list = optional_list(reader, object, "semaphores", SIZE_MAX);
     array_each (item, &list->items)
         array_push(reader->arena, &rank->semaphores, field_signed(reader, *item, "init_value"));

@@ -84,6 +84,9 @@ static Reference read_target(BlockReader *block, const PlanOp *op, const Node *v
     Reference reference =
         (is_remote ? block->rank->remotes.items : block->rank->switches.items)[table->items[id]];
     reference.id = id;
+    if (is_remote && op->medium < MEDIUM_SWITCH && !(reference.media >> op->medium & 1))
+        reader_fail(reader, value, "the access_channel_types of remote buffer %u lack \"%s\"",
+                    table->items[id], MEDIUM_WORDS.items[op->medium]);
     return reference;
 }
 

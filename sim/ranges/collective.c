@@ -12,16 +12,13 @@ typedef struct Checking {
     bool has_failed;
 } Checking;
 
-static int64_t first_byte(const SimRun *run, Arena *arena, const Code *first, BufferId buffer,
-                          uint32_t rank) {
-    const Spec *spec = run->spec;
-    Evaluator evaluator = {
-        .point = run->point,
-        .variables = arena_copy(arena, run->point->variables, spec->variables.count, sizeof(Value)),
-        .indices[INDEX_RANK] = rank,
-        .steps_left = UINT16_MAX};
+static int64_t first_byte(const SimRun *run, const Code *first, BufferId buffer, uint32_t rank) {
+    Evaluator evaluator = {.point = run->point,
+                           .variables = run->ranges->variables,
+                           .indices[INDEX_RANK] = rank,
+                           .steps_left = UINT16_MAX};
     return (int64_t)evaluate_code(&evaluator, first).bits *
-           type_size(spec->buffers.items[buffer].type);
+           type_size(run->spec->buffers.items[buffer].type);
 }
 
 // The sum over ranks [first, end) of their inputs from byte `from` on, placed at `position`.
@@ -104,7 +101,7 @@ void collective_check(Touching *host, uint32_t launch) {
     Arena *arena = arena_new();
     int64_t *starts = arena_array(arena, int64_t, run->ranks);
     for (uint32_t rank = 0; rank < run->ranks; rank++)
-        starts[rank] = first_byte(run, arena, &collective->input_first, collective->input, rank);
+        starts[rank] = first_byte(run, &collective->input_first, collective->input, rank);
     Checking checking = {.host = host,
                          .collective = collective,
                          .launch = launch,
@@ -112,7 +109,6 @@ void collective_check(Touching *host, uint32_t launch) {
                                         type_size(run->spec->buffers.items[collective->input].type),
                          .input_starts = starts,
                          .addends = arena_array(arena, Addend, run->ranks)};
-    check_output(&checking,
-                 first_byte(run, arena, &collective->output_first, output->id, output->rank));
+    check_output(&checking, first_byte(run, &collective->output_first, output->id, output->rank));
     arena_free(arena);
 }

@@ -211,6 +211,8 @@ void mismatch_explain(const SimRun *run, const Mismatch *mismatch, Finding *find
         array_push(arena, &finding->details, "this operation wrote it last");
     else if (neighbour_writer(run, mismatch))
         array_push(arena, &finding->details, "this operation wrote the bytes next to it");
+    else
+        array_push(arena, &finding->details, "no operation has written it when the kernel ends");
     if (mismatch->launch > 0)
         array_push(arena, &finding->details,
                    arena_format(arena,

@@ -68,6 +68,8 @@ void ranges_open(SimRun *run) {
     *run->ranges = (Ranges){.cells = arena_array(run->arena, Cells, run->ranks * buffers),
                             .begun = arena_array(run->arena, Time, run->ranks),
                             .mixes = {.arena = run->arena},
+                            .variables = arena_copy(run->arena, run->point->variables,
+                                                    run->spec->variables.count, sizeof(Value)),
                             .compares_bytes = !run->byteless && !has_collective(run->spec)};
     for (uint32_t rank = 0; rank < run->ranks; rank++)
         for (BufferId id = 0; id < buffers; id++) {

@@ -18,6 +18,7 @@ struct Ranges {
     Cells *cells; // in the order of SimRun.memories
     Time *begun;  // for each rank, when its current launch began
     Mixes mixes;
+    Value *variables;      // a copy of the point's, for working out where a rank's input lies
     bool compares_bytes;   // equal bytes from different places count as the same value
     ARRAY(Clock *) clocks; // that visits hold
 

@@ -36,12 +36,27 @@ def run(bench: Bench) -> None:
     }
     for name, plan in plans.items():
         took = check(bench, plan)
-        bench.row(name, took.seconds, "s", at_most=SECONDS,
-                  detail=f"{count_ops(plan)} ops, {took.megabytes:.0f} MB")
+        bench.row(
+            name,
+            took.seconds,
+            "s",
+            at_most=SECONDS,
+            detail=f"{count_ops(plan)} ops, {took.megabytes:.0f} MB",
+        )
 
     few, many = (algorithms.allgather_ring(RANKS, instances=count) for count in (3, 30))
     quick, slow = check(bench, few), check(bench, many)
-    bench.row("allgather by a ring, 30 blocks", slow.seconds, "s", at_most=SECONDS,
-              detail=f"{count_ops(many)} ops, {slow.megabytes:.0f} MB")
-    bench.row("its time over that for a tenth of the ops", slow.seconds / quick.seconds, "x",
-              at_most=10, detail=str(quick))
+    bench.row(
+        "allgather by a ring, 30 blocks",
+        slow.seconds,
+        "s",
+        at_most=SECONDS,
+        detail=f"{count_ops(many)} ops, {slow.megabytes:.0f} MB",
+    )
+    bench.row(
+        "its time over that for a tenth of the ops",
+        slow.seconds / quick.seconds,
+        "x",
+        at_most=10,
+        detail=str(quick),
+    )

@@ -7,7 +7,9 @@ PACKETS = {"protocol": "LL", "use_double_scratch_buffer": True}
 
 def allreduce_direct(ranks, instances=1, **settings):
     """Each rank adds up its own part of all inputs, and writes it back to all."""
-    plan = Plan("allreduce", ranks, (ranks * instances, ranks * instances, 0), inplace=True, **settings)
+    plan = Plan(
+        "allreduce", ranks, (ranks * instances, ranks * instances, 0), inplace=True, **settings
+    )
     for rank in plan.ranks:
         for lane in range(instances):
             peers, part = plan.peers(rank), rank * instances + lane
@@ -21,9 +23,14 @@ def allreduce_packets(ranks, **settings):
     plan = Plan("allreduce", ranks, (ranks, ranks, 2 * ranks), inplace=True, **PACKETS, **settings)
     for rank in plan.ranks:
         peers, block = plan.peers(rank), plan.block(rank)
-        block.move("ppkt", [own("i", peer) for peer in peers], [remote(peer, "s", rank) for peer in peers])
-        block.move("respkt", [own("i", rank)] + [own("s", peer) for peer in peers],
-                   [own("i", rank)] + [remote(peer, "s", ranks + rank) for peer in peers])
+        block.move(
+            "ppkt", [own("i", peer) for peer in peers], [remote(peer, "s", rank) for peer in peers]
+        )
+        block.move(
+            "respkt",
+            [own("i", rank)] + [own("s", peer) for peer in peers],
+            [own("i", rank)] + [remote(peer, "s", ranks + rank) for peer in peers],
+        )
         for peer in peers:
             block.move("upkt", [own("s", ranks + peer)], [own("i", peer)])
     return plan.data()
@@ -34,10 +41,15 @@ def allreduce_packet_chain(ranks, **settings):
     plan = Plan("allreduce", ranks, (1, 1, 3), **PACKETS, **settings)
     plan.block(0).move("ppkt", [own("i", 0)], [remote(1, "s", 0)])
     for rank in plan.ranks[1:-1]:
-        block = plan.block(rank).move("recpkt", [own("i", 0), own("s", 0)], [own("o", 0), own("s", 1)])
+        block = plan.block(rank).move(
+            "recpkt", [own("i", 0), own("s", 0)], [own("o", 0), own("s", 1)]
+        )
         block.nop().move("ppkt", [own("s", 1)], [remote(rank + 1, "s", 0)], "port")
-    plan.block(ranks - 1).move("recspkt", [own("i", 0), own("s", 0)],
-                               [own("o", 0), own("s", 1)] + [remote(peer, "s", 2) for peer in plan.ranks[:-1]])
+    plan.block(ranks - 1).move(
+        "recspkt",
+        [own("i", 0), own("s", 0)],
+        [own("o", 0), own("s", 1)] + [remote(peer, "s", 2) for peer in plan.ranks[:-1]],
+    )
     for rank in plan.ranks[:-1]:
         plan.blocks[rank][0].move("upkt", [own("s", 2)], [own("o", 0)])
     return plan.data()
@@ -45,8 +57,15 @@ def allreduce_packet_chain(ranks, **settings):
 
 def allreduce_switch_ring(ranks, unit=1 << 20, credit=8, **settings):
     """Slices go through a ring in scratch: one block fills it, one adds, and one drains it."""
-    plan = Plan("allreduce", ranks, (ranks, ranks, ranks), (credit, 0, 0), inplace=True,
-                reuse_resources=True, **settings)
+    plan = Plan(
+        "allreduce",
+        ranks,
+        (ranks, ranks, ranks),
+        (credit, 0, 0),
+        inplace=True,
+        reuse_resources=True,
+        **settings,
+    )
     for rank in plan.ranks:
         peers = plan.peers(rank)
         fill = plan.block(rank).pipeline(unit).semaphore("sem_acquire", 0).nop()
@@ -66,8 +85,15 @@ def allreduce_get(ranks, **settings):
     """Two ranks only: each fetches its half of the other's input, adds it, and sends it back."""
     plan = Plan("allreduce", 2, (2, 2, 2), inplace=True, **settings)
     for rank, peer in ((0, 1), (1, 0)):
-        block = plan.block(rank).meet([peer]).nop().move("get", [remote(peer, "i", rank)], [own("s", rank)])
-        block.move("res", [own("i", rank), own("s", rank)], [own("i", rank), remote(peer, "i", rank)])
+        block = (
+            plan.block(rank)
+            .meet([peer])
+            .nop()
+            .move("get", [remote(peer, "i", rank)], [own("s", rank)])
+        )
+        block.move(
+            "res", [own("i", rank), own("s", rank)], [own("i", rank), remote(peer, "i", rank)]
+        )
         block.nop().meet([peer])
     return plan.data()
 
@@ -83,8 +109,12 @@ def allgather_groups(ranks, members=2, unit=None, **settings):
             block.barrier(members)
             if unit:
                 block.pipeline(unit)
-            block.move("put", [own("o", rank)] * len(peers), [remote(peer, "o", rank) for peer in peers],
-                       group=(member, members))
+            block.move(
+                "put",
+                [own("o", rank)] * len(peers),
+                [remote(peer, "o", rank) for peer in peers],
+                group=(member, members),
+            )
             block.end().barrier(members)
             if member == 0:
                 block.meet(peers)
@@ -101,7 +131,9 @@ def allgather_ring(ranks, instances=1, **settings):
             for step in range(ranks - 1):
                 part = (rank - step) % ranks * instances + lane
                 block.nop().move("put", [own("o", part)], [remote(after, "o", part)]).nop()
-                block.sync("signal", [after], lane=2 * lane + 1).sync("wait", [before], lane=2 * lane + 1)
+                block.sync("signal", [after], lane=2 * lane + 1).sync(
+                    "wait", [before], lane=2 * lane + 1
+                )
     return plan.data()
 
 
@@ -128,7 +160,12 @@ def reducescatter_ports(ranks, **settings):
     for rank in plan.ranks:
         peers = plan.peers(rank)
         block = plan.block(rank).meet(peers, "port")
-        block.move("pwsf", [own("i", peer) for peer in peers], [remote(peer, "s", rank) for peer in peers], "port")
+        block.move(
+            "pwsf",
+            [own("i", peer) for peer in peers],
+            [remote(peer, "s", rank) for peer in peers],
+            "port",
+        )
         block.sync("wait", peers, "port").nop()
         block.move("re", [own("o", 0)] + [own("s", peer) for peer in peers], [own("o", 0)])
     return plan.data()
@@ -139,7 +176,9 @@ def reducescatter_reads(ranks, **settings):
     for rank in plan.ranks:
         peers = plan.peers(rank)
         block = plan.block(rank).meet(peers).nop()
-        block.move("rre", [own("i", rank)] + [remote(peer, "i", rank) for peer in peers], [own("o", 0)])
+        block.move(
+            "rre", [own("i", rank)] + [remote(peer, "i", rank) for peer in peers], [own("o", 0)]
+        )
         block.nop().meet(peers)
     return plan.data()
 
@@ -151,10 +190,15 @@ def reducescatter_forwarded_packets(ranks, **settings):
         pack, forward, peers = plan.block(rank), plan.block(rank), plan.peers(rank)
         for peer in peers:
             pack.move("cpkt", [own("i", peer)], [own("s", peer)])
-            forward.move("rppkt", [own("s", peer)], [remote(peer, "s", ranks + rank)],
-                         "memory" if peer else "port")
-        plan.block(rank).move("repkt", [own("i", rank)] + [own("s", ranks + peer) for peer in peers],
-                              [own("o", 0)])
+            forward.move(
+                "rppkt",
+                [own("s", peer)],
+                [remote(peer, "s", ranks + rank)],
+                "memory" if peer else "port",
+            )
+        plan.block(rank).move(
+            "repkt", [own("i", rank)] + [own("s", ranks + peer) for peer in peers], [own("o", 0)]
+        )
     return plan.data()
 
 
@@ -163,7 +207,9 @@ def alltoall_pipelined(ranks, unit=64, **settings):
     for rank in plan.ranks:
         peers = plan.peers(rank)
         block = plan.block(rank).meet(peers).nop().pipeline(unit)
-        block.move("put", [own("i", peer) for peer in peers], [remote(peer, "o", rank) for peer in peers])
+        block.move(
+            "put", [own("i", peer) for peer in peers], [remote(peer, "o", rank) for peer in peers]
+        )
         block.move("copy", [own("i", rank)], [own("o", rank)]).end().nop().meet(peers)
     return plan.data()
 
@@ -178,6 +224,19 @@ def sendrecv(ranks, distance=1, opcode="pwsf", **settings):
     return plan.data()
 
 
-ALL = [allreduce_direct, allreduce_packets, allreduce_packet_chain, allreduce_switch_ring, allreduce_get,
-       allgather_groups, allgather_ring, allgather_switch, allgather_switch_packets, reducescatter_ports,
-       reducescatter_reads, reducescatter_forwarded_packets, alltoall_pipelined, sendrecv]
+ALL = [
+    allreduce_direct,
+    allreduce_packets,
+    allreduce_packet_chain,
+    allreduce_switch_ring,
+    allreduce_get,
+    allgather_groups,
+    allgather_ring,
+    allgather_switch,
+    allgather_switch_packets,
+    reducescatter_ports,
+    reducescatter_reads,
+    reducescatter_forwarded_packets,
+    alltoall_pipelined,
+    sendrecv,
+]

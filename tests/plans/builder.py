@@ -48,8 +48,10 @@ class Block:
         return self.sync("signal", peers, medium, lane).sync("wait", peers, medium, lane)
 
     def move(self, name, sources, targets, medium="memory", group=None, lane=0):
-        fields = {"src_buff": [self._reference(item, medium) for item in sources],
-                  "dst_buff": [self._reference(item, medium) for item in targets]}
+        fields = {
+            "src_buff": [self._reference(item, medium) for item in sources],
+            "dst_buff": [self._reference(item, medium) for item in targets],
+        }
         if any("switch" in item for item in sources + targets):
             fields["channel_type"] = "switch"
         elif any("remote" in item for item in sources + targets):
@@ -84,14 +86,22 @@ class Block:
         if "switch" in item:
             key = item.pop("switch")
             position(self.plan.switches[self.rank], key)
-            return {"switch_channel_id": position(self.channels.setdefault("switch", []), key), **item}
+            return {
+                "switch_channel_id": position(self.channels.setdefault("switch", []), key),
+                **item,
+            }
         return item
 
 
 class Plan:
     def __init__(self, collective, ranks, chunks, semaphores=(), **settings):
-        self.settings = {"name": collective, "collective": collective, "protocol": "Simple",
-                         "inplace": False, **settings}
+        self.settings = {
+            "name": collective,
+            "collective": collective,
+            "protocol": "Simple",
+            "inplace": False,
+            **settings,
+        }
         self.ranks, self.chunks, self.semaphores = range(ranks), chunks, semaphores
         self.blocks = [[] for _ in self.ranks]
         self.links = [{"memory": set(), "port": set()} for _ in self.ranks]
@@ -110,26 +120,49 @@ class Plan:
 
     def _rank(self, rank):
         tables = {medium: sorted(links) for medium, links in self.links[rank].items() if links}
-        channels = [{"channel_type": medium, "connected_to": [peer for _, peer in links]}
-                    for medium, links in tables.items()]
+        channels = [
+            {"channel_type": medium, "connected_to": [peer for _, peer in links]}
+            for medium, links in tables.items()
+        ]
         for area, ranks in self.switches[rank]:
             members = list(ranks or self.ranks)
-            channels.append({"channel_type": "switch", "buffer_type": area,
-                             "rank_groups": [{"size": len(members), "ranks": members}]})
+            channels.append(
+                {
+                    "channel_type": "switch",
+                    "buffer_type": area,
+                    "rank_groups": [{"size": len(members), "ranks": members}],
+                }
+            )
         tables["switch"] = self.switches[rank]
-        blocks = [{"id": number, "ops": block.ops,
-                   "channels": [{"channel_type": medium,
-                                 "channel_ids": [tables[medium].index(key) for key in keys]}
-                                for medium, keys in block.channels.items()],
-                   "remote_buffer_refs": [{"access_channel_type": medium, "remote_buffer_ids": ids}
-                                          for medium, ids in block.remotes.items()]}
-                  for number, block in enumerate(self.blocks[rank])]
-        return {"id": rank, **dict(zip(("input_chunks", "output_chunks", "scratch_chunks"), self.chunks)),
-                "channels": channels,
-                "remote_buffers": [{"rank": peer, "type": area, "access_channel_types": [medium]}
-                                   for peer, area, medium in self.remotes[rank]],
-                "semaphores": [{"init_value": value} for value in self.semaphores],
-                "threadblocks": blocks}
+        blocks = [
+            {
+                "id": number,
+                "ops": block.ops,
+                "channels": [
+                    {
+                        "channel_type": medium,
+                        "channel_ids": [tables[medium].index(key) for key in keys],
+                    }
+                    for medium, keys in block.channels.items()
+                ],
+                "remote_buffer_refs": [
+                    {"access_channel_type": medium, "remote_buffer_ids": ids}
+                    for medium, ids in block.remotes.items()
+                ],
+            }
+            for number, block in enumerate(self.blocks[rank])
+        ]
+        return {
+            "id": rank,
+            **dict(zip(("input_chunks", "output_chunks", "scratch_chunks"), self.chunks)),
+            "channels": channels,
+            "remote_buffers": [
+                {"rank": peer, "type": area, "access_channel_types": [medium]}
+                for peer, area, medium in self.remotes[rank]
+            ],
+            "semaphores": [{"init_value": value} for value in self.semaphores],
+            "threadblocks": blocks,
+        }
 
 
 def dumps(value, indent=0, used=0):
@@ -141,5 +174,8 @@ def dumps(value, indent=0, used=0):
     if isinstance(value, list):
         lines = [inner + dumps(item, indent + 2) for item in value]
     else:
-        lines = [f'{inner}"{key}": {dumps(item, indent + 2, len(key) + 4)}' for key, item in value.items()]
+        lines = [
+            f'{inner}"{key}": {dumps(item, indent + 2, len(key) + 4)}'
+            for key, item in value.items()
+        ]
     return flat[0] + "\n" + ",\n".join(lines) + "\n" + " " * indent + flat[-1]

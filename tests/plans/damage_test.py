@@ -87,5 +87,7 @@ class Damage(PlanCase):
                 if report["verdict"] == "ok":
                     self.assertIsNone(failure(plan))
             caught[kind] += report["verdict"] == "violated"
-        print(f"{caught.total()} of {PLANS} are caught, and no schedule breaks the rest: {dict(caught)}")
+        print(
+            f"{caught.total()} of {PLANS} are caught, and no schedule breaks the rest: {dict(caught)}"
+        )
         self.assertTrue(all(caught[kind] for kind in DAMAGES), caught)

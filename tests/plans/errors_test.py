@@ -32,8 +32,13 @@ FAULTS = [
     ((*RANK, "output_chunks"), 4, "refuses every call"),
     ((*RANK, "input_chunks"), 2.5, "input_chunks must be a whole number"),
     ((*RANK, "channels", 0, "connected_to", 0), 2, "rank 2 is not among the 2 ranks"),
-    ((*RANK, "channels", 0), {"channel_type": "switch", "buff": "s"}, 'needs the key "buffer_type"'),
+    (
+        (*RANK, "channels", 0),
+        {"channel_type": "switch", "buff": "s"},
+        'needs the key "buffer_type"',
+    ),
     ((*RANK, "remote_buffers", 0, "type"), "x", 'must be "i", "o" or "s"'),
+    ((*RANK, "remote_buffers", 0, "access_channel_types"), ["port"], 'lack "memory"'),
     ((*BLOCK, "id"), 1, "rank 1, block 0: its id is 1"),
     ((*BLOCK, "channels", 0, "channel_ids"), [0] * 17, "overruns the executor's table of 16"),
     ((*BLOCK, "remote_buffer_refs", 0, "remote_buffer_ids"), [0] * 17, "table of 16"),
@@ -81,7 +86,7 @@ class Refusals(PlanCase):
 
     def test_the_line_is_the_ops(self):
         text = dumps(changed((*SUM, "name"), "rress"))
-        line = text[:text.index("rress")].count("\n") + 1
+        line = text[: text.index("rress")].count("\n") + 1
         message = self.refusal(self.write("plan.json", text))
         self.assertIn(f"plan.json:{line}:", message)
         self.assertIn("did you mean 'rres'?", message)
@@ -89,6 +94,11 @@ class Refusals(PlanCase):
     def test_what_only_yaml_would_take(self):
         text = json.dumps(algorithms.allreduce_direct(2))
         self.assertIn("not valid JSON", self.refusal(self.write("plan.json", text[:-1] + ",}")))
+
+    def test_a_repeated_key(self):
+        text = json.dumps(algorithms.allreduce_direct(2))
+        message = self.refusal(self.write("plan.json", text[:-1] + ', "inplace": false}'))
+        self.assertIn("duplicate", message)
 
     def test_a_size_that_the_executor_refuses(self):
         self.assertIn("32", self.refusal("specs/plans/allreduce.json", "--set", "bytes=48"))
@@ -101,10 +111,15 @@ class Refusals(PlanCase):
 class Spellings(PlanCase):
     def test_layout_does_not_matter(self):
         plan = algorithms.allreduce_direct(2, max_message_size=2**64 - 1)
-        texts = [json.dumps(plan, separators=(",", ":")), json.dumps(plan, indent="\t", sort_keys=True),
-                 "\ufeff" + dumps(plan).replace("\n", "\r\n"), json.dumps(plan, separators=("\n,", "\n:")),
-                 json.dumps({**plan, "comment": "\U0001f600 \x7f/"}),
-                 json.dumps({**plan, "comment": "\x85\u2028\x7f"}, ensure_ascii=False)]
+        texts = [
+            json.dumps(plan, separators=(",", ":")),
+            json.dumps(plan, indent="\t", sort_keys=True),
+            "\ufeff" + dumps(plan).replace("\n", "\r\n"),
+            json.dumps(plan, separators=("\n,", "\n:")),
+            json.dumps({**plan, "buffer_alignment": 16.0}),
+            json.dumps({**plan, "comment": "\U0001f600 \x7f/"}),
+            json.dumps({**plan, "comment": "\x85\u2028\x7f"}, ensure_ascii=False),
+        ]
         specs = {self.sliceproof("import", self.write("plan.json", text)).stdout for text in texts}
         self.assertEqual(len(specs), 1)
 

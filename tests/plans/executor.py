@@ -47,28 +47,45 @@ class Run:
         self.halves = 2 if plan.get("use_double_scratch_buffer") else 1
         self.slot = None
         gathers = plan["inplace"] and plan["collective"] == "allgather"
-        scratch = (self.chunk * (count if gathers else 1) * first["scratch_chunks"] * self.halves
-                   * (2 if plan["protocol"] == "LL" else 1))
+        scratch = (
+            self.chunk
+            * (count if gathers else 1)
+            * first["scratch_chunks"]
+            * self.halves
+            * (2 if plan["protocol"] == "LL" else 1)
+        )
         if plan.get("reuse_resources"):
             scratch = 1 << 27
             self.slot = -(-(1 << 26) // self.halves // first["scratch_chunks"] // VECTOR) * VECTOR
         self.memories = [self._allocate(scratch) for _ in self.gpus]
         self.counters, self.queues, self.agents = Counter(), {}, []
-        self.inputs = [[[self.random.getrandbits(32) for _ in range(size // WORD)] for _ in self.gpus]
-                       for _ in range(launches)]
+        self.inputs = [
+            [[self.random.getrandbits(32) for _ in range(size // WORD)] for _ in self.gpus]
+            for _ in range(launches)
+        ]
         for rank, gpu in enumerate(self.gpus):
             for number, semaphore in enumerate(gpu["semaphores"]):
                 self.counters["semaphore", rank, number] = semaphore["init_value"]
 
     def _allocate(self, scratch):
         if not self.plan["inplace"]:
-            return {"i": Memory(self.sizes["i"]), "o": Memory(self.sizes["o"]), "s": Memory(scratch)}
+            return {
+                "i": Memory(self.sizes["i"]),
+                "o": Memory(self.sizes["o"]),
+                "s": Memory(scratch),
+            }
         shared = Memory(max(self.sizes.values()))
         return {"i": shared, "o": shared, "s": Memory(scratch)}
 
     def start(self, rank, area):
-        is_inner = self.plan["inplace"] and area != "s" and self.sizes[area] < max(self.sizes.values())
+        is_inner = (
+            self.plan["inplace"] and area != "s" and self.sizes[area] < max(self.sizes.values())
+        )
         return rank * self.sizes[area] if is_inner else 0
+
+    def fill(self, rank, launch):
+        for at, word in enumerate(self.inputs[launch][rank]):
+            self.memories[rank]["i"][self.start(rank, "i") + WORD * at] = word
 
     def output(self, rank):
         start = self.start(rank, "o")
@@ -78,9 +95,13 @@ class Run:
         inputs, count = self.inputs[launch], len(self.gpus)
         part = slice(rank * len(inputs[0]) // count, (rank + 1) * len(inputs[0]) // count)
         total = [sum(column) & 0xFFFFFFFF for column in zip(*inputs)]
-        return {"allreduce": total, "reducescatter": total[part], "allgather": sum(inputs, []),
-                "alltoall": sum((words[part] for words in inputs), []),
-                "sendrecv": inputs[rank - 1]}.get(self.plan["collective"])
+        return {
+            "allreduce": total,
+            "reducescatter": total[part],
+            "allgather": sum(inputs, []),
+            "alltoall": sum((words[part] for words in inputs), []),
+            "sendrecv": inputs[rank - 1],
+        }.get(self.plan["collective"])
 
     def spawn(self, generator):
         """Speeds differ by orders of magnitude, so that some agents fall far behind."""
@@ -90,11 +111,12 @@ class Run:
     def host(self, rank):
         for launch in range(self.launches):
             yield
-            for at, word in enumerate(self.inputs[launch][rank]):
-                self.memories[rank]["i"][self.start(rank, "i") + WORD * at] = word
-            threads = [self.spawn(Thread(self, rank, block, lane, launch).run(block["ops"]))
-                       for block in self.gpus[rank]["threadblocks"]
-                       for lane in range(self.plan["num_threads_per_block"])]
+            self.fill(rank, launch)
+            threads = [
+                self.spawn(Thread(self, rank, block, lane, launch).run(block["ops"]))
+                for block in self.gpus[rank]["threadblocks"]
+                for lane in range(self.plan["num_threads_per_block"])
+            ]
             yield lambda: all(thread.gi_frame is None for thread in threads)
             # A copy that is still queued is only a note, so the caller lets it read its source.
             yield lambda: not any(queue for key, queue in self.queues.items() if key[0] == rank)
@@ -131,7 +153,11 @@ class Run:
 class Thread:
     def __init__(self, run, rank, block, lane, launch):
         self.shared, self.rank, self.block, self.lane = run, rank, block, lane
-        self.gpu, self.lanes, self.flag = run.gpus[rank], run.plan["num_threads_per_block"], launch + 1
+        self.gpu, self.lanes, self.flag = (
+            run.gpus[rank],
+            run.plan["num_threads_per_block"],
+            launch + 1,
+        )
         self.half = run.memories[rank]["s"].size // 2 if run.halves == 2 and launch % 2 else 0
         self.op, self.done, self.unit = None, 0, 2**32 - 1
 
@@ -160,18 +186,28 @@ class Thread:
     def _barrier(self):
         yield from self._nop()
         if self.lane == 0:
-            yield from self._meet(("barrier", self.rank, self.op["barrier_id"]), self.op["num_threadblocks"])
+            yield from self._meet(
+                ("barrier", self.rank, self.op["barrier_id"]), self.op["num_threadblocks"]
+            )
         yield from self._nop()
 
     def _table(self, key, kind, medium, ids):
-        return [number for entry in self.block[key] if entry[kind] == medium for number in entry[ids]]
+        return [
+            number for entry in self.block[key] if entry[kind] == medium for number in entry[ids]
+        ]
 
     def _channel(self):
         """This lane's channel: its medium, its peer, and how many before it lead there."""
         medium = self.op["channel_type"]
-        peers = [peer for entry in self.gpu["channels"] if entry["channel_type"] == medium
-                 for peer in entry["connected_to"]]
-        number = self._table("channels", "channel_type", medium, "channel_ids")[self.op["channel_ids"][self.lane]]
+        peers = [
+            peer
+            for entry in self.gpu["channels"]
+            if entry["channel_type"] == medium
+            for peer in entry["connected_to"]
+        ]
+        number = self._table("channels", "channel_type", medium, "channel_ids")[
+            self.op["channel_ids"][self.lane]
+        ]
         return medium, peers[number], peers[:number].count(peers[number])
 
     def _post(self, key):
@@ -197,11 +233,11 @@ class Thread:
             yield from self._take((medium, peer, self.rank, nth))
 
     def _sem_release(self):
-        for number in self.op["semaphore_ids"][self.lane:self.lane + 1]:
+        for number in self.op["semaphore_ids"][self.lane : self.lane + 1]:
             yield from self._post(("semaphore", self.rank, number))
 
     def _sem_acquire(self):
-        for number in self.op["semaphore_ids"][self.lane:self.lane + 1]:
+        for number in self.op["semaphore_ids"][self.lane : self.lane + 1]:
             yield from self._take(("semaphore", self.rank, number))
 
     # Addresses
@@ -210,16 +246,27 @@ class Thread:
         if "type" in reference:
             return [self.rank], reference["type"]
         if "buffer_id" in reference:
-            table = self._table("remote_buffer_refs", "access_channel_type", self.op["channel_type"], "remote_buffer_ids")
+            table = self._table(
+                "remote_buffer_refs",
+                "access_channel_type",
+                self.op["channel_type"],
+                "remote_buffer_ids",
+            )
             entry = self.gpu["remote_buffers"][table[reference["buffer_id"]]]
             return [entry["rank"]], entry["type"]
         switches = [entry for entry in self.gpu["channels"] if entry["channel_type"] == "switch"]
-        entry = switches[self._table("channels", "channel_type", "switch", "channel_ids")[reference["switch_channel_id"]]]
+        entry = switches[
+            self._table("channels", "channel_type", "switch", "channel_ids")[
+                reference["switch_channel_id"]
+            ]
+        ]
         return entry["rank_groups"][0]["ranks"], entry["buffer_type"]
 
     def _share(self, reference, shift=0):
         group = self.op.get("tbg_info", {"tb_id": 0, "tbg_size": 1})
-        return even_start(reference["size"] * self.shared.chunk, group["tb_id"] + shift, group["tbg_size"])
+        return even_start(
+            reference["size"] * self.shared.chunk, group["tb_id"] + shift, group["tbg_size"]
+        )
 
     def _length(self, reference):
         return self._share(reference, 1) - self._share(reference)
@@ -237,7 +284,10 @@ class Thread:
     def _plain(self, reference, position=None, area=None):
         """The places that a reference stands for: a memory, an offset, and whether in packets."""
         ranks, own_area = self._owners(reference)
-        area, position = area or own_area, self._position(reference) if position is None else position
+        area, position = (
+            area or own_area,
+            self._position(reference) if position is None else position,
+        )
         if "type" in reference and self.op.get("channel_type") != "port":
             position += self.half if area == "s" else self.shared.start(self.rank, area)
         return [(self.shared.memories[rank][area], position, False) for rank in ranks]
@@ -248,7 +298,10 @@ class Thread:
     def _packed(self, reference):
         ranks, area = self._owners(reference)
         area = "s" if "type" in reference else area
-        return [(self.shared.memories[rank][area], self.half + 2 * self._offset(reference), True) for rank in ranks]
+        return [
+            (self.shared.memories[rank][area], self.half + 2 * self._offset(reference), True)
+            for rank in ranks
+        ]
 
     def _slice(self, reference):
         return min((self._length(reference) - self.done) % 2**32, self.unit)
@@ -258,9 +311,17 @@ class Thread:
     def _add(self, targets, sources, size, piece=VECTOR):
         for first in range(self.lane * piece, size, self.lanes * piece):
             words = range(first, first + piece, WORD)
-            flags = [(memory, start + 2 * at + WORD) for memory, start, packed in sources if packed for at in words]
+            flags = [
+                (memory, start + 2 * at + WORD)
+                for memory, start, packed in sources
+                if packed
+                for at in words
+            ]
             yield lambda: all(memory[at] == self.flag for memory, at in flags)
-            sums = [sum(memory[start + at * (1 + packed)] for memory, start, packed in sources) for at in words]
+            sums = [
+                sum(memory[start + at * (1 + packed)] for memory, start, packed in sources)
+                for at in words
+            ]
             yield
             for memory, start, packed in targets:
                 for at, value in zip(words, sums):
@@ -274,31 +335,44 @@ class Thread:
                 if at % VECTOR == 0:
                     yield
                 target[0][target[1] + at] = source[0][source[1] + at]
+
         self.shared.enqueue((self.rank, *self._channel()[1:]), copy())
 
     def _pairs(self):
         return list(zip(self.op["src_buff"], self.op["dst_buff"]))
 
     def _re(self):
-        targets, sources = ([place for item in self.op[key] for place in self._plain(item)]
-                            for key in ("dst_buff", "src_buff"))
-        yield from self._add(targets, sources, self._slice(self.op["src_buff"][0]),
-                             WORD if self.op["name"] == "glres" else VECTOR)
+        targets, sources = (
+            [place for item in self.op[key] for place in self._plain(item)]
+            for key in ("dst_buff", "src_buff")
+        )
+        yield from self._add(
+            targets,
+            sources,
+            self._slice(self.op["src_buff"][0]),
+            WORD if self.op["name"] == "glres" else VECTOR,
+        )
 
     _copy = _res = _rre = _rres = _glres = _gstore = _re
 
     def _get(self):
         for source, target in self._pairs():
-            yield from self._add(self._plain(target, self._position(source)),
-                                 self._plain(source, self._position(target)), self._slice(source))
+            yield from self._add(
+                self._plain(target, self._position(source)),
+                self._plain(source, self._position(target)),
+                self._slice(source),
+            )
 
     def _put(self):
         if self.op["channel_type"] == "memory":
             for source, target in self._pairs():
-                yield from self._add(self._plain(target), self._plain(source, area=self.op["src_buff"][0]["type"]),
-                                     self._slice(target))
+                yield from self._add(
+                    self._plain(target),
+                    self._plain(source, area=self.op["src_buff"][0]["type"]),
+                    self._slice(target),
+                )
             return
-        for source, target in self._pairs()[self.lane:self.lane + 1]:
+        for source, target in self._pairs()[self.lane : self.lane + 1]:
             self._queue(*self._plain(target), *self._plain(source), self._slice(target))
             if self.op["name"] != "put":
                 yield from self._signal()
@@ -312,17 +386,21 @@ class Thread:
         return self._add(targets, sources, self._length(measure or self.op["src_buff"][0]), PAYLOAD)
 
     def _cpkt(self):
-        (source, target), = self._pairs()
+        ((source, target),) = self._pairs()
         yield from self._packets(self._packed(target), self._whole(source))
 
     def _upkt(self):
-        (source, target), = self._pairs()
+        ((source, target),) = self._pairs()
         yield from self._packets(self._whole(target), self._packed(source))
 
     def _ppkt(self):
         for entry, (source, target) in enumerate(self._pairs()):
             if self.op["channel_type"] == "memory":
-                yield from self._packets(self._packed(target), self._whole(source, self.op["src_buff"][0]["type"]), source)
+                yield from self._packets(
+                    self._packed(target),
+                    self._whole(source, self.op["src_buff"][0]["type"]),
+                    source,
+                )
             elif entry == self.lane:
                 self._queue(*self._packed(target), *self._packed(source), 2 * self._length(source))
 
@@ -333,14 +411,16 @@ class Thread:
         yield from self._packets([] if is_port else targets, self._packed(source))
         if is_port:
             yield from self._nop()
-            for target in targets[self.lane:self.lane + 1]:
+            for target in targets[self.lane : self.lane + 1]:
                 self._queue(target, *self._packed(source), 2 * self._length(source))
 
     _gstorepkt = _rppkt
 
     def _repkt(self):
-        targets, sources = (self._whole(self.op[key][0]) + [self._packed(item)[0] for item in self.op[key][1:]]
-                            for key in ("dst_buff", "src_buff"))
+        targets, sources = (
+            self._whole(self.op[key][0]) + [self._packed(item)[0] for item in self.op[key][1:]]
+            for key in ("dst_buff", "src_buff")
+        )
         yield from self._packets(targets, sources)
 
     _respkt = _recpkt = _recspkt = _repkt

@@ -23,12 +23,18 @@ class WrongBytes(PlanCase):
         plan = algorithms.reducescatter_reads(3)
         sources = ops_of(plan)[3]["src_buff"]
         sources.append(sources[1])
-        self.assertIn("has ranks 0 and 2, has rank 1 more than once", self.message(self.sim(plan, 48), "result"))
+        self.assertIn(
+            "has ranks 0 and 2, has rank 1 more than once",
+            self.message(self.sim(plan, 48), "result"),
+        )
 
     def test_bytes_from_the_wrong_place(self):
         plan = algorithms.alltoall_pipelined(2)
         ops_of(plan)[3]["ops"][1]["src_buff"][0]["index"] = 1
-        self.assertIn("output[0..16) of rank 0 holds input[16..32) of rank 0", self.message(self.sim(plan, 32), "result"))
+        self.assertIn(
+            "output[0..16) of rank 0 holds input[16..32) of rank 0",
+            self.message(self.sim(plan, 32), "result"),
+        )
 
     def test_data_that_stops_in_scratch(self):
         plan = algorithms.allreduce_packets(2)
@@ -66,15 +72,41 @@ class WrongBytes(PlanCase):
         for rank in plan.ranks:
             part = [switch("i", rank % 2, ranks=(rank & 2, rank | 1))]
             plan.block(rank).meet([rank ^ 1]).nop().move("glres", part, part).nop().meet([rank ^ 1])
-        self.assertRegex(self.message(self.sim(plan.data(), 32), "result"),
-                         "has ranks (0 and 1, lacks ranks 2 and 3|2 and 3, lacks ranks 0 and 1)")
+        self.assertRegex(
+            self.message(self.sim(plan.data(), 32), "result"),
+            "has ranks (0 and 1, lacks ranks 2 and 3|2 and 3, lacks ranks 0 and 1)",
+        )
+
+
+class UnequalRanks(PlanCase):
+    def test_each_has_its_own_scratch_size(self):
+        plan = algorithms.reducescatter_ports(3)
+        plan["gpus"][2]["scratch_chunks"] = 2
+        self.assert_says(self.sim(plan, 48), "ok")
+        plan["gpus"][1]["scratch_chunks"] = 2
+        self.assertIn("bounds", broken(self.sim(plan, 48)))
+
+    def test_a_sender_applies_its_own_half_to_its_peer(self):
+        plan = algorithms.allreduce_packets(2)
+        plan["gpus"][1]["scratch_chunks"] += 1
+        self.assertIn("deadlock", broken(self.sim(plan, 32)))
+
+    def test_each_semaphore_has_its_own_first_value(self):
+        plan = algorithms.allreduce_switch_ring(2)
+        for gpu in plan["gpus"]:
+            gpu["semaphores"] += [{"init_value": at % 3} for at in range(500)]
+        self.assert_says(self.sim(plan, 32), "ok")
+        plan["gpus"][1]["semaphores"][0]["init_value"] = 0
+        self.assertIn("deadlock", broken(self.sim(plan, 32)))
 
 
 class Ordering(PlanCase):
     def test_threads_are_ordered_only_where_the_same_one_has_the_byte(self):
         def copies(index):
             plan = Plan("test", 1, (2, 2, 2), num_threads_per_block=4)
-            plan.block(0).move("copy", [own("i", 0, 2)], [own("s", 0, 2)]).move("copy", [own("s", index)], [own("o", 0)])
+            plan.block(0).move("copy", [own("i", 0, 2)], [own("s", 0, 2)]).move(
+                "copy", [own("s", index)], [own("o", 0)]
+            )
             return plan.data()
 
         self.assert_says(self.sim(copies(0), 2 * 80), "ok")

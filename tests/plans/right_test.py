@@ -10,7 +10,9 @@ MIB, GIB = 1 << 20, 1 << 30
 
 
 def small(ranks):
-    return [build(ranks, max_message_size=1 << 16, num_threads_per_block=64) for build in algorithms.ALL]
+    return [
+        build(ranks, max_message_size=1 << 16, num_threads_per_block=64) for build in algorithms.ALL
+    ]
 
 
 class RightPlans(PlanCase):
@@ -30,17 +32,31 @@ class RightPlans(PlanCase):
             self.assert_all_pass(self.reports_on("sim", small(ranks)))
 
     def test_what_the_call_chooses(self):
-        for options in (["--dtype", "half"], ["--dtype", "int32", "--packet", "8"], ["--group-split", "device"]):
+        for options in (
+            ["--dtype", "half"],
+            ["--dtype", "int32", "--packet", "8"],
+            ["--group-split", "device"],
+        ):
             self.assert_all_pass(self.reports_on("sim", small(2), *options))
 
     def test_an_imported_spec_has_the_plans_verdicts(self):
         def verdicts(report):
-            return {(c["check"], c.get("subject"), c["status"], str(c.get("params"))) for c in report["checks"]}
+            return {
+                (c["check"], c.get("subject"), c["status"], str(c.get("params")))
+                for c in report["checks"]
+            }
 
-        for name in ("allreduce", "allreduce_packets", "allreduce_lacks_a_rank", "allgather_group_pipeline"):
+        for name in (
+            "allreduce",
+            "allreduce_packets",
+            "allreduce_lacks_a_rank",
+            "allgather_group_pipeline",
+        ):
             plan = f"specs/plans/{name}.json"
             spec = self.write("imported.yaml", self.sliceproof("import", plan).stdout)
-            self.assertEqual(verdicts(self.report("check", spec)), verdicts(self.report("check", plan)))
+            self.assertEqual(
+                verdicts(self.report("check", spec)), verdicts(self.report("check", plan))
+            )
 
     def test_many_gibibytes_need_no_memory(self):
         self.assert_says(self.sim(algorithms.allreduce_direct(8), 4 * GIB), "ok")

@@ -20,6 +20,12 @@ class SharedPlans(PlanCase):
         table = (folder / "EXPECTED.tsv").read_text().splitlines()
         for row in csv.DictReader(table, delimiter="\t"):
             with self.subTest(**row):
-                report = self.report("sim", folder / row["plan"], "--group-split", row["split"],
-                                     "--set", f"bytes={row['bytes']}")
+                report = self.report(
+                    "sim",
+                    folder / row["plan"],
+                    "--group-split",
+                    row["split"],
+                    "--set",
+                    f"bytes={row['bytes']}",
+                )
                 self.assert_says(report, row["sim"].replace("wrong", "violated"))
