@@ -71,7 +71,9 @@ static const char *excuse(const SimRun *run, Check check, Status *status) {
     const Engine *engine = run->engine;
     if (!engine || !engine->stop)
         return NULL;
-    if (engine->stop != STOP_DEADLOCK || run->options.provable_only)
+    bool is_explained =
+        engine->stop == STOP_DEADLOCK || (engine->stop == STOP_STEPS && engine->is_broken);
+    if (!is_explained || run->options.provable_only)
         *status = STATUS_UNKNOWN;
     return engine->stop_reason;
 }

@@ -21,8 +21,9 @@ typedef struct Batch {
     Column *results[MAX_VECTOR_WIDTH];
     const Column *values[MAX_VECTOR_WIDTH];
     bool has_undefined_values;
-    const uint8_t *packed; // by lane: the bytes to store
-    const Mask *counted;   // NULL if all reads count
+    const uint64_t *bits[MAX_VECTOR_WIDTH]; // of the values
+    const uint8_t *packed;                  // by lane: the bytes to store
+    const Mask *counted;                    // NULL if all reads count
 } Batch;
 
 // Neighbouring lanes whose addresses are good, and lie in one area.
@@ -119,12 +120,19 @@ static void fetch(const Batch *batch, const Area *area, Stretch lanes, const uin
                      area->memory->bytes + part * batch->element, positions, count, batch->type);
 }
 
+// For a local array: sets one for each of the lanes.
+static void find_positions(const Batch *batch, const Area *area, Stretch lanes,
+                           uint64_t *positions) {
+    uint64_t size = (uint64_t)area->memory->size, start = lanes.first * size;
+    for (size_t lane = lanes.first; lane < lanes.end; lane++, start += size)
+        *positions++ = start + batch->offsets[lane];
+}
+
 static void load_local(const Batch *batch, const Area *area, Stretch lanes) {
     uint64_t positions[MAX_LANES];
-    for (uint32_t lane = lanes.first; lane < lanes.end; lane++)
-        positions[lane] = (uint64_t)position(batch, area, lane);
-    fetch(batch, area, lanes, positions + lanes.first);
-    find_undefined_loads(batch, area, lanes, positions + lanes.first);
+    find_positions(batch, area, lanes, positions);
+    fetch(batch, area, lanes, positions);
+    find_undefined_loads(batch, area, lanes, positions);
 }
 
 static void count_reads(Batch *batch, Area *area, const Visit *visit) {
@@ -239,22 +247,39 @@ static void watch_write(Batch *batch, Area *area, const Visit *visit) {
         area_count(batch->engine, area, &batch->crew, visit, true);
 }
 
-static void serve_store(Batch *batch, Area *area, Stretch lanes) {
-    bool is_local = area->memory->buffer->space == SPACE_LOCAL;
-    for (uint32_t lane = lanes.first; lane < lanes.end;) {
-        Visit visit = next_visit(batch, (Stretch){lane, is_local ? lane + 1 : lanes.end});
-        visit.incoming = batch->packed + lane * batch->reach.bytes;
-        if (!is_local)
-            watch_write(batch, area, &visit);
-        int64_t at = position(batch, area, lane);
-        size_t size = (size_t)(visit.bytes.end - visit.bytes.first);
-        memcpy(area->memory->bytes + at, visit.incoming, size);
-        if (area->undefined)
-            memset(area->undefined + at, 0, size);
-        if (batch->has_undefined_values)
-            store_undefined(batch, area, visit.lanes);
-        lane = visit.lanes.end;
+static void store_local(const Batch *batch, const Area *area, Stretch lanes) {
+    static const uint64_t defined[MAX_LANES];
+    uint64_t positions[MAX_LANES];
+    size_t count = lanes.end - lanes.first;
+    find_positions(batch, area, lanes, positions);
+    for (size_t part = 0; part < batch->width; part++) {
+        size_t at = part * batch->element;
+        lanes_scatter(area->memory->bytes + at, positions, batch->bits[part] + lanes.first, count,
+                      batch->element);
+        lanes_scatter(area->undefined + at, positions, defined, count, batch->element);
     }
+}
+
+static void store_visible(Batch *batch, Area *area, Stretch lanes) {
+    while (lanes.first < lanes.end) {
+        Visit visit = next_visit(batch, lanes);
+        visit.incoming = batch->packed + lanes.first * batch->reach.bytes;
+        watch_write(batch, area, &visit);
+        size_t size = (size_t)(visit.bytes.end - visit.bytes.first);
+        memcpy(area->memory->bytes + visit.bytes.first, visit.incoming, size);
+        if (area->undefined)
+            memset(area->undefined + visit.bytes.first, 0, size);
+        lanes.first = visit.lanes.end;
+    }
+}
+
+static void serve_store(Batch *batch, Area *area, Stretch lanes) {
+    if (area->memory->buffer->space == SPACE_LOCAL)
+        store_local(batch, area, lanes);
+    else
+        store_visible(batch, area, lanes);
+    if (batch->has_undefined_values)
+        store_undefined(batch, area, lanes);
 }
 
 void run_store(Engine *engine, Squad *squad, const Stmt *stmt) {
@@ -267,9 +292,10 @@ void run_store(Engine *engine, Squad *squad, const Stmt *stmt) {
     for (size_t part = 0; part < access->width; part++) {
         batch.values[part] = gang_evaluate(&squad->gang, access->values[part], false);
         batch.has_undefined_values |= batch.values[part]->has_undefined;
+        batch.bits[part] = machine_spread(&engine->machine, batch.values[part], active);
         lanes_pack(packed + active->first * stride + part * batch.element,
-                   machine_spread(&engine->machine, batch.values[part], active) + active->first,
-                   active->end - active->first, batch.element, stride);
+                   batch.bits[part] + active->first, active->end - active->first, batch.element,
+                   stride);
     }
     batch.packed = packed;
     engine->changes++;

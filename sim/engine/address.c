@@ -3,6 +3,8 @@
 
 #include "sim/engine/memory.h"
 
+enum { ADDRESS_STEPS = 64 };
+
 Area *squad_area(const Engine *engine, const Squad *squad, const Value *pointer) {
     Space space = engine->run->spec->buffers.items[pointer->buffer].space;
     if (space == SPACE_GLOBAL)
@@ -14,10 +16,6 @@ Area *squad_area(const Engine *engine, const Squad *squad, const Value *pointer)
     return &(space == SPACE_SHARED ? squad->block->shared : squad->locals)[pointer->buffer];
 }
 
-static const char *ideal_text(Arena *arena, Value value, int64_t unit) {
-    return value.is_lost ? "another value" : wide_string(arena, value.ideal / unit);
-}
-
 static void report_wrapped(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {
     Finding *finding = lane_violation(engine, lane, 1, CHECK_OVERFLOW, NULL, reach->pointer->span);
     if (!finding)
@@ -27,7 +25,8 @@ static void report_wrapped(Engine *engine, const Reach *reach, Value pointer, ui
     int64_t size = type_size(buffer->type);
     finding->message = arena_format(
         arena, "the index into %s has wrapped: it is %" PRId64 ", where unbounded integers give %s",
-        buffer->name, (int64_t)pointer.bits / size, ideal_text(arena, pointer, size));
+        buffer->name, (int64_t)pointer.bits / size,
+        pointer.is_lost ? "another value" : wide_string(arena, pointer.ideal / size));
     finding->help = "work it out in a wider type, or write wrapping(...) if the wrap is meant";
 }
 
@@ -78,6 +77,7 @@ static void report_misaligned(Engine *engine, const Reach *reach, Value pointer,
 }
 
 Area *check_address(Engine *engine, const Reach *reach, Value pointer, uint32_t lane) {
+    engine->machine.steps += ADDRESS_STEPS;
     if (pointer.is_undefined) {
         Mask alone = mask_of(lane, lane + 1);
         report_undefined(engine, &alone, reach->pointer, "is used in an address");
@@ -96,19 +96,10 @@ Area *check_address(Engine *engine, const Reach *reach, Value pointer, uint32_t 
     return area;
 }
 
-bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane, const char *what) {
-    Arena *arena = engine->run->report->arena;
-    if (number.is_undefined) {
-        Mask alone = mask_of(lane, lane + 1);
-        report_undefined(engine, &alone, expr, "is an argument of this call");
-        return false;
-    }
-    Finding *finding = what && value_is_wrapped(expr->type, number)
-                           ? lane_violation(engine, lane, 1, CHECK_OVERFLOW, NULL, expr->span)
-                           : NULL;
-    if (finding)
-        finding->message = arena_format(
-            arena, "%s has wrapped: it is %" PRId64 ", where unbounded integers give %s", what,
-            (int64_t)number.bits, ideal_text(arena, number, 1));
-    return true;
+bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane) {
+    if (!number.is_undefined)
+        return true;
+    Mask alone = mask_of(lane, lane + 1);
+    report_undefined(engine, &alone, expr, "is an argument of this call");
+    return false;
 }

@@ -89,7 +89,7 @@ static void start_squad(Engine *engine, Cta *block, uint32_t role, const Layout 
     column_set_bits(&indices[INDEX_GROUP], (uint32_t)(block->index - (uint64_t)first_block));
     column_set_bits(&indices[INDEX_RANK], block->rank);
     column_set_bits(&indices[INDEX_LAUNCH], rank->launch);
-    gang_start(&squad->gang, layout->size, lanes_in_step(engine));
+    gang_start(&squad->gang, 0, layout->size, lanes_in_step(engine));
     squad_make_ready(engine, squad);
     history_start(engine, squad);
 }

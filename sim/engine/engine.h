@@ -185,7 +185,9 @@ struct Engine {
     const Stmt *recent[RECENT_TICKS]; // by time, round and round
     uint64_t changes;                 // counts what could end a spin
     uint64_t started_count, ended_count, random_count, next_poll;
-    int64_t room; // bytes that may still be taken
+    int64_t room;        // bytes that may still be taken
+    uint64_t turn_start; // the machine's steps when the squad began to run
+    bool is_broken; // a thread has broken `overflow` or `bounds`, so its loops may have gone wild
     Stop stop;
     const char *stop_reason;
     Doubt doubt;
@@ -292,6 +294,8 @@ void run_shared(Engine *engine);
 
 // Runs until every block has ended, or the run stops.
 void engine_run(Engine *engine);
+// Stops the run if it is out of steps, memory or time.
+void engine_poll(Engine *engine);
 void squad_make_ready(Engine *engine, Squad *squad);
 // As gang_block() and gang_wake().
 void squad_block(Engine *engine, Squad *squad, const Mask *lanes, Wait wait);

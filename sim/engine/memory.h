@@ -55,7 +55,7 @@ Area *squad_area(const Engine *engine, const Squad *squad, const Value *pointer)
 // Reports what is wrong with one lane's address. NULL if the access cannot be made.
 Area *check_address(Engine *engine, const Reach *reach, Value pointer, uint32_t lane);
 // A count or another number of a statement. False, with a finding, if it is undefined.
-bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane, const char *what);
+bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane);
 
 // access.c
 

@@ -6,7 +6,8 @@
 #include "sim/explain/history.h"
 #include "sim/sync/sync.h"
 
-static const uint64_t BLOCK_STEP_LIMIT = 1ULL << 34;
+// A block that has broken a check is given less time to end.
+static const uint64_t BLOCK_STEP_LIMIT = 1ULL << 34, BROKEN_STEP_LIMIT = 1ULL << 28;
 static const Time LAST_TIME = UINT32_MAX - (1 << 24);
 enum { POLL_STEPS = 1 << 22, EFFECT_STEPS = 128, MIXED_BLOCKS = 8, LONGEST_TURN_BITS = 8 };
 
@@ -77,7 +78,7 @@ static void stop_for_steps(Engine *engine, uint64_t limit) {
                              "the run was stopped after %" PRIu64
                              " steps; --step-limit allows more",
                              limit));
-    if (!nest)
+    if (!nest || engine->is_broken)
         return;
     Finding *finding =
         report_add(engine->run->report, CHECK_DEADLOCK, NULL, STATUS_UNKNOWN, nest->loop->span,
@@ -86,13 +87,15 @@ static void stop_for_steps(Engine *engine, uint64_t limit) {
     describe_lane(engine, finding, engine->squad, gang->pc, gang->active.first);
 }
 
-// Looks, now and then, at what could end the run early. `block_steps` are those of the running
-// block.
-static void poll_limits(Engine *engine, uint64_t block_steps) {
+void engine_poll(Engine *engine) {
     const SimOptions *options = &engine->run->options;
-    uint64_t steps = engine->machine.steps;
-    if (options->step_limit ? steps > options->step_limit : block_steps > BLOCK_STEP_LIMIT)
-        stop_for_steps(engine, options->step_limit ? options->step_limit : BLOCK_STEP_LIMIT);
+    uint64_t steps = engine->machine.steps, limit = options->step_limit, counted = steps;
+    if (!limit) {
+        limit = engine->is_broken ? BROKEN_STEP_LIMIT : BLOCK_STEP_LIMIT;
+        counted = engine->squad ? engine->squad->block->steps + steps - engine->turn_start : 0;
+    }
+    if (counted > limit && !engine->stop)
+        stop_for_steps(engine, limit);
     if (engine->time > LAST_TIME)
         engine_stop(engine, STOP_STEPS, "the run was stopped after 4 billion accesses");
     if (engine->room < (int64_t)engine->machine.pool.bytes)
@@ -169,7 +172,8 @@ static bool run_instruction(Engine *engine, Squad *squad, const Instruction *ins
 
 static void run_squad(Engine *engine, Squad *squad) {
     Cta *block = squad->block;
-    uint64_t turn = UINT64_MAX, before = engine->machine.steps;
+    uint64_t turn = UINT64_MAX;
+    engine->turn_start = engine->machine.steps;
     if (engine->trial.schedule) {
         gang_choose_group(&squad->gang, engine_random(engine));
         turn = 1ULL << engine_random(engine) % LONGEST_TURN_BITS;
@@ -179,12 +183,12 @@ static void run_squad(Engine *engine, Squad *squad) {
         engine->instruction = gang_advance(&squad->gang);
         if (!engine->instruction)
             break;
-        poll_limits(engine, block->steps + engine->machine.steps - before);
+        engine_poll(engine);
         if (engine->stop || !run_instruction(engine, squad, engine->instruction))
             break;
     }
     engine->squad = NULL;
-    block->steps += engine->machine.steps - before;
+    block->steps += engine->machine.steps - engine->turn_start;
     if (gang_can_run(&squad->gang))
         squad_make_ready(engine, squad);
 }
@@ -239,7 +243,7 @@ void engine_run(Engine *engine) {
             break;
     }
     if (engine->room < 0)
-        poll_limits(engine, 0);
+        engine_poll(engine);
     if (!engine->stop && engine->residents.count) {
         report_deadlock(engine);
         engine_stop(engine, STOP_DEADLOCK, "the threads never end");

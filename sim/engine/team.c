@@ -58,7 +58,7 @@ static bool prepare(Call *call) {
     const Team *team = call->team;
     Value given = argument(call, team->count, true);
     int64_t count = (int64_t)given.bits;
-    if (!check_number(engine, team->count, given, call->lanes->first, "the count") || !count)
+    if (!check_number(engine, team->count, given, call->lanes->first) || !count)
         return false;
     if (count < 0) {
         report_negative_count(call, count);
@@ -124,6 +124,7 @@ static bool perform_share(const Call *call, uint32_t lane, bool only_polls) {
         Crew all = squad_crew(engine, call->squad);
         Cohort cohort = {0, 1, crew_cohort(&all, lane)->clock};
         Crew alone = {all.first + lane, 1, all.time, all.stmt, &cohort, 1};
+        engine_poll(engine);
         if (!perform(call, &alone, &piece, &call->lanes->mask))
             return false;
     }

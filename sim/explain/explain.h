@@ -37,15 +37,19 @@ void describe_lane(const Engine *engine, Finding *finding, const Squad *squad, u
 // "y[3, 17] on rank 1", in the report's arena.
 const char *byte_name(const SimRun *run, const Memory *memory, int64_t byte);
 
-// These are about the squad that runs. `fate` ends the sentence "an uninitialized value ...".
-void report_undefined(Engine *engine, const Mask *lanes, const Expr *expr, const char *fate);
-void report_undefined_bytes(Engine *engine, const Crew *crew, uint32_t lane, const Memory *memory,
-                            int64_t byte, const char *fate);
+// These are about the squad that runs.
 void report_negative_size(Engine *engine, uint32_t lane, BufferId buffer, const Expr *expr,
                           int64_t size);
 void report_ragged_size(Engine *engine, uint32_t lane, BufferId buffer, const Expr *expr,
                         int64_t size);
 void report_misuse(Engine *engine, uint32_t lane, const char *message);
+
+// undefined.c
+
+// `fate` ends the sentence "an uninitialized value ...".
+void report_undefined(Engine *engine, const Mask *lanes, const Expr *expr, const char *fate);
+void report_undefined_bytes(Engine *engine, const Crew *crew, uint32_t lane, const Memory *memory,
+                            int64_t byte, const char *fate);
 
 // deadlock.c
 

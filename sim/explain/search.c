@@ -86,6 +86,7 @@ void search_schedules(const SimRun *run, bool wants_any) {
     SimOptions options = quiet_options(run);
     uint64_t spent = 0, plain_steps = run->engine->machine.steps;
     options.step_limit = SLOWDOWN * plain_steps + SPARE_STEPS;
+    options.step_limit = options.step_limit < SEARCH_STEPS ? options.step_limit : SEARCH_STEPS;
     for (uint64_t schedule = 1;
          (wants_any || wants_result) && schedule <= MOST_SCHEDULES &&
          spent + plain_steps < SEARCH_STEPS && !control_should_stop(&options.control);

@@ -109,6 +109,7 @@ static Finding *add_violation(Engine *engine, uint32_t count, Check check, const
     SimRun *run = engine->run;
     if (run->options.provable_only && !check_is_provable(check))
         return NULL;
+    engine->is_broken |= check == CHECK_OVERFLOW || check == CHECK_BOUNDS;
     Finding *known = find_violation(run->report, check, subject, span);
     known = known ? known : find_stand_in(run->report, check, subject);
     if (known) {
@@ -202,33 +203,6 @@ void finding_add_bytes(const SimRun *run, Finding *finding, BufferId id, Range b
         array_push(arena, listed, elements);
     }
     finding->element_count += elements.end - elements.first;
-}
-
-void report_undefined(Engine *engine, const Mask *lanes, const Expr *expr, const char *fate) {
-    Span span = expr->span.source ? expr->span : engine->instruction->stmt->span;
-    Finding *finding = lane_violation(engine, mask_first(lanes), mask_count(lanes),
-                                      CHECK_UNINITIALIZED, NULL, span);
-    if (!finding)
-        return;
-    Arena *arena = engine->run->report->arena;
-    finding->message = arena_format(arena, "an uninitialized value %s", fate);
-    const Hollow *hollow = &engine->squad->hollow;
-    if (hollow->stmt)
-        array_push(arena, &finding->remarks,
-                   {hollow->stmt->span,
-                    hollow->memory
-                        ? arena_format(arena, "this read %s, which held no value",
-                                       byte_name(engine->run, hollow->memory, hollow->byte))
-                        : "this shuffle read from a lane that took no part in it"});
-}
-
-void report_undefined_bytes(Engine *engine, const Crew *crew, uint32_t lane, const Memory *memory,
-                            int64_t byte, const char *fate) {
-    Finding *finding =
-        crew_violation(engine, crew, lane, CHECK_UNINITIALIZED, NULL, crew->stmt->span);
-    if (finding)
-        finding->message = arena_format(engine->run->report->arena, "%s holds no value, and %s",
-                                        byte_name(engine->run, memory, byte), fate);
 }
 
 static void report_size(Engine *engine, uint32_t lane, Check check, BufferId buffer,

@@ -32,14 +32,14 @@ static void park_active(Gang *gang) {
     gang->is_running = false;
 }
 
-void gang_start(Gang *gang, uint32_t size, uint32_t group_size) {
+void gang_start(Gang *gang, uint32_t pc, uint32_t size, uint32_t group_size) {
     gang->live = mask_of(0, size);
     gang->is_running = gang->has_told = false;
     gang->parked.count = gang->group = 0;
     gang_forget_turns(gang);
     for (uint32_t first = 0; first < size; first += group_size) {
         Mask lanes = mask_of(first, size - first > group_size ? first + group_size : size);
-        park(gang, &lanes, 0, first / group_size, (Wait){0});
+        park(gang, &lanes, pc, first / group_size, (Wait){0});
     }
 }
 

@@ -44,8 +44,8 @@ typedef struct Gang {
 } Gang;
 
 void gang_init(Gang *gang, Machine *machine, const Program *program);
-// Puts lanes [0, size) at the start, in groups of `group_size`.
-void gang_start(Gang *gang, uint32_t size, uint32_t group_size);
+// Puts lanes [0, size) at an instruction, in groups of `group_size`.
+void gang_start(Gang *gang, uint32_t pc, uint32_t size, uint32_t group_size);
 
 // Runs the current group as far as it can alone. Returns NULL if it has no strand left to run, or
 // else the instruction at which the active lanes stand:

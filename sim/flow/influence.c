@@ -66,20 +66,17 @@ static void trace_ideal(Tracer *tracer, const Expr *expr, bool is_needed) {
         trace_ideal(tracer, expr->operands[i], is_needed);
 }
 
-static void trace_ideal_of_data(const Expr *expr, void *tracer) {
+static void trace_unneeded_ideal(const Expr *expr, void *tracer) {
     trace_ideal(tracer, expr, false);
 }
 
-static void trace_ideal_of_size(const Expr *expr, void *tracer) {
+static void trace_needed_ideal(const Expr *expr, void *tracer) {
     trace_ideal(tracer, expr, true);
 }
 
 static bool uses_ideals(const Program *program, const Instruction *instruction) {
-    const Stmt *stmt = instruction->stmt;
-    if (instruction->action == ACTION_ASSIGN)
-        return program_slot(program, stmt->assign.variable)->needs_ideal;
-    return instruction->action == ACTION_EFFECT &&
-           (stmt->kind == STMT_TEAM || stmt->kind == STMT_COPY || stmt->kind == STMT_SYNC);
+    return instruction->action == ACTION_ASSIGN &&
+           program_slot(program, instruction->stmt->assign.variable)->needs_ideal;
 }
 
 void program_trace_influence(Program *program) {
@@ -90,8 +87,8 @@ void program_trace_influence(Program *program) {
             const Instruction *instruction = &program->code.items[at];
             trace_steering(&tracer, instruction);
             instruction_each_input(instruction,
-                                   uses_ideals(program, instruction) ? trace_ideal_of_size
-                                                                     : trace_ideal_of_data,
+                                   uses_ideals(program, instruction) ? trace_needed_ideal
+                                                                     : trace_unneeded_ideal,
                                    &tracer);
         }
     }

@@ -92,7 +92,8 @@ static void compile_loop(Compiler *compiler, const Stmt *stmt) {
     compile_block(compiler, &stmt->loop.step);
     aim(compiler, emit(compiler, ACTION_TURN, stmt, NULL), head);
     aim(compiler, test, here(compiler));
-    nest->has_no_end = always_holds(stmt->loop.condition) && !has_way_out(compiler, head);
+    nest->has_way_out = has_way_out(compiler, head);
+    nest->has_no_end = !nest->has_way_out && always_holds(stmt->loop.condition);
     compiler->nest = nest->outer;
 }
 

@@ -16,7 +16,8 @@ typedef enum Action {
 typedef struct Nest {
     const Stmt *loop;
     const struct Nest *outer;
-    bool has_no_end; // the types alone make its condition true, and nothing jumps out of it
+    bool has_way_out; // other than its condition
+    bool has_no_end;  // the types alone make its condition true, and nothing jumps out of it
 } Nest;
 
 typedef struct Instruction {

@@ -125,6 +125,16 @@ VECTORIZED static bool compare(Op op, Type type, uint64_t *restrict out, const O
     return false;
 }
 
+// The rarer operations on floats are a call for each lane, which is still far less than op_apply().
+static bool apply_by_call(const Expr *expr, uint64_t *restrict out, const Operands *in,
+                          size_t count) {
+    if (expr->op == OP_CONVERT)
+        EACH(number_convert(expr->operands[0]->type, expr->type, x), 0);
+    if (expr->op == OP_BITCAST)
+        EACH(number_bitcast(expr->type, x), 0);
+    EACH(float_apply(expr->op, expr->type, x, y, in->c[i]), 0);
+}
+
 // Which NaN a GPU gives, and which of two zeros, is left to op_apply().
 #define ARITHMETIC(read, write)                                                                    \
     case OP_ADD: EACH(write(read(x) + read(y)), read(r) != read(r));                               \
@@ -140,47 +150,47 @@ VECTORIZED static bool compare(Op op, Type type, uint64_t *restrict out, const O
     (uint64_t)(((read(x) < read(y)) == (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
 
 // NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN.
-VECTORIZED static bool apply_to_f32(Op op, uint64_t *restrict out, const Operands *in,
+VECTORIZED static bool apply_to_f32(const Expr *expr, uint64_t *restrict out, const Operands *in,
                                     size_t count) {
     const uint64_t *c = in->c;
-    switch (op) {
+    switch (expr->op) {
         ARITHMETIC(F32, float_bits);
     case OP_ABS: EACH(float_bits(fabsf(F32(x))), F32(r) != F32(r));
     case OP_SQRT: EACH(float_bits(sqrtf(F32(x))), F32(r) != F32(r));
     case OP_FMA: EACH(float_bits(fmaf(F32(x), F32(y), F32(c[i]))), F32(r) != F32(r));
-    default: return false;
+    default: return apply_by_call(expr, out, in, count);
     }
 }
 
-VECTORIZED static bool apply_to_f64(Op op, uint64_t *restrict out, const Operands *in,
+VECTORIZED static bool apply_to_f64(const Expr *expr, uint64_t *restrict out, const Operands *in,
                                     size_t count) {
-    switch (op) {
+    switch (expr->op) {
         ARITHMETIC(F64, double_bits);
-    default: return false;
+    default: return apply_by_call(expr, out, in, count);
     }
 }
 
-VECTORIZED static bool apply_to_f16(Op op, uint64_t *restrict out, const Operands *in,
+VECTORIZED static bool apply_to_f16(const Expr *expr, uint64_t *restrict out, const Operands *in,
                                     size_t count) {
-    switch (op) {
+    switch (expr->op) {
         ARITHMETIC(F16, half_from_float);
-    default: return false;
+    default: return apply_by_call(expr, out, in, count);
     }
 }
 
-VECTORIZED static bool apply_to_bf16(Op op, uint64_t *restrict out, const Operands *in,
+VECTORIZED static bool apply_to_bf16(const Expr *expr, uint64_t *restrict out, const Operands *in,
                                      size_t count) {
-    switch (op) {
+    switch (expr->op) {
         ARITHMETIC(BF16, bf16_from_float);
-    default: return false;
+    default: return apply_by_call(expr, out, in, count);
     }
 }
 
 #define PAIR(from, to) ((from)*TYPE_COUNT + (to))
 
-VECTORIZED static bool convert_float(Type from, Type to, uint64_t *restrict out, const Operands *in,
+VECTORIZED static bool convert_float(const Expr *expr, uint64_t *restrict out, const Operands *in,
                                      size_t count) {
-    switch (PAIR(from, to)) {
+    switch (PAIR(expr->operands[0]->type, expr->type)) {
     case PAIR(TYPE_F16, TYPE_F32): EACH(float_bits(F16(x)), F32(r) != F32(r));
     case PAIR(TYPE_F16, TYPE_F64): EACH(double_bits(F16(x)), F64(r) != F64(r));
     case PAIR(TYPE_BF16, TYPE_F32): EACH(float_bits(BF16(x)), F32(r) != F32(r));
@@ -189,13 +199,14 @@ VECTORIZED static bool convert_float(Type from, Type to, uint64_t *restrict out,
     case PAIR(TYPE_F32, TYPE_BF16): EACH(bf16_from_float(F32(x)), F32(x) != F32(x));
     case PAIR(TYPE_F32, TYPE_F64): EACH(double_bits(F32(x)), F64(r) != F64(r));
     case PAIR(TYPE_F64, TYPE_F32): EACH(float_bits((float)F64(x)), F64(x) != F64(x));
-    default: return false;
+    default: return apply_by_call(expr, out, in, count);
     }
 }
 // NOLINTEND(misc-redundant-expression)
 
-VECTORIZED static bool convert_integer(Type from, Type to, bool may_wrap, uint64_t *restrict out,
+VECTORIZED static bool convert_integer(const Expr *expr, bool may_wrap, uint64_t *restrict out,
                                        const Operands *in, size_t count) {
+    Type from = expr->operands[0]->type, to = expr->type;
     uint64_t huge = from == TYPE_U64 ? 1ULL << 63 : 0;
     if (to == TYPE_BOOL)
         EACH(x != 0, 0);
@@ -204,7 +215,7 @@ VECTORIZED static bool convert_integer(Type from, Type to, bool may_wrap, uint64
     if (to == TYPE_F64)
         EACH(double_bits((double)(int64_t)x), x & huge);
     if (!type_is_integer(to))
-        return false;
+        return apply_by_call(expr, out, in, count);
     uint64_t kept = UINT64_MAX >> (64 - 8 * type_size(to));
     uint64_t sign = type_is_signed(to) ? kept / 2 + 1 : 0, checked = may_wrap ? 0 : UINT64_MAX;
     huge = (from == TYPE_U64) != (to == TYPE_U64) ? 1ULL << 63 : 0;
@@ -217,9 +228,10 @@ bool lanes_apply(const Expr *expr, bool may_wrap, uint64_t *restrict out, const 
     switch (expr->op) {
     case OP_OFFSET: return apply_offset(expr, out, in, count);
     case OP_EQUAL ... OP_GREATER_EQUAL: return compare(expr->op, from, out, in, count);
+    case OP_BITCAST: return apply_by_call(expr, out, in, count);
     case OP_CONVERT:
-        return type_is_integer(from) ? convert_integer(from, expr->type, may_wrap, out, in, count)
-                                     : convert_float(from, expr->type, out, in, count);
+        return type_is_integer(from) ? convert_integer(expr, may_wrap, out, in, count)
+                                     : convert_float(expr, out, in, count);
     default: break;
     }
     switch (expr->type) {
@@ -228,10 +240,10 @@ bool lanes_apply(const Expr *expr, bool may_wrap, uint64_t *restrict out, const 
     case TYPE_I64:
     case TYPE_U64: return apply_to_64_bits(expr, may_wrap, out, in, count);
     case TYPE_BOOL: return expr->op == OP_NOT && apply_to_any_width(expr, out, in, count);
-    case TYPE_F16: return apply_to_f16(expr->op, out, in, count);
-    case TYPE_BF16: return apply_to_bf16(expr->op, out, in, count);
-    case TYPE_F32: return apply_to_f32(expr->op, out, in, count);
-    case TYPE_F64: return apply_to_f64(expr->op, out, in, count);
+    case TYPE_F16: return apply_to_f16(expr, out, in, count);
+    case TYPE_BF16: return apply_to_bf16(expr, out, in, count);
+    case TYPE_F32: return apply_to_f32(expr, out, in, count);
+    case TYPE_F64: return apply_to_f64(expr, out, in, count);
     default: return false;
     }
 }

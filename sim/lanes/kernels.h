@@ -44,6 +44,9 @@ void lanes_load(uint64_t *restrict out, const uint8_t *bytes, size_t count, Type
 // Loads a number of `type` from `bytes` at each offset.
 void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
                   size_t count, Type type);
+// Stores each number's low `size` bytes at its offset.
+void lanes_scatter(uint8_t *restrict bytes, const uint64_t *offsets, const uint64_t *lanes,
+                   size_t count, unsigned size);
 // Stores each number's low `size` bytes, `stride` bytes after the one before.
-void lanes_pack(uint8_t *restrict out, const uint64_t *lanes, size_t count, unsigned size,
+void lanes_pack(uint8_t *restrict bytes, const uint64_t *lanes, size_t count, unsigned size,
                 size_t stride);

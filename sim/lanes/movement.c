@@ -72,22 +72,29 @@ VECTORIZED void lanes_load(uint64_t *restrict out, const uint8_t *bytes, size_t 
 }
 
 void lanes_gather(uint64_t *restrict out, const uint8_t *bytes, const uint64_t *offsets,
-                  size_t count, Type type){LOAD_BY_TYPE(offsets[i])}
+                  size_t count, Type type) {
+    LOAD_BY_TYPE(offsets[i])
+}
 
-#define PACK(Number, step)                                                                         \
+#define STORE(Number, offset)                                                                      \
     for (size_t i = 0; i < count; i++)                                                             \
-        memcpy(out + i * (step), &(Number){(Number)lanes[i]}, sizeof(Number));                     \
+        memcpy(bytes + (offset), &(Number){(Number)lanes[i]}, sizeof(Number));                     \
     return
 
-VECTORIZED void lanes_pack(uint8_t *restrict out, const uint64_t *lanes, size_t count,
+#define STORE_BY_SIZE(offset)                                                                      \
+    switch (size) {                                                                                \
+    case 1: STORE(uint8_t, offset);                                                                \
+    case 2: STORE(uint16_t, offset);                                                               \
+    case 4: STORE(uint32_t, offset);                                                               \
+    default: STORE(uint64_t, offset);                                                              \
+    }
+
+void lanes_scatter(uint8_t *restrict bytes, const uint64_t *offsets, const uint64_t *lanes,
+                   size_t count, unsigned size){STORE_BY_SIZE(offsets[i])}
+
+VECTORIZED void lanes_pack(uint8_t *restrict bytes, const uint64_t *lanes, size_t count,
                            unsigned size, size_t stride) {
-    if (size == 4 && stride == 4) {
-        PACK(uint32_t, 4);
-    }
-    switch (size) {
-    case 1: PACK(uint8_t, stride);
-    case 2: PACK(uint16_t, stride);
-    case 4: PACK(uint32_t, stride);
-    default: PACK(uint64_t, stride);
-    }
+    if (stride == size)
+        STORE_BY_SIZE(i * size)
+    STORE_BY_SIZE(i * stride)
 }

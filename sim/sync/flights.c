@@ -181,7 +181,7 @@ void run_copy(Engine *engine, Squad *squad, const Stmt *stmt) {
     Mask lanes = squad->gang.active.mask;
     mask_each (lane, &lanes) {
         Value bytes = argument(squad, copy->bytes, lane);
-        if (!check_number(engine, copy->bytes, bytes, lane, "the size") || !bytes.bits)
+        if (!check_number(engine, copy->bytes, bytes, lane) || !bytes.bits)
             continue;
         Flight flight = {stmt, .bytes = (int64_t)bytes.bits};
         Value through = argument(squad, copy->through.pointer, lane);

@@ -32,6 +32,8 @@ typedef struct Caution {
     // The waits before the latest one that was ordered after all others, and the posts by then.
     Clock *settled_waits;
     int64_t settled_count, settled_posts;
+    Clock *sure; // the last answer of sure_knowledge(), and what it was asked
+    int64_t sure_needed, sure_posts;
     bool is_grantable;
 } Caution;
 
@@ -62,8 +64,8 @@ static void clear(Semaphore *semaphore) {
     drop_posts(semaphore, semaphore->post_count);
     free(semaphore->posts);
     Caution *caution = &semaphore->caution;
-    Clock *clocks[] = {semaphore->taken, caution->all_posts, caution->granted, caution->all_waits,
-                       caution->settled_waits};
+    Clock *clocks[] = {semaphore->taken,   caution->all_posts,     caution->granted,
+                       caution->all_waits, caution->settled_waits, caution->sure};
     for (size_t i = 0; i < COUNT_OF(clocks); i++)
         clock_drop(clocks[i]);
 }
@@ -135,10 +137,16 @@ static Clock *sure_knowledge(Semaphore *semaphore, int64_t needed) {
         return NULL;
     if (needed == semaphore->post_count)
         return clock_keep(semaphore->caution.all_posts);
-    Clock *known = clock_keep(*post_at(semaphore, needed - 1));
-    for (int64_t i = needed; i < semaphore->post_count && known; i++)
-        clock_meet(&known, *post_at(semaphore, i));
-    return known;
+    Caution *caution = &semaphore->caution;
+    if (caution->sure_needed != needed || caution->sure_posts != semaphore->post_count) {
+        clock_drop(caution->sure);
+        caution->sure = clock_keep(*post_at(semaphore, needed - 1));
+        for (int64_t i = needed; i < semaphore->post_count && caution->sure; i++)
+            clock_meet(&caution->sure, *post_at(semaphore, i));
+        caution->sure_needed = needed;
+        caution->sure_posts = semaphore->post_count;
+    }
+    return clock_keep(caution->sure);
 }
 
 static Clock *learn_cautiously(Engine *engine, Semaphore *semaphore, const Waiter *waiter) {

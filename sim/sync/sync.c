@@ -87,8 +87,7 @@ static void serve_by_arguments(Engine *engine, Squad *squad, const Stmt *stmt) {
                 continue;
             Value number = agree_on(&callers, sync->numbers[i], numbers[i]);
             callers.numbers[i] = (int64_t)number.bits;
-            is_defined &= check_number(engine, sync->numbers[i], number, rest.first,
-                                       sync->kind == SYNC_MBAR_EXPECT ? "the byte count" : NULL);
+            is_defined &= check_number(engine, sync->numbers[i], number, rest.first);
         }
         mask_remove(&rest.mask, &callers.lanes.mask);
         if (is_defined)

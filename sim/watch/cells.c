@@ -45,6 +45,7 @@ typedef struct Step {
     const Visit *visit;
     Range bytes;
     Party party;
+    bool repeats_value;
 } Step;
 
 static int compare_parties(const void *left, const void *right) {
@@ -131,17 +132,11 @@ static inline Order order_of(const Step *step, Party earlier, Pair *pair) {
     return sight_order(step->sight, lanes, earlier.first, earlier.end, earlier.time, pair);
 }
 
-// Whether the thread's whole piece, and not just this cell of it, stays as it is.
 static bool changes_nothing(const Step *step) {
     const Visit *visit = step->visit;
-    if (!visit->incoming)
-        return false;
-    int64_t first = step->bytes.first - (step->bytes.first - visit->origin) % visit->piece;
-    int64_t end = first + visit->piece < visit->bytes.end ? first + visit->piece : visit->bytes.end;
-    first = first > step->bytes.first - WIDEST_CELL ? first : step->bytes.first;
-    end = end < step->bytes.end + WIDEST_CELL ? end : step->bytes.end;
-    return memcmp(step->shadow->memory->bytes + first,
-                  visit->incoming + (first - visit->bytes.first), (size_t)(end - first)) == 0;
+    return visit->incoming && memcmp(step->shadow->memory->bytes + step->bytes.first,
+                                     visit->incoming + (step->bytes.first - visit->bytes.first),
+                                     (size_t)(step->bytes.end - step->bytes.first)) == 0;
 }
 
 static Conflict report(const Step *step, Order order, Party earlier, Use use, Pair pair) {
@@ -150,6 +145,9 @@ static Conflict report(const Step *step, Order order, Party earlier, Use use, Pa
     Conflict conflict = order == ORDER_RELAXED ? CONFLICT_RELAXED : CONFLICT_RACE;
     if (use == USE_WRITE && sight->use == USE_WRITE && changes_nothing(step))
         conflict = CONFLICT_SAME_VALUE;
+    if (conflict == CONFLICT_SAME_VALUE && step->shadow->race_count)
+        return conflict; // a coincidence
+    step->shadow->has_same_value |= conflict == CONFLICT_SAME_VALUE;
     step->shadow->race_count += conflict == CONFLICT_RACE;
     const Stmt *stmt =
         earlier.stmt == HOST_STMT ? NULL : sight->run->spec->statements.items[earlier.stmt];
@@ -181,12 +179,14 @@ static inline void check_parties(const Step *step, const Crowd *crowd, Use use) 
 
 static void write_cell(const Step *step, Cell *cell) {
     Shadow *shadow = step->shadow;
-    Conflict conflict = CONFLICT_RACE, ignored;
+    bool may_repeat = !step->sight && step->repeats_value && cell->write.time;
+    Conflict conflict = may_repeat ? CONFLICT_SAME_VALUE : CONFLICT_RACE, ignored;
     if (step->sight)
         check(step, party_of(cell->write), USE_WRITE, &conflict);
     if (cell->read.agent == IN_CROWD) {
         Crowd *crowd = &shadow->crowds[cell->read.time];
-        bool is_same = step->sight && crowd->by_use[USE_WRITE].count && changes_nothing(step);
+        bool is_same =
+            may_repeat || (step->sight && crowd->by_use[USE_WRITE].count && changes_nothing(step));
         for (Use use = 0; use < USE_COUNT; use++) {
             if (use == USE_WRITE && is_same)
                 continue;
@@ -324,7 +324,7 @@ void cells_expand(Shadow *shadow, int64_t index) {
     memset(page->cells, 0, count * sizeof(Cell));
     page->has_cells = true;
     for (unsigned i = 0; i < page->count; i++)
-        apply(&(Step){.shadow = shadow}, index, &page->log[i]);
+        apply(&(Step){shadow, .repeats_value = page->log[i].repeats_value}, index, &page->log[i]);
 }
 
 void cells_visit(Shadow *shadow, int64_t index, Sight *sight, const Visit *visit,

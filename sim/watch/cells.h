@@ -10,7 +10,8 @@ enum { PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
 typedef struct Entry {
     uint16_t first, end;
     uint16_t agents;
-    uint16_t use;
+    uint8_t use;
+    bool repeats_value; // a write that changed nothing, and may not be ordered after the last
     Agent agent;
     uint32_t piece;
     Time time;
@@ -44,7 +45,8 @@ struct Shadow {
     Crowd *crowds;
     uint32_t crowd_count, crowd_capacity;
     uint32_t race_count;
-    Segment writes; // covers the agents and the times of all writes and atomics
+    bool has_same_value; // unordered writes of one value have been reported
+    Segment writes;      // covers the agents and the times of all writes and atomics
     Deferred deferred;
 };
 

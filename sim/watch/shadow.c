@@ -102,6 +102,14 @@ static bool comes_after(Sight *sight, const Visit *visit, const Entry *entry, co
                        &pair) == ORDER_FIRM;
 }
 
+// Once that is known to happen, it is not worth cells to tell whether it does again.
+static bool repeats_value(const Shadow *shadow, const Visit *visit, const Entry *entry) {
+    int64_t first = visit->origin - entry->origin + entry->first;
+    return shadow->has_same_value && visit->incoming &&
+           memcmp(shadow->memory->bytes + first, visit->incoming + (first - visit->bytes.first),
+                  entry->end - entry->first) == 0;
+}
+
 // False if some entry might conflict. Otherwise sets a bit for each that the new one makes
 // needless.
 static bool check_log(const Page *page, Sight *sight, const Visit *visit, const Entry *entry,
@@ -119,7 +127,7 @@ static bool check_log(const Page *page, Sight *sight, const Visit *visit, const 
             continue;
         if (comes_after(sight, visit, entry, old))
             *needless |= (uint64_t)replaces << i;
-        else if (conflicts)
+        else if (conflicts && !(entry->repeats_value && old->use == USE_WRITE))
             return false;
     }
     return true;
@@ -174,6 +182,7 @@ void shadow_record(Shadow *shadow, Sight *sight, const Visit *visit, Entry maker
         entry.first = (uint16_t)(first - start);
         entry.end = (uint16_t)(end < PAGE_BYTES ? end : PAGE_BYTES);
         entry.origin = visit->origin - start;
+        entry.repeats_value = repeats_value(shadow, visit, &entry);
         visit_page(shadow, start >> PAGE_SHIFT, sight, visit, &entry);
         first = start + PAGE_BYTES;
     }
@@ -194,7 +203,7 @@ void shadow_visit(Shadow *shadow, Sight *sight, const Visit *visit) {
     if (sight->use != USE_READ)
         note_write(shadow, crew, visit->lanes);
     shadow_record(shadow, sight, visit,
-                  (Entry){.use = (uint16_t)sight->use,
+                  (Entry){.use = (uint8_t)sight->use,
                           .agent = crew->first,
                           .time = crew->time,
                           .stmt = crew->stmt ? crew->stmt->id : HOST_STMT});

@@ -32,6 +32,8 @@ static void a_loop_that_never_ends_is_a_finding(void **state) {
         {"for (unsigned k = 9; k >= 0; k--) y[threadIdx.x] = 1;", "deadlock", "for every value"},
         {"while (true) __syncthreads();", "deadlock"},
         {"while (atomicAdd(y, 0.0f) == 0) {}", "deadlock", "a change in memory"},
+        {"for (size_t k = 0; k < (size_t)blockIdx.x - 1; k++) y[k * 32 + threadIdx.x] = 1;",
+         "bounds"},
         {"for (int k = 0; k < 20000; k++) {}", ""});
 }
 

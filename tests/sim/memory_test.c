@@ -47,6 +47,8 @@ static void undefined_values_are_followed_to_where_they_matter(void **state) {
         {"y[threadIdx.x] = u[threadIdx.x] * 0;", "uninitialized", "which held no value"},
         {"if (u[threadIdx.x]) y[threadIdx.x] = 1;", "uninitialized", "decides a branch"},
         {"int at; y[at] = 1;", "uninitialized", "in an address"},
+        {"int sum; sum += 1; int v = sum; y[threadIdx.x] = v;", "uninitialized",
+         "sum is declared without"},
         {"int v; if (threadIdx.x < 63) v = 1; y[threadIdx.x] = v;", "uninitialized"},
         {"int v; if (threadIdx.x < 63) v = 1; else v = 2; y[threadIdx.x] = v;", ""},
         {"int v; assert(v == 0);", "uninitialized", "assert"},

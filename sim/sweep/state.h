@@ -1,0 +1,37 @@
+// The inside of a sweep.
+#pragma once
+
+#include "sim/flow/gang.h"
+#include "sim/sweep.h"
+#include "sim/sweep/interval.h"
+
+enum { SWEEP_LANES = 512 };
+#define SWEEP_STEP_LIMIT (1ULL << 36) // for one batch of elements
+
+struct Sweep {
+    const SimRun *run;
+    const Code *code;
+    VariableId extra;
+    Machine machine;
+    Gang *gang;  // its lanes are elements
+    Gang *terms; // its lanes are the turns of one element's loop; NULL until it is needed
+    Estimator estimator;
+    Column **locals; // by buffer: a column for each element of an array that the code declares
+    int64_t first;   // the element of lane 0
+    bool has_stopped;
+    CodeFault fault;
+};
+
+static inline void sweep_set_fault(Sweep *sweep, Check check, Span span, uint32_t lane,
+                                   const char *message) {
+    sweep->fault = (CodeFault){check, span, message, sweep->first + lane};
+}
+
+// Each works on the active lanes of Sweep.gang.
+void sweep_run_effect(Sweep *sweep, const Stmt *stmt);
+void sweep_load(Sweep *sweep, const Stmt *stmt);
+void sweep_store(Sweep *sweep, const Stmt *stmt);
+
+// At the turn of a loop that only adds up terms, while few lanes are active: does the turns that
+// are left, many at a time. False if the loop is of another kind.
+bool sweep_skip_series(Sweep *sweep, const Instruction *turn);
