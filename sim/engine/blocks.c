@@ -3,6 +3,8 @@
 #include "sim/explain/history.h"
 #include "sim/sync/sync.h"
 
+enum { MOST_GROUPS = 128 };
+
 static Area *open_areas(Engine *engine, Space space, uint32_t copies) {
     const Spec *spec = engine->run->spec;
     BufferSet used = engine->survey.read | engine->survey.written;
@@ -60,10 +62,11 @@ static Squad *take_squad(Engine *engine, uint32_t role, const Layout *layout) {
 }
 
 // Most schedules keep a warp together, as a GPU mostly does. Some part it.
-static uint32_t lanes_in_step(const Engine *engine) {
-    static const uint32_t sizes[] = {WARP_LANES, WARP_LANES, WARP_LANES, 4};
+static uint32_t lanes_in_step(const Engine *engine, const Layout *layout) {
     uint64_t schedule = engine->trial.schedule;
-    return schedule && !engine->run->ranged ? sizes[schedule % COUNT_OF(sizes)] : MAX_LANES;
+    if (!schedule || engine->run->ranged)
+        return MAX_LANES;
+    return schedule % 3 ? WARP_LANES : (layout->size + MOST_GROUPS - 1) / MOST_GROUPS;
 }
 
 static void start_squad(Engine *engine, Cta *block, uint32_t role, const Layout *layout) {
@@ -89,7 +92,7 @@ static void start_squad(Engine *engine, Cta *block, uint32_t role, const Layout 
     column_set_bits(&indices[INDEX_GROUP], (uint32_t)(block->index - (uint64_t)first_block));
     column_set_bits(&indices[INDEX_RANK], block->rank);
     column_set_bits(&indices[INDEX_LAUNCH], rank->launch);
-    gang_start(&squad->gang, 0, layout->size, lanes_in_step(engine));
+    gang_start(&squad->gang, 0, layout->size, lanes_in_step(engine, layout));
     squad_make_ready(engine, squad);
     history_start(engine, squad);
 }

@@ -75,8 +75,7 @@ static void stop_for_steps(Engine *engine, uint64_t limit) {
     const Nest *nest = engine->squad ? engine->instruction->nest : NULL;
     engine_stop(engine, STOP_STEPS,
                 arena_format(engine->arena,
-                             "the run was stopped after %" PRIu64
-                             " steps; --step-limit allows more",
+                             "the run was stopped after %" PRIu64 " steps; --steps allows more",
                              limit));
     if (!nest || engine->is_broken)
         return;

@@ -9,20 +9,20 @@ static const char *place_text(Arena *arena, const Stmt *stmt) {
 }
 
 // One note of a kind for each buffer is enough.
-static void add_note(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
-                     Witness earlier, Witness later) {
+static void add_note(SimRun *run, Conflict conflict, const Memory *memory, Witness earlier,
+                     Witness later) {
     BufferSet *noted = &run->engine->noted[conflict == CONFLICT_RELAXED];
     if (buffer_set_has(*noted, memory->id))
         return;
     *noted |= (BufferSet)1 << memory->id;
     Arena *arena = run->report->arena;
-    const char *element = byte_name(run, memory, bytes.first);
+    const char *name = memory->buffer->name;
     const char *first = place_text(arena, earlier.stmt), *second = place_text(arena, later.stmt);
     if (conflict == CONFLICT_RELAXED)
         report_note(run->report, "only a relaxed signal orders the accesses to %s (%s; then %s)",
-                    element, first, second);
+                    name, first, second);
     else
-        report_note(run->report, "unordered writes store the same value in %s (%s; %s)", element,
+        report_note(run->report, "unordered writes store the same value in %s (%s; %s)", name,
                     first, second);
 }
 
@@ -96,7 +96,7 @@ static bool count_as_known(const Report *report, const char *subject, Span earli
 void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
                   Witness earlier, Witness later) {
     if (conflict != CONFLICT_RACE) {
-        add_note(run, conflict, memory, bytes, earlier, later);
+        add_note(run, conflict, memory, earlier, later);
         return;
     }
     Engine *engine = run->engine;

@@ -4,6 +4,8 @@
 
 #include "sim/heap.h"
 
+enum { FEW_SEGMENTS = 16 };
+
 typedef struct Segments {
     const Segment *next, *end;
 } Segments;
@@ -102,6 +104,13 @@ static inline void combine(Clock *into, Segments *a, Segments *b, Agent at, Agen
     }
 }
 
+// A large clock is made with room for the worst case, and may be kept for long.
+static Clock *trimmed(Clock *clock) {
+    return clock->count < FEW_SEGMENTS
+               ? clock
+               : heap_resize(clock, sizeof *clock + clock->count * sizeof(Segment));
+}
+
 // Takes the place of *clock. Equal clocks are shared, so that lanes can be told alike by address.
 static void adopt(Clock **clock, Clock *result, Clock *other) {
     Clock *same = clock_equal(result, other) ? other : clock_equal(result, *clock) ? *clock : NULL;
@@ -109,7 +118,7 @@ static void adopt(Clock **clock, Clock *result, Clock *other) {
         free(result);
         result = clock_keep(same);
     }
-    replace(clock, result);
+    replace(clock, same ? result : trimmed(result));
 }
 
 void clock_join(Clock **clock, Clock *other) {
@@ -121,7 +130,23 @@ void clock_join(Clock **clock, Clock *other) {
     }
     Segments a = segments_of(*clock), b = segments_of(other);
     Clock *joined = clock_new(2 * ((size_t)(*clock)->count + other->count));
-    combine(joined, &a, &b, 0, NO_AGENT, greater);
+    Agent at = 0;
+    // Clocks mostly cut the agents at the same places, and then need no search for the cuts.
+    while (at < NO_AGENT) {
+        for (; a.next != a.end && b.next != b.end && a.next->first == b.next->first &&
+               a.next->end == b.next->end && a.next->first >= at;
+             a.next++, b.next++) {
+            at = a.next->end;
+            append(joined, (Segment){a.next->first, at, greater(a.next->time, b.next->time),
+                                     greater(a.next->relaxed_time, b.next->relaxed_time)});
+        }
+        Agent end = lesser(a.next != a.end ? a.next->end : NO_AGENT,
+                           b.next != b.end ? b.next->end : NO_AGENT);
+        combine(joined, &a, &b, at, end, greater);
+        at = end;
+        segments_at(&a, at);
+        segments_at(&b, at);
+    }
     adopt(clock, joined, other);
 }
 
