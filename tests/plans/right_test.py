@@ -41,10 +41,10 @@ class RightPlans(PlanCase):
 
     def test_an_imported_spec_has_the_plans_verdicts(self):
         def verdicts(report):
-            return {
-                (c["check"], c.get("subject"), c["status"], str(c.get("params")))
-                for c in report["checks"]
+            claims = {
+                (each["check"], each.get("subject"), each["status"]) for each in report["checks"]
             }
+            return claims, broken(report) and first_failing_size(report)
 
         for name in (
             "allreduce",
