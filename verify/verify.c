@@ -104,7 +104,8 @@ static void report_claim(Report *report, const Ledger *ledger, size_t index,
     } else if (safe->param) {
         report_add(report, claim->check, claim->subject, STATUS_UNKNOWN, (Span){0},
                    "proved only where %s", safe->guard);
-    } else if (entry->doubt.message && (entry->doubt.span.source || !premise)) {
+    } else if (entry->doubt.message &&
+               (entry->doubt.span.source || !premise || !ledger_smallest(ledger))) {
         report_doubt(report, ledger, claim, entry);
     } else {
         report_add(report, claim->check, claim->subject, STATUS_UNKNOWN, (Span){0},

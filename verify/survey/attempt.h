@@ -15,6 +15,8 @@ typedef struct Attempt {
     // In the prover's arena: params at which the run lost track, and no thread was seen to fail.
     ARRAY(const int64_t *) suspects;
 
+    unsigned long_runs;
+
     Logic *logic;
     Arena *arena; // the logic's
     Solver *solver;

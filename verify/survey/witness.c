@@ -4,7 +4,13 @@
 #include "verify/logic/interval.h"
 #include "verify/survey/attempt.h"
 
-enum { THREAD_STEPS = 1 << 20, BASE_MODULUS = 256, MOST_SITES = 2 };
+enum {
+    SHORT_RUN_STEPS = 1 << 14,
+    LONG_RUN_STEPS = 1 << 20,
+    MOST_LONG_RUNS = 1,
+    BASE_MODULUS = 256,
+    MOST_SITES = 2
+};
 
 // What the order makes small, for the param that it compares at this place.
 static const Term *measure(const Attempt *attempt, size_t place, const Term *value) {
@@ -133,12 +139,10 @@ static bool add_skips(const Attempt *attempt, const Trail *trail, Valuation *poi
     return true;
 }
 
-static Thread thread_at(const Attempt *attempt, const Site *site, Valuation *point, bool skips) {
+static Thread thread_at(const Site *site, Valuation *point) {
     Thread thread = {.role = site->actor->role};
     for (Index index = 0; index < INDEX_COUNT; index++)
         thread.indices[index] = (uint32_t)value_at(point, site->actor->indices[index]);
-    if (skips)
-        add_skips(attempt, site->trail, point, &thread);
     return thread;
 }
 
@@ -146,22 +150,34 @@ static bool is_same_thread(const Thread *a, const Thread *b) {
     return a->role == b->role && memcmp(a->indices, b->indices, sizeof a->indices) == 0;
 }
 
-// Turns are skipped only if there are too many to take.
+// Returns whether the threads ran to their ends, or to a violation that is the smallest so far.
+static bool run_threads(Attempt *attempt, const Case *at, const Thread *threads, size_t count,
+                        uint64_t steps) {
+    Report report = {.arena = arena_new()};
+    Walk *walk =
+        walk_start(attempt->prover->walker, at, steps + attempt->spec->host.count, &report);
+    walk_threads(walk, threads, count);
+    bool is_done = walk_steps_left(walk) > 0;
+    array_each (finding, &report.findings)
+        is_done |= ledger_offer(attempt->ledger, *finding);
+    arena_free(report.arena);
+    return is_done;
+}
+
+// Turns are skipped only if there are many. A long run is the last resort.
 void replay_sites(Attempt *attempt, const Site *sites, Valuation *const *points, size_t count) {
     const Case *at = case_at(attempt, points[0]);
-    bool is_done = !at;
-    for (int skips = 0; skips < 2 && !is_done; skips++) {
-        Thread threads[MOST_SITES];
-        size_t found = 0;
-        for (size_t i = 0; i < count && sites[i].actor && sites[i].actor->role; i++) {
-            threads[found] = thread_at(attempt, &sites[i], points[i], skips);
-            found += !found || !is_same_thread(&threads[0], &threads[found]);
-        }
-        Report report = {.arena = arena_new()};
-        Walk *walk = walk_start(attempt->prover->walker, at, THREAD_STEPS, &report);
-        walk_threads(walk, threads, found);
-        ledger_offer_all(attempt->ledger, &report);
-        is_done = walk_steps_left(walk) > 0;
-        arena_free(report.arena);
+    if (!at)
+        return;
+    Thread plain[MOST_SITES], skipping[MOST_SITES];
+    size_t found = 0;
+    for (size_t i = 0; i < count && sites[i].actor && sites[i].actor->role; i++) {
+        skipping[found] = plain[found] = thread_at(&sites[i], points[i]);
+        add_skips(attempt, sites[i].trail, points[i], &skipping[found]);
+        found += !found || !is_same_thread(&plain[0], &plain[found]);
     }
+    if (!run_threads(attempt, at, plain, found, SHORT_RUN_STEPS) &&
+        !run_threads(attempt, at, skipping, found, SHORT_RUN_STEPS) &&
+        attempt->long_runs++ < MOST_LONG_RUNS)
+        run_threads(attempt, at, plain, found, LONG_RUN_STEPS);
 }

@@ -184,7 +184,8 @@ static void hope(Executor *ex, Guess *guess, const Formula *formula) {
         array_push(ex->arena, &guess->hopes, formula);
 }
 
-// Where the tests show no end, a value mostly stops at 0 or 1, or at what it divides.
+// Where the tests show no end, a value mostly stops at 0 or 1, or at what it divides, and one that
+// falls does not turn round.
 // `for (unsigned i = n - 1; i < n; i--)` is one such loop, and `while (n % d) d--` another.
 static void hope_for_end(Executor *ex, Guess *guess, const Carried *carried) {
     Logic *logic = ex->logic;
@@ -194,6 +195,9 @@ static void hope_for_end(Executor *ex, Guess *guess, const Carried *carried) {
     if (ex->is_guessing)
         return;
     hope(ex, guess, formula_le(logic, term_constant(logic, 1), carried->later));
+    hope(ex, guess,
+         formula_substitute(guess_forms(ex, guess),
+                            formula_lt(logic, carried->next, carried->placeholder)));
     Atoms atoms = formula_atoms(logic, formula_and(logic, guess->condition, guess->goes_through));
     array_each (atom, &atoms)
         if ((*atom)->kind == ATOM_DIV && (*atom)->right == carried->placeholder)

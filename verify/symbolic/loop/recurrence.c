@@ -184,6 +184,8 @@ static void offer_two_steps(Recurrence *r, const Term *usual, const Term *other)
                 term_sub(logic, (*atom)->term,
                          term_replace(logic, (*atom)->term, r->turn, term_constant(logic, 0)));
             offer(r, term_add(logic, base, term_mul(logic, extra, laps)));
+            // The division may have taken the usual steps in, as in `(start + turn * n) / width`.
+            offer(r, term_add(logic, r->initial, term_mul(logic, extra, laps)));
         }
     Terms limits = {0};
     find_choice_thresholds(logic, r->next, r->turn, &limits);
