@@ -44,10 +44,6 @@ static Squad *take_squad(Engine *engine, uint32_t role, const Layout *layout) {
         engine->spare_squads[role] = squad->next_spare;
         return squad;
     }
-    const Spec *spec = engine->run->spec;
-    if (!engine->programs[role])
-        engine->programs[role] =
-            program_compile(engine->arena, spec, &spec->roles.items[role].code, NULL, NO_VARIABLE);
     squad = arena_make(engine->arena, Squad);
     *squad = (Squad){.role = role, .layout = layout, .cohorts.size = layout->size};
     engine->room -= (int64_t)sizeof *squad;

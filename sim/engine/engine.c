@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "sim/engine/memory.h"
@@ -11,6 +12,14 @@
 
 // The share of the machine's memory that blocks and shadows may take as a run goes.
 enum { ROOM_SHARE = 3 };
+
+static int64_t measure_room(void) {
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < bytes)
+        bytes = limit.rlim_cur;
+    return (int64_t)(bytes / ROOM_SHARE);
+}
 
 void engine_stop(Engine *engine, Stop stop, const char *reason) {
     if (engine->stop)
@@ -90,18 +99,39 @@ static bool number_agents(Engine *engine) {
     return false;
 }
 
+// What one role stores in a buffer can steer another.
+static void compile_roles(Engine *engine) {
+    const Spec *spec = engine->run->spec;
+    engine->programs = arena_array(engine->arena, Program *, spec->roles.count);
+    BufferSet steering = 0, before;
+    do {
+        before = steering;
+        for (size_t role = 0; role < spec->roles.count; role++) {
+            Program **program = &engine->programs[role];
+            if (!*program)
+                *program = program_compile(engine->arena, spec, &spec->roles.items[role].code, NULL,
+                                           NO_VARIABLE);
+            if (steering & ~(*program)->steering) {
+                (*program)->steering |= steering;
+                program_trace_influence(*program);
+            }
+            steering |= (*program)->steering;
+        }
+    } while (steering != before);
+}
+
 bool engine_open(SimRun *run, const Trial *trial) {
     const Spec *spec = run->spec;
     Engine *engine = run->engine = arena_make(run->arena, Engine);
     *engine = (Engine){run, run->arena, *trial, .survey = survey_kernel(spec)};
-    engine->room = sysconf(_SC_PHYS_PAGES) / ROOM_SHARE * sysconf(_SC_PAGESIZE);
+    engine->room = measure_room();
     if (!number_agents(engine))
         return false;
     engine->machine = (Machine){.pool = {run->arena, (engine->block_threads + 63) / 64 * 64, 0},
                                 .point = run->point,
                                 .on_fault = report_fault,
                                 .context = engine};
-    engine->programs = arena_array(run->arena, Program *, spec->roles.count);
+    compile_roles(engine);
     engine->spare_squads = arena_array(run->arena, Squad *, spec->roles.count);
     engine->ranks = engine_take(engine, run->ranks, sizeof(Rank));
     engine->areas = engine_take(engine, run->ranks * spec->buffers.count, sizeof(Area));

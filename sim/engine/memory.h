@@ -57,14 +57,13 @@ Area *check_address(Engine *engine, const Reach *reach, Value pointer, uint32_t 
 // A count or another number of a statement. False, with a finding, if it is undefined.
 bool check_number(Engine *engine, const Expr *expr, Value number, uint32_t lane);
 
-// access.c
+// loads.c, stores.c and atomics.c
 
 void run_load(Engine *engine, Squad *squad, const Stmt *stmt);
 void run_store(Engine *engine, Squad *squad, const Stmt *stmt);
 void run_atomic(Engine *engine, Squad *squad, const Stmt *stmt);
 // Returns the old value.
 uint64_t memory_update(const Memory *memory, const Atomic *atomic, int64_t offset, uint64_t value);
-void run_require(Engine *engine, Squad *squad, const Stmt *stmt);
 
 // team.c and moves.c
 

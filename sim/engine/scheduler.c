@@ -136,6 +136,23 @@ static bool watch_loop(Engine *engine, Squad *squad) {
     return false;
 }
 
+static void run_require(Engine *engine, Squad *squad, const Stmt *stmt) {
+    const Require *require = &stmt->require;
+    Active failed;
+    Mask undefined;
+    bool has_failed = gang_find_failures(&squad->gang, require, &failed, &undefined);
+    if (mask_any(&undefined))
+        report_undefined(engine, &undefined, require->condition,
+                         require->check == CHECK_ASSERT ? "reaches an assert"
+                                                        : "is used in an address");
+    Finding *finding = has_failed ? lane_violation(engine, failed.first, mask_count(&failed.mask),
+                                                   require->check, require->subject, stmt->span)
+                                  : NULL;
+    if (finding)
+        gang_describe_failure(&squad->gang, engine->run->report->arena, require, failed.first,
+                              &finding->message, &finding->help);
+}
+
 static void run_effect(Engine *engine, Squad *squad, const Stmt *stmt) {
     engine_tick(engine, stmt);
     engine->machine.steps += EFFECT_STEPS;

@@ -28,12 +28,15 @@ static Value argument(Call *call, const Expr *expr, bool needs_ideal) {
     return column_get(column, expr->type, lanes->first);
 }
 
+// The arguments of an empty operation can fault, but it touches nothing, wherever they point.
 static bool locate(Call *call, const TeamOperand *operand, const char *verb) {
     Engine *engine = call->engine;
     Value pointer = argument(call, operand->address.pointer, true);
     Place place = {.packet_bytes = operand->packet_bytes};
     if (operand->packet_bytes)
         place.flag = (uint32_t)argument(call, operand->flag, false).bits;
+    if (!call->transfer.count)
+        return false;
     Reach reach = {operand->address.pointer, place_bytes(&place, &call->transfer).end,
                    operand->packet_bytes ? operand->packet_bytes : type_size(call->team->type),
                    verb};
@@ -58,12 +61,11 @@ static bool prepare(Call *call) {
     const Team *team = call->team;
     Value given = argument(call, team->count, true);
     int64_t count = (int64_t)given.bits;
-    if (!check_number(engine, team->count, given, call->lanes->first) || !count)
+    if (!check_number(engine, team->count, given, call->lanes->first))
         return false;
-    if (count < 0) {
+    if (count < 0)
         report_negative_count(call, count);
-        return false;
-    }
+    count = count < 0 ? 0 : count;
     call->transfer = (Transfer){team->type,
                                 count < MOST_ELEMENTS ? count : MOST_ELEMENTS,
                                 team->piece_bytes,

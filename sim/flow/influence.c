@@ -12,6 +12,11 @@ static void raise_flag(Tracer *tracer, bool *flag) {
     *flag = true;
 }
 
+static void mark_buffers(Tracer *tracer, BufferSet buffers) {
+    tracer->has_grown |= (buffers & ~tracer->program->steering) != 0;
+    tracer->program->steering |= buffers;
+}
+
 static void mark_steering(VariableId variable, void *context) {
     Tracer *tracer = context;
     Slot *slot = program_slot(tracer->program, variable);
@@ -37,15 +42,31 @@ static BufferSet accessed_buffers(const Instruction *instruction) {
     return stmt->kind == STMT_LOAD || stmt->kind == STMT_STORE ? stmt->access.address.buffers : 0;
 }
 
+// What a range is copied to, it is copied from.
+static void trace_copy(Tracer *tracer, const Stmt *stmt) {
+    BufferSet from = 0, to = 0;
+    if (stmt->kind == STMT_COPY) {
+        from = stmt->copy.source.buffers;
+        to = stmt->copy.destination.buffers;
+    } else if (stmt->kind == STMT_TEAM) {
+        array_each (source, &stmt->team.sources)
+            from |= source->address.buffers;
+        array_each (destination, &stmt->team.destinations)
+            to |= destination->address.buffers;
+    }
+    if (to & tracer->program->steering)
+        mark_buffers(tracer, from);
+}
+
 static void trace_steering(Tracer *tracer, const Instruction *instruction) {
     Program *program = tracer->program;
     BufferSet buffers = accessed_buffers(instruction);
     tracer->output_steers = instruction->action == ACTION_BRANCH;
     instruction_each_output(instruction, ask_whether_steers, tracer);
-    if (tracer->output_steers) {
-        tracer->has_grown |= (buffers & ~program->steering) != 0;
-        program->steering |= buffers;
-    }
+    if (tracer->output_steers)
+        mark_buffers(tracer, buffers);
+    if (instruction->action == ACTION_EFFECT)
+        trace_copy(tracer, instruction->stmt);
     if (tracer->output_steers && instruction->action == ACTION_RECEIVE) {
         program->shuffles_steer = true;
         instruction--;

@@ -65,5 +65,6 @@ void instruction_each_input(const Instruction *instruction, ExprVisit *visit, vo
 void instruction_each_output(const Instruction *instruction, VariableVisit *visit, void *context);
 void expr_each_variable(const Expr *expr, VariableVisit *visit, void *context);
 
-// Sets Slot.steers, Slot.needs_ideal and what steers the program.
+// Sets Slot.steers, Slot.needs_ideal and what steers the program. It may be run again, after
+// buffers are added to Program.steering.
 void program_trace_influence(Program *program);

@@ -154,7 +154,7 @@ static Value argument(Squad *squad, const Expr *expr, uint32_t lane) {
 
 static bool locate(Engine *engine, Squad *squad, uint32_t lane, const Reach *reach, Place *place) {
     Value pointer = argument(squad, reach->pointer, lane);
-    const Area *area = check_address(engine, reach, pointer, lane);
+    const Area *area = reach->bytes ? check_address(engine, reach, pointer, lane) : NULL;
     *place = (Place){area ? area->memory : NULL, .offset = (int64_t)pointer.bits};
     return area;
 }
@@ -181,7 +181,7 @@ void run_copy(Engine *engine, Squad *squad, const Stmt *stmt) {
     Mask lanes = squad->gang.active.mask;
     mask_each (lane, &lanes) {
         Value bytes = argument(squad, copy->bytes, lane);
-        if (!check_number(engine, copy->bytes, bytes, lane) || !bytes.bits)
+        if (!check_number(engine, copy->bytes, bytes, lane))
             continue;
         Flight flight = {stmt, .bytes = (int64_t)bytes.bits};
         Value through = argument(squad, copy->through.pointer, lane);

@@ -48,6 +48,21 @@ static void a_spin_lets_the_others_run(void **state) {
         {"if (blockIdx.x == 2) *flag = 1; else while (*flag == 0) {}", "race"});
 }
 
+static void an_atomic_can_steer_another_role(void **state) {
+    (void)state;
+    CHECK_SAMPLES(
+        "launch: {grid: 2, compute: 32, pad: {axis: x, threads: 32}}\n"
+        "buffers: {next: {type: int, size: 1, init: 0}, s: {type: int, size: 1, space: shared}}",
+        {"{take: {threads: padding, code: 'if (!teamIdx) *s = atomicAdd(next, 1); bar_sync(1, "
+         "64);'},"
+         " work: {threads: compute, code: 'bar_sync(1, 64); if (*s) return;'}}",
+         "race? deadlock?"},
+        {"{take: {threads: padding, code: 'if (!teamIdx) *s = atomicAdd(next, 1); bar_sync(1, "
+         "64);'},"
+         " work: {threads: compute, code: 'bar_sync(1, 64); assert(*s < 2);'}}",
+         ""});
+}
+
 static void the_step_limit_leaves_the_checks_unknown(void **state) {
     (void)state;
     Simulation simulation = simulation_of("launch: {grid: 1, block: 1}\n"
@@ -77,6 +92,7 @@ int main(void) {
         cmocka_unit_test(each_lane_follows_its_own_path),
         cmocka_unit_test(a_loop_that_never_ends_is_a_finding),
         cmocka_unit_test(a_spin_lets_the_others_run),
+        cmocka_unit_test(an_atomic_can_steer_another_role),
         cmocka_unit_test(the_step_limit_leaves_the_checks_unknown),
         cmocka_unit_test(a_cancelled_run_stops),
     };

@@ -22,6 +22,7 @@ static void addresses_are_held_to_their_buffers(void **state) {
         {"int own[4]; own[threadIdx.x % 5] = 1;", "bounds"},
         {"team_copy(y, x, (int)blockIdx.x - 1);", "bounds", "negative"},
         {"team_copy(y + 1000, x + 1000, 0);", ""},
+        {"team_copy(y + 1 / blockIdx.x, x, 0);", "overflow"},
         {"team_copy(y, x, blockIdx.x - 1);", "overflow bounds", "wrapped from -1"});
 }
 
