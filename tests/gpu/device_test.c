@@ -1,9 +1,5 @@
 // Runs on a GPU, with one context for all the tests. Without a device the suite is skipped.
-#include <stdio.h>
-
 #include "tests/gpu/support.h"
-
-static Gpu *gpu;
 
 static Report run_at(Arena *arena, const Spec *spec, const Case *at, double seconds) {
     Report report = {.arena = arena};
@@ -238,11 +234,7 @@ int main(void) {
         cmocka_unit_test(launches_are_taken_or_refused_as_predicted),
         cmocka_unit_test(a_deadlock_is_not_launched),
     };
-    gpu = gpu_open();
-    const char *why = gpu_unavailable(gpu);
-    if (why)
-        puts(why);
-    int status = why ? SKIPPED_STATUS : cmocka_run_group_tests(tests, arena_setup, arena_teardown);
-    gpu_close(gpu);
-    return status;
+    if (!find_gpu())
+        return SKIPPED_STATUS;
+    return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

@@ -1,6 +1,21 @@
 #include "tests/gpu/support.h"
 
 #include <glob.h>
+#include <stdlib.h>
+
+Gpu *gpu;
+
+static void close_gpu(void) {
+    gpu_close(gpu);
+}
+
+bool find_gpu(void) {
+    gpu = gpu_open();
+    const char *why = atexit(close_gpu) ? "atexit() failed" : gpu_unavailable(gpu);
+    if (why)
+        print_message("%s\n", why);
+    return !why;
+}
 
 int arena_setup(void **state) {
     *state = arena_new();

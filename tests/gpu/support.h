@@ -12,6 +12,10 @@
 
 enum { SKIPPED_STATUS = 77 };
 
+// Opens `gpu` until the process exits. If there is none, says why and returns false.
+bool find_gpu(void);
+extern Gpu *gpu;
+
 // A group's state is an arena.
 int arena_setup(void **state);
 int arena_teardown(void **state);
