@@ -8,14 +8,14 @@ enum { MOST_STEPS = 120, MOST_CASES = 32, MOST_VALUES = 16 };
 
 // Those that need no solver come first.
 static bool (*const rules[])(System *) = {
-    rule_narrow, rule_pin,    rule_solve,  rule_fuse, rule_plain_digits, rule_resolve, rule_round_down, rule_unswizzle,
+    rule_narrow, rule_pin,    rule_solve,  rule_fuse, rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down, rule_unswizzle,
     rule_split,  rule_invert, rule_digits, rule_idle, rule_absorb, rule_greedy, rule_split_guard,
 };
 
 static void trace(const System *s, int rule) { // DEBUG
     if (!getenv("TR")) return; // DEBUG
     Arena *a = s->cover->arena; // DEBUG
-    static const char *n[] = {"start","narrow","pin","solve","fuse","pdigits","resolve","round","xor","split","invert","digits","idle","absorb","greedy","splitg"}; // DEBUG
+    static const char *n[] = {"start","narrow","pin","solve","fuse","pdigits","known","resolve","round","xor","split","invert","digits","idle","absorb","greedy","splitg"}; // DEBUG
     fprintf(stderr, "[%s #%zu %s%s]", s->cover->problem.label, s->footprint, n[rule+1], s->lossy ? " lossy" : ""); // DEBUG
     array_each (i, &s->indices) fprintf(stderr, " %s", term_text(a, *i)); // DEBUG
     array_each (e, &s->equations) fprintf(stderr, "\n    %s = %s", term_text(a, e->target), term_text(a, e->source)); // DEBUG

@@ -116,15 +116,26 @@ static const Term *first_offset(const System *system, const Term *source, const 
     return term_substitute(firsts, source);
 }
 
+static bool is_countable(const System *system, const Equation *equation, const Term *index) {
+    return index->range.low == 0 && term_mentions(equation->source, index) &&
+           !system_count_indices(system, equation->target->variables);
+}
+
+bool rule_known_witness(System *system) {
+    array_each (witness, &system->cover->witnesses)
+        array_each (equation, &system->equations)
+            array_each (index, &system->indices)
+                if (!system->lossy && witness->target == equation->target &&
+                    is_countable(system, equation, *index) &&
+                    try_witness(system, equation, witness, *index))
+                    return true;
+    return false;
+}
+
 static bool count_in_equation(System *system, Equation *equation, const Term *index) {
     Cover *cover = system->cover;
-    if (index->range.low != 0 ||
-        system_count_indices(system, equation->target->variables))
+    if (!is_countable(system, equation, index))
         return false;
-    for (size_t i = 0; i < cover->witnesses.count && !system->lossy; i++)
-        if (cover->witnesses.items[i].target == equation->target &&
-            try_witness(system, equation, &cover->witnesses.items[i], index))
-            return true;
     const Term *start = first_offset(system, equation->source, index);
     if (unit_slope(cover->logic, start, index) && system->lossy)
         return false;
@@ -163,7 +174,8 @@ static bool count_in_direction(System *system, size_t at, const Term *index, Dir
                                term_scale(logic, equation->source, -1)};
     if (direction == INDEX_FALLS)
         index = reflect(&turned, index);
-    if (!index || !count_in_equation(&turned, equation, index))
+    if (!index || !((direction != AS_WRITTEN && rule_known_witness(&turned)) ||
+                    count_in_equation(&turned, equation, index)))
         return false;
     *system = turned;
     return true;

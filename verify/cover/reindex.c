@@ -160,7 +160,7 @@ static bool resolve_as(System *system, const Atom *atom, const Formula *conditio
     *system = resolved;
     Formulas parts = formula_conjuncts(system->cover->logic, condition);
     array_each (part, &parts)
-        if (!evidently_implies(system->cover->logic, system->guard, *part))
+        if (atom->kind == ATOM_ITE || !evidently_implies(system->cover->logic, system->guard, *part))
             system_require(system, *part);
     return true;
 }

@@ -34,6 +34,8 @@ bool rule_plain_digits(System *system);
 bool rule_invert(System *system);
 // An index whose pieces lie in order is the last one whose piece starts at or before the target.
 bool rule_greedy(System *system);
+// The same with the pieces of an earlier statement, so that the two can be compared.
+bool rule_known_witness(System *system);
 // An index that no equation mentions, and for which the guard leaves one value.
 bool rule_idle(System *system);
 // Lossy: one index takes up an equation, and another one of it can then be 0.

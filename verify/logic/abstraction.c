@@ -52,11 +52,31 @@ static void state_parity(Abstraction *abstraction, const Term *dividend) {
     }
 }
 
+// Rewriting sees that a branch is a multiple of the divisor; branch and bound may never.
+static void state_division_by_cases(Abstraction *abstraction, const Atom *division) {
+    Logic *logic = abstraction->logic;
+    for (uint32_t i = 0; i < division->left->count; i++) {
+        const Monomial *monomial = division->left->summands[i].monomial;
+        const Atom *choice = monomial->factors[0];
+        for (int taken = 0; monomial->degree == 1 && choice->kind == ATOM_ITE && taken < 2; taken++) {
+            const Term *branch = taken ? choice->left : choice->right;
+            if (wide_gcd(term_content(branch), division->right->constant) == 1)
+                continue;
+            const Term *value = term_replace(logic, division->term, choice->term, branch);
+            state(abstraction,
+                  formula_or(logic, taken ? formula_not(logic, choice->condition) : choice->condition,
+                             stated_equal(logic, division->term, value)));
+        }
+    }
+}
+
 static void define_atom(Abstraction *abstraction, const Atom *atom) {
     Logic *logic = abstraction->logic;
     state(abstraction, atom_definition(logic, atom));
-    if (atom->kind == ATOM_DIV && !atom->right->count)
+    if (atom->kind == ATOM_DIV && !atom->right->count) {
         state_parity(abstraction, atom->left);
+        state_division_by_cases(abstraction, atom);
+    }
     array_each (other, &abstraction->atoms)
         if (atom->table && (*other)->table == atom->table)
             state(abstraction, lookups_relation(logic, *other, atom));

@@ -70,13 +70,19 @@ static Inequalities comparison_facts(const Term *term, Wide value) {
     return (Inequalities){{value >= 0 ? (Inequality){term, 1, 0} : (Inequality){term, -1, -1}}, 1};
 }
 
-// How the term compares with -1, 0 and 1, and with the ends of its range if it is one monomial.
+// How the term compares with -1, 0 and 1.
 static Inequalities sign_facts(const Term *term, Wide value) {
     Inequalities facts = {0};
     if (value >= -1)
         facts.items[facts.count++] = (Inequality){term, 1, -wide_min(value, 1)};
     if (value <= 1)
         facts.items[facts.count++] = (Inequality){term, -1, wide_max(value, -1)};
+    return facts;
+}
+
+// The same, and with the ends of its range if it is one monomial.
+static Inequalities range_facts(const Term *term, Wide value) {
+    Inequalities facts = sign_facts(term, value);
     if (term->count == 1 && wide_abs(term->range.low) > 1 && term->range.low > -UNBOUNDED)
         facts.items[facts.count++] = (Inequality){term, 1, -term->range.low};
     if (term->count == 1 && wide_abs(term->range.high) > 1 && term->range.high < UNBOUNDED)
@@ -116,24 +122,30 @@ static size_t multiply(Abstraction *abstraction, const Term *left, InequalitiesO
     return 0;
 }
 
-typedef enum Pairing {
-    COMPARISONS_BY_FACTOR,
-    DIFFERENCES_BY_FACTOR,
-    COMPARISONS_BY_MULTIPLIERS,
-    DIFFERENCES_BY_MULTIPLIERS,
-    PAIRING_COUNT,
+// What is multiplied by what: a family's comparisons or its differences, by its factor or by its
+// multipliers.
+typedef struct Pairing {
+    InequalitiesOf *differences, *factor; // NULL for the comparisons, and for the multipliers
+    bool is_fallback;                     // only if those before it gave nothing
 } Pairing;
+
+// The ends of ranges come last: their large coefficients slow the linear solver down.
+static const Pairing pairings[] = {
+    {NULL, sign_facts, false},  {sign_facts, sign_facts, false},
+    {NULL, NULL, true},         {sign_facts, NULL, true},
+    {NULL, range_facts, true},  {range_facts, range_facts, false},
+    {range_facts, NULL, true},
+};
 
 static size_t multiply_family(Abstraction *abstraction, const Family *family, Pairing pairing,
                               size_t room) {
-    bool compared = pairing == COMPARISONS_BY_FACTOR || pairing == COMPARISONS_BY_MULTIPLIERS;
-    const Terms *lefts = compared ? &family->comparisons : &family->differences;
-    InequalitiesOf *left_facts = compared ? comparison_facts : sign_facts;
+    const Terms *lefts = pairing.differences ? &family->differences : &family->comparisons;
+    InequalitiesOf *left_facts = pairing.differences ? pairing.differences : comparison_facts;
     const Term *factor = term_summand(abstraction->logic, (Summand){1, family->factor});
     size_t added = 0;
     for (size_t i = 0; i < lefts->count && added < room; i++) {
-        if (pairing <= DIFFERENCES_BY_FACTOR) {
-            added += multiply(abstraction, lefts->items[i], left_facts, factor, sign_facts);
+        if (pairing.factor) {
+            added += multiply(abstraction, lefts->items[i], left_facts, factor, pairing.factor);
             continue;
         }
         array_each (right, &family->multipliers)
@@ -146,12 +158,9 @@ size_t lemmas_add_products(Abstraction *abstraction) {
     abstraction_group(abstraction);
     size_t added = 0;
     size_t room = 2 + MOST_LEMMAS_AT_ONCE / (abstraction->families.count + 1);
-    for (Pairing pairing = 0; pairing < PAIRING_COUNT; pairing++) {
-        if (added && pairing > DIFFERENCES_BY_FACTOR)
-            break;
+    for (size_t i = 0; i < COUNT_OF(pairings) && !(added && pairings[i].is_fallback); i++)
         array_each (family, &abstraction->families)
-            added += multiply_family(abstraction, family, pairing, room);
-    }
+            added += multiply_family(abstraction, family, pairings[i], room);
     return added;
 }
 

@@ -3,12 +3,15 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <stdio.h> // DEBUG
+#include <time.h> // DEBUG
 #include <string.h>
 #include <unistd.h>
 #include <z3.h>
 
 #include "verify/logic/interval.h"
 #include "verify/logic/map.h"
+
+enum { LEAST_TRY_STEPS = 60000, TRY_STEPS_PER_FORMULA = 400, MOST_TRIES = 4, FAILED_TRY_WEIGHT = 10 };
 
 typedef struct Unknown {
     Z3_ast constant;
@@ -21,7 +24,9 @@ struct Linear {
     Map unknowns;     // by the id of a monomial
     Map translations; // by the id of a formula
     Monomials monomials;
-    };
+    Formulas asserted;
+    size_t restarts;
+};
 
 // Z3's step counts depend on all that a context has seen. This one is never used outside a
 // worker, so each query starts from the same state.
@@ -84,21 +89,24 @@ static Z3_ast numeral(const Linear *linear, Wide value) {
     return Z3_mk_numeral(context, wide_string(linear->arena, value), integers);
 }
 
-static Z3_ast unknown_for(Linear *linear, const Monomial *monomial) {
-    const Unknown *known = map_get(&linear->unknowns, monomial->id);
-    if (known)
-        return known->constant;
-    Unknown *unknown = arena_make(linear->arena, Unknown);
-    Z3_symbol name = Z3_mk_int_symbol(context, (int)linear->monomials.count);
-    Z3_ast constant = unknown->constant = Z3_mk_const(context, name, integers);
-    map_put(&linear->unknowns, monomial->id, unknown);
-    array_push(linear->arena, &linear->monomials, monomial);
+static void make_constant(Linear *linear, size_t place) {
+    const Monomial *monomial = linear->monomials.items[place];
+    Z3_ast constant = Z3_mk_const(context, Z3_mk_int_symbol(context, (int)place), integers);
+    ((Unknown *)map_get(&linear->unknowns, monomial->id))->constant = constant;
     Interval range = monomial->range;
     if (range.low > -UNBOUNDED)
         Z3_solver_assert(context, solver, Z3_mk_ge(context, constant, numeral(linear, range.low)));
     if (range.high < UNBOUNDED)
         Z3_solver_assert(context, solver, Z3_mk_le(context, constant, numeral(linear, range.high)));
-    return constant;
+}
+
+static Z3_ast unknown_for(Linear *linear, const Monomial *monomial) {
+    if (!linear_knows(linear, monomial)) {
+        map_put(&linear->unknowns, monomial->id, arena_make(linear->arena, Unknown));
+        array_push(linear->arena, &linear->monomials, monomial);
+        make_constant(linear, linear->monomials.count - 1);
+    }
+    return ((const Unknown *)map_get(&linear->unknowns, monomial->id))->constant;
 }
 
 // A comparison and its negation become the same Z3 atom.
@@ -139,8 +147,10 @@ static Z3_ast translate(Linear *linear, const Formula *formula) {
 }
 
 void linear_assert(Linear *linear, const Formula *formula) {
-    if (!formula_is_true(formula))
-        Z3_solver_assert(context, solver, translate(linear, formula));
+    if (formula_is_true(formula))
+        return;
+    array_push(linear->arena, &linear->asserted, formula);
+    Z3_solver_assert(context, solver, translate(linear, formula));
 }
 
 void linear_declare(Linear *linear, const Monomial *monomial) {
@@ -203,9 +213,7 @@ static int64_t steps_so_far(void) {
     return steps;
 }
 
-LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
-    if (*steps <= 0)
-        return LINEAR_UNKNOWN;
+static Z3_lbool check_once(Linear *linear, const Formula *condition, int64_t limit) {
     Z3_ast selector = NULL;
     if (!formula_is_true(condition)) {
         const char *name = arena_format(linear->arena, "case%u", condition->id);
@@ -213,16 +221,42 @@ LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *ste
         Z3_solver_assert(context, solver,
                          Z3_mk_implies(context, selector, translate(linear, condition)));
     }
-    Z3_update_param_value(context, "rlimit", wide_string(linear->arena, *steps));
-    Z3_lbool answer = Z3_solver_check_assumptions(context, solver, selector != NULL, &selector);
-    int64_t used = steps_so_far();
-    if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu %s\n", answer, used - steps_used, linear->monomials.count, answer ? "" : Z3_solver_get_reason_unknown(context, solver)); // DEBUG
-    *steps -= used - steps_used;
-    steps_used = used;
-    if (answer != Z3_L_TRUE)
-        return answer == Z3_L_FALSE ? LINEAR_UNSAT : LINEAR_UNKNOWN;
-    read_model(linear);
-    return LINEAR_SAT;
+    Z3_update_param_value(context, "rlimit", wide_string(linear->arena, limit));
+    return Z3_solver_check_assumptions(context, solver, selector != NULL, &selector);
+}
+
+// Drops what Z3 has learned, and gives it the assertions in another order.
+static void start_over(Linear *linear) {
+    Z3_solver_pop(context, solver, 1);
+    Z3_solver_push(context, solver);
+    linear->translations = (Map){.arena = linear->arena};
+    size_t count = linear->monomials.count;
+    linear->restarts++;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (i + linear->restarts * 7) % count;
+        make_constant(linear, linear->restarts % 2 ? count - 1 - at : at);
+    }
+    for (size_t i = linear->asserted.count; i-- > 0;)
+        Z3_solver_assert(context, solver, translate(linear, linear->asserted.items[i]));
+}
+
+// Branch and bound sometimes dives for ever, in steps that grow slower. Short tries avoid that.
+LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
+    int64_t limit = LEAST_TRY_STEPS + TRY_STEPS_PER_FORMULA * (int64_t)linear->translations.count;
+    for (int try = 0; try < MOST_TRIES && *steps > 0; try++, limit *= 2) {
+        double t0 = (double)clock(); // DEBUG
+        Z3_lbool answer = check_once(linear, condition, limit);
+        int64_t used = steps_so_far();
+        if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu ms %.1f\n", answer, used - steps_used, linear->monomials.count, ((double)clock() - t0) / 1000); // DEBUG
+        *steps -= answer == Z3_L_UNDEF ? FAILED_TRY_WEIGHT * limit : used - steps_used;
+        steps_used = used;
+        if (answer == Z3_L_TRUE)
+            read_model(linear);
+        if (answer != Z3_L_UNDEF)
+            return answer == Z3_L_TRUE ? LINEAR_SAT : LINEAR_UNSAT;
+        start_over(linear);
+    }
+    return LINEAR_UNKNOWN;
 }
 
 bool linear_monomial_value(const Linear *linear, const Monomial *monomial, Wide *value) {

@@ -146,7 +146,7 @@ static Slot *make_slots(Logic *logic, const Formula *formula) {
 }
 
 Valuation *sample_point(Logic *logic, const Formula *formula, unsigned attempts) {
-    static const unsigned scales[] = {1, 2, 3, 5, 2, 7, 4, 12, 3, 6, 9, 30};
+    static const unsigned scales[] = {1, 2, 3, 5, 2, 7, 4, 12, 3, 6, 18, 30};
     const Slot *slots = make_slots(logic, formula);
     Sampler sampler = {.point = valuation_new(logic->arena)};
     for (unsigned attempt = 0; attempt < attempts; attempt++) {

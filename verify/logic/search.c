@@ -22,7 +22,7 @@ static const Budget budgets[] = {
 
 static const Budget core_budget = {500000, 30};
 
-enum { SAMPLES = 96, ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
+enum { SAMPLES = 96, MANY_SAMPLES = 2000, ROUNDS_TO_SAMPLING = 4, ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
 
 typedef struct Searcher {
     Logic *logic;
@@ -104,12 +104,23 @@ static void overcome_stall(Searcher *searcher) {
         abstraction_grow(abstraction);
 }
 
+static bool guess_point(Searcher *searcher, unsigned attempts) {
+    Logic *logic = searcher->logic;
+    Valuation *point =
+        sample_point(logic, formula_and(logic, searcher->limits, searcher->search->formula), attempts);
+    if (point)
+        accept_point(searcher, point);
+    return point != NULL;
+}
+
 static LinearAnswer refine(Searcher *searcher) {
     Abstraction *abstraction = searcher->abstraction;
     for (unsigned round = 1;; round++) {
         LinearAnswer answer = check(searcher, searcher->logic->truth);
         if (answer != LINEAR_SAT || accept_model(searcher))
             return answer;
+        if (round == ROUNDS_TO_SAMPLING && guess_point(searcher, MANY_SAMPLES))
+            return LINEAR_SAT;
         bool stalled = !lemmas_add_products(abstraction) || round % ROUNDS_TO_STALL == 0;
         if (!stalled && round % (searcher->best ? 2 : ROUNDS_BETWEEN_GUESSES))
             continue;
@@ -125,6 +136,7 @@ static void pose(Searcher *searcher, Problem problem) {
     searcher->problem = problem;
     searcher->abstraction = abstraction_new(searcher->logic);
     searcher->stalls = 0;
+    if (getenv("TZ3")) fprintf(stderr, "pose %s\n", formula_text(searcher->logic->arena, formula_and(searcher->logic, problem.premise, problem.failure))); // DEBUG
     abstraction_assert(searcher->abstraction,
                        formula_and(searcher->logic, problem.premise, problem.failure));
 }
@@ -203,14 +215,11 @@ static Wide next_bound(Wide floor, Wide low, Wide best, unsigned probes) {
 static LinearAnswer probe(Searcher *searcher, const Formula *limits) {
     Logic *logic = searcher->logic;
     const Search *search = searcher->search;
-    Valuation *point = sample_point(logic, formula_and(logic, limits, search->formula), SAMPLES);
-    if (point) {
-        accept_point(searcher, point);
+    searcher->limits = limits;
+    if (guess_point(searcher, SAMPLES))
         return LINEAR_SAT;
-    }
     Problem problem = search->problem;
     problem.premise = formula_and(logic, problem.premise, limits);
-    searcher->limits = limits;
     return search_cases(searcher, open_cases(logic, problem),
                         search->effort == EFFORT_HEAVY ? EFFORT_NORMAL : EFFORT_LIGHT);
 }
@@ -246,8 +255,8 @@ static bool minimize(Searcher *searcher, const Term *term, const Formula **held)
 
 SearchResult search_run(Logic *logic, const Search *search) {
     Searcher searcher = {logic, search, .limits = logic->truth, .best = search->start};
-    LinearAnswer answer =
-        search->start ? LINEAR_SAT : search_cases(&searcher, search->cases, search->effort);
+    LinearAnswer answer = search->start ? LINEAR_SAT
+                                        : search_cases(&searcher, search->cases, search->effort);
     SearchResult result = {.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN};
     result.last = searcher.abstraction ? searcher.problem : search->problem; // DEBUG
     if (answer != LINEAR_SAT)
