@@ -42,7 +42,15 @@ bool front_condition_holds(Arena *arena, const Token *condition, Error *error) {
 }
 
 const CType *front_type(Parser *p, Snippet snippet) {
+    static const char *const tensor_names[][2] = {{"float16 fp16 f16", "half"},
+                                                  {"bfloat16", "bf16"},
+                                                  {"float32 fp32 f32", "float"},
+                                                  {"float64 fp64 f64", "double"}};
     start(p, snippet, (Frame){0});
+    for (size_t i = 0; i < COUNT_OF(tensor_names); i++)
+        if (token_is_any(peek(p), tensor_names[i][0]) && !at_type(p))
+            fail(p, snippet.span, "unknown type '%s'; did you mean '%s'?", peek(p)->text,
+                 tensor_names[i][1]);
     const CType *type = parse_type(p);
     expect_end(p, "the end of the type");
     return type;

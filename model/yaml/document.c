@@ -52,6 +52,18 @@ static bool indented_by_tab(Span span) {
     return memchr(place.line_text, '\t', strspn(place.line_text, " \t")) != NULL;
 }
 
+// What pasting from a page or a chat leaves on this line or the one before; or NULL.
+static const char *pasting_mishap(Span span) {
+    Location place = span_locate(span);
+    const char *text = span.source->text, *end = place.line_text + place.line_length;
+    const char *from = text + span.source->line_starts.items[place.line - 1 - (place.line > 1)];
+    if (strncmp(text + span.offset, "```", 3) == 0)
+        return "this is a Markdown fence; keep only the lines between the fences";
+    if (memmem(from, (size_t)(end - from), "\xC2\xA0", 2))
+        return "there is a non-breaking space here or on the line before; YAML needs plain spaces";
+    return NULL;
+}
+
 static bool report_syntax(Reader *reader) {
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "it cannot be read";
@@ -61,6 +73,8 @@ static bool report_syntax(Reader *reader) {
                          "this is not UTF-8 text (%s); save the file as UTF-8", problem);
     }
     Span span = span_between(reader, parser->problem_mark, parser->problem_mark);
+    if (!span.source->origins.count && pasting_mishap(span))
+        return error_set(reader->error, reader->arena, span, "%s", pasting_mishap(span));
     bool at_end = span.offset == reader->source->size;
     if (at_end && parser->context)
         span = span_between(reader, parser->context_mark, parser->context_mark);

@@ -134,6 +134,11 @@ static void mistakes_are_named(void **state) {
         {"functions: int f(int a) { a++; }", "returns no value"},
         {"functions: int f(int a) { return a;", "expected '}'"},
         {"buffers: {a: {type: float4, size: 1}}", "holds scalars"},
+        {"buffers: {a: {type: float16, size: 1}}", "did you mean 'half'?"},
+        {"```", "Markdown fence"},
+        {"ranks:\xC2\xA0"
+         "2\nabout: two",
+         "non-breaking space"},
         {"buffers: {a: {type: int}}", "needs the key 'size'"},
         {"buffers: {a: {type: int, size: 1, write: onec}}", "did you mean 'once'?"},
         {"buffers: {a: {type: int, size: 1, align: 3}}", "power of two"},
