@@ -51,6 +51,8 @@ void front_import(Parser *p, const char *text, Span span) {
 Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
     const char *name = arena_string(p->arena, text, strcspn(text, "/")), *slash = strchr(text, '/');
     DeclarationList found = front_find(p, name, span);
+    if (!found.items)
+        return NULL;
     size_t place = slash ? strtoul(slash + 1, NULL, 10) : found.count == 1;
     Declaration *kernel =
         place >= 1 && place <= found.count ? found.items[found.count - place] : NULL;

@@ -18,9 +18,9 @@ void front_finish(Parser *p);
 
 // The user's CUDA file, compiled for this architecture. `defines` is a list of #define lines.
 void front_file(Parser *p, const Source *file, Snippet defines, int architecture);
-// Finds the functions of the file that `name` stands for.
-DeclarationList front_find(Parser *p, const char *name, Span span);
-void front_import(Parser *p, const char *name, Span span);
-Declaration *front_find_kernel(Parser *p, const char *name, Span span);
+// Finds the functions of the file that the text stands for.
+DeclarationList front_find(Parser *p, const char *text, Span span);
+void front_import(Parser *p, const char *text, Span span);
+Declaration *front_find_kernel(Parser *p, const char *text, Span span);
 // Lowers a kernel of the file. `types` maps its type parameters to CType, where no buffer says.
 Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types);

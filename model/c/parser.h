@@ -290,8 +290,8 @@ void offer_built_in_functions(Suggestion *suggestion);
 
 // statement/declaration.c
 void parse_declaration(Parser *p);
-// Declares a variable with this value; without one, `value` is NULL.
-Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand *value);
+// Declares a variable with this value; without one, `given` is NULL.
+Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand *given);
 void survey_addresses(Parser *p, const Token *first, const Token *end);
 
 // statement/arrays.c

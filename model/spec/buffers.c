@@ -160,7 +160,7 @@ static void declare_alias(Loader *loader, const Entry *entry, View *view, const 
                         : (Code){.value = constant(loader, 0, node->span)};
     if (extents.count != 1 || first.setup.count)
         fail(p, node->span, "an alias has one extent, and an offset that calls no function");
-    if (failed(p))
+    if (failed(p) || !extents.count)
         return;
     *view = (View){whole->buffer, first.value, extents.items[0], true};
     require_inside(loader, offset, view, entry->key);

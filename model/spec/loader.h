@@ -66,7 +66,7 @@ void read_params(Loader *loader);
 int64_t read_param_value(Loader *loader, const Param *param, Snippet snippet);
 void refuse_unknown_param(Loader *loader, const char *name, Span span);
 void read_cases(Loader *loader);
-void read_launch(Loader *loader, const Node *launch);
+void read_launch(Loader *loader, const Node *node);
 void read_tvm(Loader *loader, const Node *launch);
 void read_buffers(Loader *loader);
 void read_roles(Loader *loader);

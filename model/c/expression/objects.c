@@ -78,7 +78,7 @@ static const Expr *select_cell(Parser *p, const Expr *const *cells, const Expr *
 }
 
 static void load_cells(Parser *p, const Operand *object, Operand *value) {
-    int64_t first, places = (int64_t)object->cells.count - object->type->width + 1;
+    int64_t first = 0, places = (int64_t)object->cells.count - object->type->width + 1;
     const Expr *index = locate_cells(p, object, &first);
     for (unsigned part = 0; part < object->type->width; part++) {
         const Expr *const *cells = object->cells.items + part;
@@ -93,7 +93,7 @@ static void assign_cell(Parser *p, const Expr *cell, const Expr *value, Span spa
 }
 
 static void store_cells(Parser *p, const Operand *object, const Operand *value, Span span) {
-    int64_t first;
+    int64_t first = 0;
     const Expr *index = locate_cells(p, object, &first), *parts[MAX_VECTOR_WIDTH];
     unsigned width = object->type->width;
     for (unsigned part = 0; part < width; part++)
