@@ -200,6 +200,8 @@ static int64_t message_size(Arena *arena, const Spec *spec, int64_t bytes) {
 const char *safe_text(Arena *arena, const Outcome *outcome) {
     const Spec *spec = outcome->spec;
     const SafeRange *safe = &outcome->safe;
+    if (spec->is_plan && safe->max == 0)
+        return "only an empty message is safe, so max_message_size cannot help";
     if (outcome->unsafe)
         return arena_format(arena,
                             "the arithmetic is right for %" PRId64 " <= %s <= %" PRId64
