@@ -47,6 +47,14 @@ void front_import(Parser *p, const char *text, Span span) {
         names_set(p->arena, &p->imported, name.text, (void *)name.qualifier);
 }
 
+// A macro from a header that was not read may stand for __global__.
+static bool may_be_kernel(const Declaration *declaration) {
+    for (const Token *word = declaration->specifiers; word < declaration->name; word++)
+        if (token_is(word, "__global__") || token_is_capitals(word))
+            return declaration->kind == DECLARES_FUNCTION;
+    return false;
+}
+
 // `name/2` is the second function of that name in the file.
 Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
     const char *name = arena_string(p->arena, text, strcspn(text, "/")), *slash = strchr(text, '/');
@@ -62,15 +70,9 @@ Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
             text_add(&choices, "%s%s/%zu for line %u", i > 1 ? ", " : "", name, i,
                      span_locate(found.items[found.count - i]->name->span).line);
         fail(p, span, "say which '%s' is meant: %s", name, text_string(&choices));
-    } else if (kernel->kind != DECLARES_FUNCTION) {
-        kernel = NULL;
-    }
-    bool may_be_kernel = kernel && declaration_says(kernel, "__global__");
-    for (const Token *word = kernel ? kernel->specifiers : NULL; kernel && word < kernel->name;
-         word++)
-        may_be_kernel |= token_is_capitals(word);
-    if (!may_be_kernel)
+    } else if (!may_be_kernel(kernel)) {
         fail(p, span, "'%s' is not a __global__ function", name);
+    }
     return failed(p) ? NULL : kernel;
 }
 

@@ -60,14 +60,19 @@ const Expr *read_meant_value(Loader *loader, const Node *node, Type type) {
                   p->has_read_late ? build_constant(&p->builder, type, 0, code.value->span) : NULL);
 }
 
-Wide read_number(Loader *loader, Snippet snippet) {
+const Expr *try_constant(Loader *loader, Snippet snippet, Dialect dialect) {
     Parser *p = loader->p;
     Code code = {0};
     VariableId first = (VariableId)loader->spec->variables.count;
     Block *outer = build_into(&p->builder, &code.setup);
-    code.value = number_of(p, front_expression(p, snippet, as_number));
+    code.value = number_of(p, front_expression(p, snippet, dialect));
     build_into(&p->builder, outer);
-    const Expr *known = folded(p, &code, first);
+    return folded(p, &code, first);
+}
+
+Wide read_number(Loader *loader, Snippet snippet) {
+    Parser *p = loader->p;
+    const Expr *known = try_constant(loader, snippet, as_number);
     if (!known) {
         fail(p, snippet.span, "'%s' is not a constant that fits in 64 bits", snippet.text);
         return 0;

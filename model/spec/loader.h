@@ -54,6 +54,7 @@ const Expr *read_launch_value(Loader *loader, const Node *node, int64_t fallback
 const Expr *read_launch_flag(Loader *loader, const Node *node);
 // Likewise, for a key that says what is meant, launched or not.
 const Expr *read_meant_value(Loader *loader, const Node *node, Type type);
+const Expr *try_constant(Loader *loader, Snippet snippet, Dialect dialect); // or NULL
 // A constant expression, worked out in 64 bits.
 Wide read_number(Loader *loader, Snippet snippet);
 const Expr *constant(Loader *loader, int64_t value, Span span);

@@ -19,16 +19,6 @@ static Snippet snippet_of_setting(Loader *loader, const Setting *setting) {
         source_from_text(loader->arena, path, setting->value, strlen(setting->value)));
 }
 
-static const Expr *try_constant(Loader *loader, Snippet snippet, Dialect dialect) {
-    Parser *p = loader->p;
-    Code code = {0};
-    VariableId first = (VariableId)loader->spec->variables.count;
-    Block *outer = build_into(&p->builder, &code.setup);
-    code.value = number_of(p, front_expression(p, snippet, dialect));
-    build_into(&p->builder, outer);
-    return folded(p, &code, first);
-}
-
 // It has the type that C gives it, unless C cannot hold its value.
 static const Expr *read_constant(Loader *loader, Snippet snippet) {
     const Expr *value = try_constant(loader, snippet, as_written);
