@@ -59,21 +59,19 @@ static bool may_be_kernel(const Declaration *declaration) {
 Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
     const char *name = arena_string(p->arena, text, strcspn(text, "/")), *slash = strchr(text, '/');
     DeclarationList found = front_find(p, name, span);
-    if (!found.items)
-        return NULL;
     size_t place = slash ? strtoul(slash + 1, NULL, 10) : found.count == 1;
-    Declaration *kernel =
-        place >= 1 && place <= found.count ? found.items[found.count - place] : NULL;
-    if (!kernel) {
-        Text choices = {.arena = p->arena};
-        for (size_t i = 1; i <= found.count; i++)
-            text_add(&choices, "%s%s/%zu for line %u", i > 1 ? ", " : "", name, i,
-                     span_locate(found.items[found.count - i]->name->span).line);
-        fail(p, span, "say which '%s' is meant: %s", name, text_string(&choices));
-    } else if (!may_be_kernel(kernel)) {
-        fail(p, span, "'%s' is not a __global__ function", name);
+    Text choices = {.arena = p->arena};
+    for (size_t i = 1; i <= found.count; i++) {
+        Declaration *function = found.items[found.count - i];
+        if (i == place && may_be_kernel(function))
+            return function;
+        if (i == place)
+            fail(p, span, "'%s' is not a __global__ function", name);
+        text_add(&choices, "%s%s/%zu for line %u", i > 1 ? ", " : "", name, i,
+                 span_locate(function->name->span).line);
     }
-    return failed(p) ? NULL : kernel;
+    fail(p, span, "say which '%s' is meant: %s", name, text_string(&choices));
+    return NULL;
 }
 
 static bool is_mentioned(const Declaration *kernel, const Token *name) {

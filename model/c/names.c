@@ -127,6 +127,17 @@ static void offer_all(Suggestion *suggestion, const Names *names) {
             suggestion_offer(suggestion, names->slots[slot].name);
 }
 
+static bool is_of_a_library(Name name) {
+    static const char *const stems[] = {"__",    "atomic", "printf", "memcpy",
+                                        "std::", "cuda",   "cg::",   "cooperative_groups::",
+                                        "cub::", "cute::", "wmma::", "nvcuda::"};
+    const char *start = *name.qualifier ? name.qualifier : name.text;
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strncmp(start, stems[i], strlen(stems[i])) == 0)
+            return true;
+    return false;
+}
+
 static const char *where_it_may_be(Parser *p, Name name) {
     if (in_file(p) && p->file_macros.missing_header)
         return arena_format(
@@ -160,8 +171,7 @@ Operand unknown_name(Parser *p, Name name, const char *kind) {
         strcmp(suggestion.nearest, name.text) != 0)
         return fail(p, name.span, "unknown %s '%s'%s", kind, whole,
                     suggestion_text(p->arena, &suggestion));
-    if (strncmp(whole, "__", 2) == 0 || strncmp(whole, "atomic", strlen("atomic")) == 0 ||
-        (*name.qualifier && (name_is_standard(name) || !p->file_macros.missing_header)))
+    if (is_of_a_library(name) || (*name.qualifier && !p->file_macros.missing_header))
         return unsupported(p, name.span, arena_format(p->arena, "'%s'", whole));
     return fail(p, name.span, "unknown %s '%s'%s", kind, whole, where_it_may_be(p, name));
 }

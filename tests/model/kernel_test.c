@@ -73,7 +73,7 @@ static void mistakes_are_named(void **state) {
         {"int t[2]; for (int v : t) {}", "range-based for"},
         {"__threadfence();", "'__threadfence' is outside"},
         {"static int calls = 0;", "static variable"},
-        {"printf(\"%d\", n);", "unknown function 'printf'"},
+        {"printf(\"%d\", n);", "'printf' is outside"},
         {"__synthreads();", "did you mean '__syncthreads'?"},
         {"y[threadidx.x] = 1;", "did you mean 'threadIdx'?"},
         {"flaot a = 1;", "unknown type 'flaot'"},
