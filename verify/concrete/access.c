@@ -98,25 +98,36 @@ static void check_inside(Walk *walk, const Buffer *buffer, const Reach *reach, W
     finding_add_elements(walk, finding, buffer, outside);
 }
 
-static void check_write(Walk *walk, const Buffer *buffer, const Reach *reach, Range elements) {
+// Returns whether the element may not be written.
+static bool check_element(Walk *walk, const Buffer *buffer, const Reach *reach, int64_t element) {
     uint32_t rank = (uint32_t)reach->pointer.rank;
     bool is_never = buffer->write == USAGE_NEVER;
-    if (!is_never && !buffer->region.value)
-        return;
-    for (int64_t element = elements.first; element < elements.end && walk->steps_left; element++) {
-        if (walk_key(walk, &buffer->window, rank, element, true) != TRUTH_YES ||
-            (!is_never && walk_key(walk, &buffer->region, rank, element, true) != TRUTH_NO))
-            continue;
-        Finding *finding = violation(walk, CHECK_BOUNDS, buffer, reach);
-        Range one = {element, element + 1};
-        if (finding) {
-            finding->message = arena_format(
-                walk->arena, "%s is written, %s", elements_text(walk, buffer, one),
-                is_never ? "against `write: never`" : "and lies outside the buffer's `region`");
-            finding_add_elements(walk, finding, buffer, one);
-        }
-        return;
+    if (walk_key(walk, &buffer->window, rank, element, true) != TRUTH_YES ||
+        (!is_never && walk_key(walk, &buffer->region, rank, element, true) != TRUTH_NO))
+        return false;
+    Finding *finding = violation(walk, CHECK_BOUNDS, buffer, reach);
+    Range one = {element, element + 1};
+    if (finding) {
+        finding->message = arena_format(
+            walk->arena, "%s is written, %s", elements_text(walk, buffer, one),
+            is_never ? "against `write: never`" : "and lies outside the buffer's `region`");
+        finding_add_elements(walk, finding, buffer, one);
     }
+    return true;
+}
+
+// Of a long range, only the start and the last element are looked at.
+static void check_write(Walk *walk, const Buffer *buffer, const Reach *reach, Range elements) {
+    enum { MOST_ELEMENTS = 512 };
+    if (buffer->write != USAGE_NEVER && !buffer->region.value)
+        return;
+    bool is_long = elements.end - elements.first > MOST_ELEMENTS;
+    int64_t end = is_long ? elements.first + MOST_ELEMENTS : elements.end;
+    for (int64_t element = elements.first; element < end; element++)
+        if (check_element(walk, buffer, reach, element))
+            return;
+    if (is_long && !check_element(walk, buffer, reach, elements.end - 1))
+        walk->is_in_doubt = true;
 }
 
 static void check_alignment(Walk *walk, const Buffer *buffer, const Reach *reach) {

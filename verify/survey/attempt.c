@@ -69,7 +69,7 @@ static bool has_given_up(Attempt *attempt, bool in_host) {
     return reason != NULL;
 }
 
-bool attempt_prove(Attempt *attempt) {
+bool attempt_prove(Attempt *attempt, bool is_host_only) {
     Execution *execution = attempt->execution;
     size_t overflow = claim_find(attempt->spec, CHECK_OVERFLOW, NULL);
     execute_host(execution);
@@ -77,8 +77,8 @@ bool attempt_prove(Attempt *attempt) {
         return false;
     const Formula *starts = decide_obligations(attempt, 0);
     attempt->ledger->host_may_overflow |= doubt_spreads(&attempt->doubts[overflow]);
-    if (!attempt->spec->roles.count || formula_is_false(starts))
-        return true;
+    if (!attempt->spec->roles.count || formula_is_false(starts) || is_host_only)
+        return !is_host_only;
 
     size_t first = execution->obligations.count;
     solver_assume(attempt->solver, starts);

@@ -30,7 +30,7 @@ Attempt attempt_open(Prover *prover, const Box *box, Ledger *ledger);
 void attempt_close(Attempt *attempt);
 // Decides the wanted claims as far as it can. Returns whether a run at each point of the box would
 // speak for all addresses and contents.
-bool attempt_prove(Attempt *attempt);
+bool attempt_prove(Attempt *attempt, bool is_host_only);
 // Keeps the first doubt of each claim that is not contained. `about` is searched for what could not
 // be followed.
 void attempt_doubt(Attempt *attempt, size_t claim, Span span, const Formula *about,

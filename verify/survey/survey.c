@@ -1,4 +1,5 @@
 // Attempts a box as a whole, and what that leaves open, value by value.
+#include "verify/logic/interval.h"
 #include "verify/survey/attempt.h"
 
 enum {
@@ -11,6 +12,7 @@ typedef struct Survey {
     Prover *prover;
     Ledger *ledger;
     unsigned last_attempt;
+    bool is_host_only;
 } Survey;
 
 static size_t claim_count(const Survey *survey) {
@@ -113,7 +115,7 @@ static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool i
     Attempt attempt = attempt_open(prover, box, survey->ledger);
     attempt.wanted = wanted;
     Doubt *doubts = attempt.doubts = arena_array(prover->arena, Doubt, claim_count(survey));
-    bool runs_may_prove = attempt_prove(&attempt);
+    bool runs_may_prove = attempt_prove(&attempt, survey->is_host_only);
     attempt_close(&attempt);
     if (prover->is_symbolic_only)
         return doubts;
@@ -140,9 +142,22 @@ static bool is_usage(Check check) {
     return check == CHECK_COVERAGE || check == CHECK_OVERLAP;
 }
 
+// Past a known overflow nothing about the kernel can be proved, and wrapped values make the hardest
+// queries of all. It is enough to look for smaller violations.
+static bool lies_below_overflow(Prover *prover, const Box *box, const Ledger *ledger, Box *below) {
+    const Finding *overflow =
+        ledger->entries[claim_find(prover->spec, CHECK_OVERFLOW, NULL)].violation;
+    if (!overflow || !box->count || ledger->order.descends)
+        return false;
+    size_t param = ledger->order.first;
+    Wide size = wide_abs(overflow->at->params[param]);
+    return size < box->params[param].max &&
+           box_narrow(prover->arena, box, param, -size, size, below);
+}
+
 void survey_box(Prover *prover, const Box *box, Ledger *ledger) {
     const Spec *spec = prover->spec;
-    Survey survey = {prover, ledger, prover->attempts + MOST_ATTEMPTS};
+    Survey survey = {prover, ledger, .last_attempt = prover->attempts + MOST_ATTEMPTS};
     bool *wanted = arena_array(prover->arena, bool, spec->claims.count), has_usage = false;
     for (size_t claim = 0; claim < spec->claims.count; claim++) {
         wanted[claim] = check_is_provable(spec->claims.items[claim].check);
@@ -151,7 +166,13 @@ void survey_box(Prover *prover, const Box *box, Ledger *ledger) {
     // A proof of a false claim fails slowly, and most of them fail at small sizes.
     if (has_usage && !prover->is_symbolic_only)
         search_box(prover, box, ledger, GLANCE_STEPS);
+    Box below;
+    survey.is_host_only = lies_below_overflow(prover, box, ledger, &below);
     const Doubt *doubts = examine(&survey, box, wanted, false);
+    if (survey.is_host_only) {
+        survey.is_host_only = false;
+        examine(&survey, &below, wanted, false);
+    }
     for (size_t claim = 0; claim < spec->claims.count; claim++) {
         ledger->entries[claim].doubt = doubts[claim];
         if (is_usage(spec->claims.items[claim].check) && ledger->entries[claim].violation)

@@ -1,129 +1,8 @@
-#include "verify/symbolic/loop/induction.h"
+// Proves a guess at a loop by induction on its turns, and drops what does not stand.
+#include <string.h>
 
-static const char CARRIED[] = "a value that a loop carries in a way that has no closed form";
-
-typedef struct Summary {
-    Executor *ex;
-    Logic *logic;
-    Guess *guess;
-    const Formula *enters;
-    Mark entry;
-
-    bool is_exact;
-    bool forms_run_on;    // every form is right for the turn after the last too
-    bool forms_are_ideal; // every form would carry over if nothing wrapped
-    Type *cuts;           // for each carried value: what it is cut to at the end of a turn
-    ARRAY(Obligation) leads;
-} Summary;
-
-// One turn, as it was run.
-typedef struct Turn {
-    const Path *top;      // where the body starts
-    State next;           // after the step
-    const Formula *again; // the condition, after the head has run once more
-} Turn;
-
-static const Formula *in_turn(const Summary *s, const Formula *formula, const Term *turn) {
-    return formula_replace(s->logic, formula, s->guess->turn, turn);
-}
-
-static const Term *form_in_turn(const Summary *s, const Carried *carried, const Term *turn) {
-    return term_replace(s->logic, carried->form, s->guess->turn, turn);
-}
-
-static const Formula *range_in_turn(const Summary *s, const Term *turn) {
-    const Formulas *range = &s->guess->range, *hopes = &s->guess->hopes;
-    return in_turn(s,
-                   formula_and(s->logic, formula_all(s->logic, range->items, range->count),
-                               formula_all(s->logic, hopes->items, hopes->count)),
-                   turn);
-}
-
-static const Formula *is_taken(const Summary *s, const Term *turn) {
-    return formula_and(s->logic, range_in_turn(s, turn), in_turn(s, s->guess->history, turn));
-}
-
-// ---- Running a turn
-
-static Symbolic any_value(Executor *ex, const Carried *carried) {
-    bool is_data = carried->next && mentions_data(ex, carried->next->variables);
-    const char *what = is_data ? "a loaded value" : CARRIED;
-    Symbolic value = symbolic_exact(stranger_new(ex, what, is_data, type_range(carried->type)));
-    if (!carried->is_unwrapped)
-        value.ideal = stranger_new(ex, what, is_data, ANY_INTEGER);
-    return value;
-}
-
-// Sets the carried values for a turn, and returns what is known of those that have no form.
-static const Formula *start_turn(const Summary *s, const Term *turn) {
-    Executor *ex = s->ex;
-    const Guess *guess = s->guess;
-    Symbolic *values = arena_array(ex->arena, Symbolic, guess->carried.count);
-    Substitution *here = substitution_new(s->logic);
-    substitution_bind(here, guess->turn, turn);
-    ex->span = guess->stmt->span;
-    for (size_t i = 0; i < guess->carried.count; i++) {
-        const Carried *carried = &guess->carried.items[i];
-        values[i] =
-            carried->form ? symbolic_exact(form_in_turn(s, carried, turn)) : any_value(ex, carried);
-        substitution_bind(here, carried->placeholder, values[i].bits);
-    }
-    bind_carried(ex, guess, values);
-    return formula_substitute(
-        here, formula_all(s->logic, guess->invariants.items, guess->invariants.count));
-}
-
-// The head's own obligations are recorded where it runs before the test: at the end of a turn.
-static const Formula *repeat_test(const Summary *s) {
-    Executor *ex = s->ex;
-    const Loop *loop = &s->guess->stmt->loop;
-    bool was_muted = ex->is_muted;
-    size_t leavers = ex->leavers.count;
-    ex->is_muted = true;
-    ex->loop_depth++;
-    execute_block(ex, &loop->head);
-    const Formula *condition = execute_condition(ex, loop->condition);
-    ex->loop_depth--;
-    ex->leavers.count = leavers;
-    ex->is_muted = was_muted;
-    return condition;
-}
-
-static Turn finish_turn(const Summary *s) {
-    Executor *ex = s->ex;
-    const Loop *loop = &s->guess->stmt->loop;
-    Turn turn = {.top = ex->state.path};
-    ex->loop_depth++;
-    execute_block(ex, &loop->body);
-    execute_block(ex, &loop->step);
-    turn.next = ex->state;
-    execute_block(ex, &loop->head);
-    ex->span = s->guess->stmt->span;
-    turn.again = execute_condition(ex, loop->condition);
-    ex->loop_depth--;
-    return turn;
-}
-
-// A skip moves a pointer only within its buffer.
-static bool can_be_preset(const Carried *carried) {
-    return carried->form && carried->part == PART_NUMBER &&
-           (carried->type != TYPE_POINTER ||
-            (carried[1].form == carried[1].initial && carried[2].form == carried[2].initial));
-}
-
-static Trail *lay_trail(const Summary *s, const Term *reached) {
-    Executor *ex = s->ex;
-    Trail *trail = arena_make(ex->arena, Trail);
-    *trail = (Trail){s->entry.trail, s->guess->stmt, s->entry.state.path, s->guess->turn,
-                     .reached = reached};
-    if (s->is_exact)
-        trail->is_taken = formula_and(s->logic, s->enters, is_taken(s, s->guess->turn));
-    array_each (carried, &s->guess->carried)
-        if (can_be_preset(carried))
-            array_push(ex->arena, &trail->inductions, {carried->variable, carried->form});
-    ex->trail = trail;
-    return trail;
-}
+#include "verify/symbolic/loop/summary.h"
+#include "verify/symbolic/loop/tiling.h"
 
 // ---- The first turn
 
@@ -263,6 +142,7 @@ static bool check_step(Summary *s, const Turn *turn, const Term *next_turn) {
     Guess *guess = s->guess;
     state_assume(ex, turn->again);
     s->forms_run_on = ex->state.path != NULL;
+    memset(s->nexts, 0, guess->carried.count * sizeof *s->nexts);
     if (!ex->state.path)
         return true;
     bool stands = true;
@@ -272,10 +152,11 @@ static bool check_step(Summary *s, const Turn *turn, const Term *next_turn) {
         Carried *carried = &guess->carried.items[i];
         Symbolic value = carried_value(ex, turn->next, carried);
         stands &= check_carried(s, i, value, next_turn);
-        const Term *number = !value.bits             ? stranger_new(ex, CARRIED, false, ANY_INTEGER)
+        const Term *number = !value.bits ? stranger_new(ex, "a lost value", false, ANY_INTEGER)
                              : carried->is_unwrapped ? value.ideal
                                                      : symbolic_c_value(ex, value);
         substitution_bind(next, carried->placeholder, number);
+        s->nexts[i] = number;
     }
     return sift_guess(s, next) && stands;
 }
@@ -303,11 +184,54 @@ static bool check_exact(const Summary *s, const Turn *turn, const Path *end, con
         EFFORT_NORMAL);
 }
 
-static void mark_loose(const Summary *s) {
-    Execution *out = s->ex->out;
-    for (size_t i = s->entry.uses; i < out->uses.count; i++)
-        if (!out->uses.items[i].loose)
-            out->uses.items[i].loose = s->guess->stmt;
+// False if the loop's turns are so regular that there is no call to join them, or cannot be joined.
+static bool view_turn(const Summary *s, const Turn *turn, const Term *number, AnyTurn *view) {
+    Executor *ex = s->ex;
+    Logic *logic = s->logic;
+    if (s->guess->scan.may_leave || !ex->actor || !term_atom(number) || !s->nexts[0])
+        return false;
+    const Formula *guard = path_domain(logic, turn->top).guard;
+    *view = (AnyTurn){.top = turn->top,
+                      .again = turn->again,
+                      .first = substitution_new(logic),
+                      .next = substitution_new(logic),
+                      .first_carried = turn->first_carried,
+                      .first_own = turn->first_own};
+    view->is_same_in_team = is_same_in_team(ex, view, turn->again->variables) &&
+                            is_same_in_team(ex, view, guard->variables) &&
+                            is_same_in_team(ex, view, s->enters->variables);
+    substitution_bind(view->first, number, term_constant(logic, 0));
+    substitution_bind(view->next, number, term_plus(logic, number, 1));
+    bool is_irregular = false;
+    for (size_t i = 0; i < s->guess->carried.count; i++) {
+        const Carried *carried = &s->guess->carried.items[i];
+        if (!carried->is_unwrapped)
+            return false;
+        is_irregular |= !carried->form || carried->form != carried->later;
+        if (carried->form)
+            continue;
+        substitution_bind(view->first, s->values[i], carried->initial);
+        substitution_bind(view->next, s->values[i], s->nexts[i]);
+        view->is_same_in_team &= is_same_in_team(ex, view, carried->initial->variables) &&
+                                 is_same_in_team(ex, view, s->nexts[i]->variables);
+    }
+    ex->state = s->entry.state;
+    state_assume(ex, s->enters);
+    view->entered = ex->state.path;
+    return is_irregular && view->entered;
+}
+
+static void finish_uses(const Summary *s, const Turn *turn, const Path *end, const Term *number) {
+    Executor *ex = s->ex;
+    AnyTurn view;
+    bool may_join = ex->out->uses.count > s->entry.uses && s->guess->carried.count && end &&
+                    view_turn(s, turn, number, &view);
+    ex->state.path = end;
+    for (size_t i = s->entry.uses; i < ex->out->uses.count; i++) {
+        Use *use = &ex->out->uses.items[i];
+        if (!(may_join && join_turns(ex, &view, use)) && !s->is_exact && !use->loose)
+            use->loose = s->guess->stmt;
+    }
 }
 
 // Returns false, with the guess made weaker, if it does not stand.
@@ -324,10 +248,13 @@ static bool run_any_turn(Summary *s) {
     size_t first = ex->strangers.count;
     const Formula *known = start_turn(s, number);
     strangers_learn(ex, first, known);
+    size_t first_own = ex->strangers.count;
     const Formula *condition = repeat_test(s);
     if (!s->guess->is_complete)
         state_assume(ex, condition);
     Turn turn = finish_turn(s);
+    turn.first_carried = first;
+    turn.first_own = first_own;
     const Path *end = ex->state.path;
     const Formula *taken = formula_and(s->logic, s->enters, is_taken(s, s->guess->turn));
     State ended = ex->state;
@@ -340,75 +267,8 @@ static bool run_any_turn(Summary *s) {
         trail->is_taken = s->forms_are_ideal ? trail->is_taken : NULL;
         return false;
     }
-    if (!s->is_exact)
-        mark_loose(s);
+    finish_uses(s, &turn, end, number);
     return true;
-}
-
-// ---- Past the loop
-
-static void leave_by_forms(const Summary *s, const Term *count) {
-    Executor *ex = s->ex;
-    Logic *logic = s->logic;
-    const Term *zero = term_constant(logic, 0);
-    const Formula *agrees =
-        formula_implies(logic, formula_not(logic, s->enters), formula_eq(logic, count, zero));
-    if (!holds_here(ex, agrees, EFFORT_LIGHT))
-        count = term_ite(logic, s->enters, count, zero);
-    Symbolic *values = arena_array(ex->arena, Symbolic, s->guess->carried.count);
-    for (size_t i = 0; i < s->guess->carried.count; i++) {
-        values[i] = symbolic_exact(form_in_turn(s, &s->guess->carried.items[i], count));
-        values[i].cut = s->cuts[i];
-    }
-    bind_carried(ex, s->guess, values);
-    repeat_test(s);
-    lay_trail(s, term_plus(logic, count, -1));
-}
-
-// The number of the last turn, where it cannot be written as a term.
-static const Term *name_last_turn(const Summary *s) {
-    Executor *ex = s->ex;
-    Logic *logic = s->logic;
-    ex->span = s->guess->stmt->span;
-    const Term *last = stranger_new(ex, "how many turns a loop takes", false,
-                                    (Interval){0, guess_last_turn(ex, s->guess)});
-    if (!s->is_exact || term_is_constant(last, NULL))
-        return last;
-    const Formula *is_last = formula_and(
-        logic, is_taken(s, last), formula_not(logic, is_taken(s, term_plus(logic, last, 1))));
-    const Formula *is_entered = formula_and(logic, s->entry.state.path->whole, s->enters);
-    Stranger *stranger = ex->strangers.items[ex->strangers.count - 1];
-    stranger->definition = is_last;
-    stranger->defined_where = is_entered;
-    return last;
-}
-
-// Runs the last turn once more, unrecorded, for the states in which it leaves the loop.
-static void leave_by_last_turn(const Summary *s, const Term *count) {
-    Executor *ex = s->ex;
-    Logic *logic = s->logic;
-    state_assume(ex, formula_not(logic, s->enters));
-    State skipped = ex->state;
-    ex->state = s->entry.state;
-    state_assume(ex, s->enters);
-    const Path *entered = ex->state.path;
-    size_t first = ex->strangers.count;
-    const Term *last = count ? term_plus(logic, count, -1) : name_last_turn(s);
-    lay_trail(s, term_ite(logic, s->enters, last, term_constant(logic, 0)));
-
-    bool was_muted = ex->is_muted;
-    ex->is_muted = true;
-    const Formula *known = formula_and(logic, start_turn(s, last), is_taken(s, last));
-    strangers_learn(ex, first, known);
-    strangers_learn(ex, first, repeat_test(s));
-    ex->state.path = ex->state.path ? entered : NULL;
-    Turn turn = finish_turn(s);
-    ex->is_muted = was_muted;
-    State end = ex->state;
-    ex->state.path = entered;
-    const Formula *goes_on = formula_and(logic, path_since(logic, end.path, entered), turn.again);
-    strangers_learn(ex, first, formula_not(logic, goes_on));
-    ex->state = state_merge(ex, skipped, end);
 }
 
 bool summarize_loop(Executor *ex, Guess *guess) {
@@ -424,6 +284,8 @@ bool summarize_loop(Executor *ex, Guess *guess) {
                  .is_exact = guess->is_complete,
                  .forms_run_on = true,
                  .cuts = arena_array(ex->arena, Type, guess->carried.count)};
+    s.values = arena_array(ex->arena, const Term *, guess->carried.count);
+    s.nexts = arena_array(ex->arena, const Term *, guess->carried.count);
     array_each (carried, &guess->carried)
         s.forms_run_on &= carried->form != NULL;
     for (bool stands = ex->is_guessing; !stands;) {
@@ -437,10 +299,6 @@ bool summarize_loop(Executor *ex, Guess *guess) {
     ex->trail = s.entry.trail;
     ex->leavers.count = s.entry.leavers;
 
-    const Term *count = s.is_exact ? guess_turn_count(ex, guess) : NULL;
-    if (count && s.forms_run_on && !guess->scan.may_leave)
-        leave_by_forms(&s, count);
-    else
-        leave_by_last_turn(&s, count);
+    leave_loop(&s);
     return s.is_exact;
 }

@@ -1,5 +1,5 @@
 // Chooses how to run a loop: turn by turn if it has few, and otherwise by induction.
-#include "verify/symbolic/loop/induction.h"
+#include "verify/symbolic/loop/summary.h"
 
 enum {
     MOST_CONSTANT_HOST_TURNS = 4096,

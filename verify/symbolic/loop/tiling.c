@@ -1,0 +1,173 @@
+#include "verify/symbolic/loop/tiling.h"
+
+enum { DEEPEST_CHOICE = 3 };
+
+// The instances of one use within one turn.
+typedef struct Stretch {
+    Executor *ex;
+    Logic *logic;
+    const AnyTurn *turn;
+    ARRAY(Counter) counters;
+    const Formula *guard;
+    const Term *offset, *size;
+    bool is_shared;          // among the threads of a team, which are some of the counters
+    const Term *start, *end; // of the bytes that they seem to cover
+} Stretch;
+
+static bool mentions_threads(const Executor *ex, const Term *term) {
+    array_each (thread, &ex->actor->threads)
+        if (term_mentions(term, *thread))
+            return true;
+    return false;
+}
+
+static bool has_private_strangers(const Executor *ex, const AnyTurn *turn, VariableSet variables) {
+    for (uint32_t i = 0; i < variables.count; i++) {
+        const Stranger *stranger = execution_stranger(ex->out, variables.items[i]);
+        if (stranger && !stranger->is_uniform &&
+            (stranger->serial < turn->first_carried || stranger->serial >= turn->first_own))
+            return true;
+    }
+    return false;
+}
+
+bool is_same_in_team(const Executor *ex, const AnyTurn *turn, VariableSet variables) {
+    for (uint32_t i = 0; i < variables.count; i++)
+        if (mentions_threads(ex, variables.items[i]->term))
+            return false;
+    return !has_private_strangers(ex, turn, variables);
+}
+
+// The turn's own path bounds the threads too, so the stretch counts them by new variables.
+static void add_threads(Stretch *s, const Domain *outer) {
+    Substitution *renamed = substitution_new(s->logic);
+    for (size_t i = 0; i < outer->counter_count; i++)
+        array_each (thread, &s->ex->actor->threads)
+            if (outer->counters[i].variable == *thread) {
+                const Term *copy = term_variable(s->logic, "thread", (*thread)->range);
+                substitution_bind(renamed, *thread, copy);
+                array_push(s->ex->arena, &s->counters, {copy, outer->counters[i].count});
+            }
+    s->guard = formula_substitute(renamed, s->guard);
+    s->offset = term_substitute(renamed, s->offset);
+    s->size = term_substitute(renamed, s->size);
+}
+
+static void describe(Stretch *s, const Use *use) {
+    Logic *logic = s->logic;
+    Domain outer = path_domain(logic, s->turn->top), all = path_domain(logic, use->site.path);
+    s->guard = path_since(logic, use->site.path, s->turn->top);
+    s->is_shared =
+        s->turn->is_same_in_team && !use->is_team && mentions_threads(s->ex, use->offset);
+    if (s->is_shared)
+        add_threads(s, &outer);
+    for (size_t i = outer.counter_count; i < all.counter_count; i++) {
+        const Term *count = all.counters[i].count; // it is in the guard too
+        array_push(
+            s->ex->arena, &s->counters,
+            {all.counters[i].variable, count && mentions_threads(s->ex, count) ? NULL : count});
+    }
+}
+
+static bool mentions_counters(const Stretch *s, const Term *term) {
+    array_each (counter, &s->counters)
+        if (term_mentions(term, counter->variable))
+            return true;
+    return false;
+}
+
+// The first instance starts the stretch. A test that counts down the instances gives its end.
+static bool find_ends(Stretch *s) {
+    Logic *logic = s->logic;
+    s->start = s->offset;
+    array_each (counter, &s->counters)
+        s->start = term_replace(logic, s->start, counter->variable, term_constant(logic, 0));
+    s->end = term_add(logic, s->offset, s->size);
+    Formulas tests = formula_conjuncts(logic, s->guard);
+    array_each (test, &tests) {
+        if (!(*test)->term || !mentions_counters(s, s->end))
+            continue;
+        const Term *end = term_add(logic, s->end, term_mul(logic, s->size, (*test)->term));
+        s->end = mentions_counters(s, end) ? s->end : end;
+    }
+    return !mentions_counters(s, s->end);
+}
+
+static bool is_tiled(const Stretch *s) {
+    Executor *ex = s->ex;
+    Logic *logic = s->logic;
+    const Term *length = term_sub(logic, s->end, s->start);
+    Footprint footprint = {{s->counters.items, s->counters.count, s->guard},
+                           term_sub(logic, s->offset, s->start),
+                           s->size};
+    const Formula *stays_inside = formula_implies(
+        logic, domain_contains(logic, &footprint.domain),
+        formula_and(logic, formula_nonnegative(logic, footprint.offset),
+                    formula_le(logic, term_add(logic, footprint.offset, s->size), length)));
+    if (!holds_here(ex, formula_and(logic, formula_nonnegative(logic, length), stays_inside),
+                    EFFORT_NORMAL))
+        return false;
+    if (!s->counters.count)
+        return holds_here(
+            ex, formula_or(logic, s->guard, formula_le(logic, length, term_constant(logic, 0))),
+            EFFORT_NORMAL);
+
+    const Formula *here =
+        formula_not(logic, execution_claim(ex->out, s->turn->top,
+                                           formula_lt(logic, length, term_constant(logic, 1))));
+    CoverProblem problem = {"one turn", &footprint, 1,    term_variable(logic, "byte", ANY_NATURAL),
+                            length,     1,          here, here,
+                            NULL};
+    Cover *cover = cover_new(ex->out->solver, &problem);
+    return cover_at_most_once(cover).answer == ANSWER_PROVED &&
+           cover_at_least_once(cover).answer == ANSWER_PROVED;
+}
+
+// The last turn mostly ends at a limit that one side of a `min` shows in every turn.
+static const Term *find_finish(const Stretch *s, const Term *candidate, int depth) {
+    Logic *logic = s->logic;
+    const Term *finish = term_substitute(s->turn->first, candidate);
+    if (holds_here(s->ex, formula_or(logic, s->turn->again, formula_eq(logic, s->end, finish)),
+                   EFFORT_NORMAL))
+        return finish;
+    Atoms atoms = term_atoms(logic, candidate);
+    for (size_t i = atoms.count; i-- > 0 && depth < DEEPEST_CHOICE;) {
+        const Atom *choice = atoms.items[i];
+        if (choice->kind != ATOM_ITE ||
+            term_substitute(s->turn->first, choice->term) == choice->term)
+            continue;
+        finish =
+            find_finish(s, term_replace(logic, candidate, choice->term, choice->left), depth + 1);
+        return finish ? finish
+                      : find_finish(s, term_replace(logic, candidate, choice->term, choice->right),
+                                    depth + 1);
+    }
+    return NULL;
+}
+
+bool join_turns(Executor *ex, const AnyTurn *turn, Use *use) {
+    Logic *logic = ex->logic;
+    Stretch s = {ex, logic, turn, .offset = use->offset, .size = use->size};
+    if (use->loose || !term_is_constant(use->rank, NULL) ||
+        !path_starts_with(use->site.path, turn->top))
+        return false;
+    describe(&s, use);
+    VariableSet parts[] = {s.guard->variables, s.offset->variables, s.size->variables};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (has_private_strangers(ex, turn, parts[i]) ||
+            (use->is_team && !is_same_in_team(ex, turn, parts[i])))
+            return false;
+    if ((use->is_team && !turn->is_same_in_team) || !find_ends(&s))
+        return false;
+    const Formula *goes_on = formula_eq(logic, s.end, term_substitute(turn->next, s.start));
+    if (!holds_here(ex, formula_implies(logic, turn->again, goes_on), EFFORT_NORMAL))
+        return false;
+    const Term *finish = find_finish(&s, s.end, 0);
+    if (!finish || !is_tiled(&s))
+        return false;
+    use->site.path = turn->entered;
+    use->offset = term_substitute(turn->first, s.start);
+    use->size = term_sub(logic, finish, use->offset);
+    use->is_team |= s.is_shared;
+    return true;
+}
