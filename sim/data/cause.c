@@ -63,17 +63,23 @@ static bool errors_are_within(const Inquiry *inquiry, double share) {
            mismatch->worst_absolute.error <= share * mismatch->largest_expected;
 }
 
+Margin mismatch_rounding(Type type, const Mismatch *mismatch) {
+    const double slack = 32;
+    double share =
+        slack * margin_for_terms((Margin){0}, tolerance_step(type), mismatch->most_terms).relative;
+    Margin narrow = tolerance_fixed(type);
+    // An 8-bit float is too coarse for its last place to be spread over the smaller values.
+    double spread = type_size(type) > 1 ? share + narrow.relative : share;
+    return (Margin){spread * mismatch->largest_expected, share + narrow.relative};
+}
+
 static const char *plain_rounding(const Inquiry *inquiry) {
     const Comparison *comparison = inquiry->comparison;
-    if (!type_is_float(comparison->type))
-        return NULL;
-    const double slack = 32;
-    Type wide = comparison->type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
-    double share = slack * tolerance_auto(wide, inquiry->mismatch->most_terms).relative;
-    if (type_size(comparison->type) > 1)
-        share += 2 * float_epsilon(comparison->type);
-    if (!errors_are_within(inquiry, share) &&
-        (inquiry->mismatch->worst_ulps.error > 1 || isinf(inquiry->mismatch->worst_absolute.error)))
+    const Mismatch *mismatch = inquiry->mismatch;
+    double worst = mismatch->worst_absolute.error;
+    if (!type_is_float(comparison->type) || isinf(worst) ||
+        (worst > mismatch_rounding(comparison->type, mismatch).absolute &&
+         mismatch->worst_ulps.error > 1))
         return NULL;
     inquiry->finding->help = comparison->memory->buffer->tolerance.kind == TOLERANCE_NONE
                                  ? "if that is good enough, give the buffer `tolerance: auto`"
@@ -111,6 +117,7 @@ typedef struct Homes {
     const Inquiry *inquiry;
     uint8_t *window; // the expected values
     Range bounds;
+    Margin margin;
 } Homes;
 
 static void keep_chunk(void *context, Range chunk, const uint8_t *expected) {
@@ -121,9 +128,11 @@ static void keep_chunk(void *context, Range chunk, const uint8_t *expected) {
 }
 
 static bool was_expected_at(const Homes *homes, const Specimen *probe, int64_t element) {
+    Type type = homes->inquiry->comparison->type;
     return element >= homes->bounds.first && element < homes->bounds.end &&
-           number_load(homes->inquiry->comparison->type, homes->window,
-                       element - homes->bounds.first) == probe->actual;
+           number_passes(type, probe->actual,
+                         number_load(type, homes->window, element - homes->bounds.first),
+                         homes->margin);
 }
 
 static bool all_came_from(const Homes *homes, int64_t distance) {
@@ -193,6 +202,13 @@ static const char *misplaced_data(const Inquiry *inquiry) {
                                type_size(comparison->type));
     comparison_visit(comparison, homes.bounds, keep_chunk, &homes);
     int64_t distance = common_distance(&homes);
+    if (!distance && inquiry->mismatch->probe_count >= PROBE_COUNT / 2) {
+        // So many values tell where they belong even if they were rounded on the way.
+        Homes near = homes;
+        near.margin = mismatch_rounding(comparison->type, inquiry->mismatch);
+        near.margin.absolute /= PROBE_COUNT;
+        distance = common_distance(&near);
+    }
     if (!distance)
         return scattered_homes(&homes);
     return arena_format(

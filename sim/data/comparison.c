@@ -72,8 +72,11 @@ static inline Specimen reader_specimen(Reader *reader, Range chunk, int64_t elem
                       .margin = reader->margin};
 }
 
-static bool passes(Type type, const Specimen *specimen) {
-    return number_passes(type, specimen->actual, specimen->expected, specimen->margin);
+static bool passes(const Comparison *comparison, const Specimen *specimen) {
+    Type type = comparison->type;
+    return number_passes(type, specimen->actual, specimen->expected, specimen->margin) ||
+           (comparison->noise.relative > 0 &&
+            number_passes(type, specimen->actual, specimen->expected, comparison->noise));
 }
 
 // The first range that ends after this element, or NULL.
@@ -125,7 +128,7 @@ static bool chunk_passes(Reader *reader, Range chunk) {
         return true;
     for (int64_t element = chunk.first; element < chunk.end; element++) {
         Specimen specimen = reader_specimen(reader, chunk, element);
-        if (!passes(comparison->type, &specimen))
+        if (!passes(comparison, &specimen))
             return false;
     }
     return true;
@@ -166,6 +169,8 @@ static void measure(Mismatch *mismatch, Type type, const Specimen *specimen) {
     double actual = number_double(type, specimen->actual);
     double expected = number_double(type, specimen->expected), ratio = actual / expected;
     double distance = number_distance(type, specimen->actual, specimen->expected);
+    if (mismatch->probe_count == 0 || distance < mismatch->least_absolute)
+        mismatch->least_absolute = distance;
     if (mismatch->probe_count == 0 || ratio < mismatch->least_ratio)
         mismatch->least_ratio = ratio;
     if (mismatch->probe_count == 0 || ratio > mismatch->most_ratio)
@@ -204,8 +209,7 @@ static void examine_chunk(Reader *reader, Range chunk, Mismatch *mismatch) {
             mismatch->largest_expected = size;
         bool is_unwritten =
             may_be_unwritten && has_unwritten(comparison, (Range){element, element + 1});
-        if (!(is_unwritten && comparison->unwritten_is_wrong) &&
-            passes(comparison->type, &specimen))
+        if (!(is_unwritten && comparison->unwritten_is_wrong) && passes(comparison, &specimen))
             continue;
         if (mismatch->count++ == 0)
             mismatch->first = specimen;

@@ -17,6 +17,7 @@ typedef struct Comparison {
     int64_t judged_count;
     RangeList unwritten; // the elements that the kernel did not write in full, in rising order
     bool unwritten_is_wrong;
+    Margin noise; // what lies within it passes too
 } Comparison;
 
 typedef struct Specimen {
@@ -35,6 +36,7 @@ typedef struct Mismatch {
     Specimen first, worst_absolute, worst_relative, worst_ulps;
     Specimen probes[PROBE_COUNT]; // the first few
     size_t probe_count;
+    double least_absolute;
     double least_ratio, most_ratio; // of actual to expected
     double largest_expected;        // right elements near the wrong ones count too
     int64_t most_terms;
@@ -61,6 +63,8 @@ void comparison_visit(const Comparison *comparison, Range window,
 
 // Adds a `result` violation that explains the mismatch.
 void mismatch_report(const Comparison *comparison, const Mismatch *mismatch);
+// The errors that another order of operations could give, beside values of this mismatch's size.
+Margin mismatch_rounding(Type type, const Mismatch *mismatch);
 // These two add to its details.
 void mismatch_explain_cause(const Comparison *comparison, const Mismatch *mismatch,
                             Finding *finding);

@@ -48,5 +48,5 @@ bool table_is_valid(SimRun *run, const Memory *memory);
 // The first element that breaks `values`, as a sentence, or NULL.
 const char *table_first_breach(const SimRun *run, const Memory *memory, const uint8_t *bytes);
 
-// "y[3]", or "y[1][2]" for a buffer with several extents.
+// "y[3]", or "y[1, 2]" for a buffer with several extents.
 const char *element_name(const SimRun *run, Arena *arena, const Buffer *buffer, int64_t element);

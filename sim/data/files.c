@@ -1,6 +1,7 @@
 // Ties .npy files to buffers: --load, --compare and --save.
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,6 +41,38 @@ static bool shape_fits(const SimRun *run, const Memory *memory, const NpyArray *
     return memcmp(own.extents, given.extents, sizeof own.extents) == 0;
 }
 
+// The param that a host variable merely repeats, or NULL.
+static const Param *param_behind(const Spec *spec, VariableId variable) {
+    array_each (stmt, &spec->host) {
+        if ((*stmt)->kind != STMT_ASSIGN || (*stmt)->assign.variable != variable)
+            continue;
+        const Expr *value = (*stmt)->assign.value;
+        while (value->op == OP_EXACT || value->op == OP_CONVERT)
+            value = value->operands[0];
+        variable = value->op == OP_VARIABLE ? value->variable : NO_VARIABLE;
+        break;
+    }
+    array_each (param, &spec->params)
+        if (param->variable == variable)
+            return param;
+    return NULL;
+}
+
+// The options that would give the buffer the file's shape, as far as its extents are params.
+static const char *case_advice(const SimRun *run, const Buffer *buffer, const NpyShape *shape) {
+    Text options = {.arena = run->arena};
+    size_t axes = buffer->extents.count;
+    for (size_t axis = 0; axis < axes && axes + (run->ranks > 1) == shape->axis_count; axis++) {
+        const Param *param = param_behind(run->spec, buffer->extents.items[axis]);
+        if (param)
+            text_add(&options, " --set %s=%" PRId64, param->name,
+                     shape->extents[axis + (run->ranks > 1)]);
+    }
+    if (options.length)
+        return arena_format(run->arena, "; try%s", text_string(&options));
+    return run->spec->params.count ? "; choose the case with --set" : "";
+}
+
 static const char *misfit(const SimRun *run, const Memory *memory, const NpyArray *array) {
     Arena *arena = run->arena;
     const Buffer *buffer = memory->buffer;
@@ -57,7 +90,7 @@ static const char *misfit(const SimRun *run, const Memory *memory, const NpyArra
     return arena_format(arena, "its shape is %s, but in this case the shape of %s is %s%s%s",
                         npy_shape_text(arena, &array->shape), buffer->name,
                         npy_shape_text(arena, &own), run->ranks > 1 ? ", ranks first" : "",
-                        run->spec->params.count ? "; choose the case with --set" : "");
+                        case_advice(run, buffer, &array->shape));
 }
 
 // Each returns why the file cannot be used, or NULL.

@@ -1,9 +1,11 @@
 // The finding for a buffer that holds wrong values: how many, where, and how wrong.
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "sim/data/comparison.h"
 #include "sim/data/pattern.h"
 
+enum { NOISY_SHARE = 8 }; // one error in this many
 enum { LISTED_RANGES = 256, LONGEST_DESCRIBED_AXIS = 1 << 20 };
 
 void finding_add_detail(Report *report, Finding *finding, const char *format, ...) {
@@ -22,22 +24,23 @@ static const char *describe(const Comparison *comparison, const Specimen *specim
         number_string(arena, comparison->type, specimen->expected));
 }
 
-static const char *headline(const Comparison *comparison, const Mismatch *mismatch) {
+static const char *headline(const Comparison *comparison, int64_t count, const Mismatch *mismatch) {
     const SimRun *run = comparison->run;
     const Buffer *buffer = comparison->memory->buffer;
     Text text = {.arena = run->arena};
     if (comparison->judged_count > 1)
-        text_add(&text, "%" PRId64 " of %" PRId64 " elements of ", mismatch->count,
-                 comparison->judged_count);
+        text_add(&text, "%" PRId64 " of %" PRId64 " elements of ", count, comparison->judged_count);
     text_add(&text, "%s", buffer->name);
     if (run->ranks > 1)
         text_add(&text, " on rank %u", comparison->memory->rank);
     if (run->spec->launch_count > 1)
         text_add(&text, " after launch %u", comparison->launch);
     if (comparison->path)
-        text_add(&text, " %s in %s", mismatch->count == 1 ? "differs" : "differ", comparison->path);
+        text_add(&text, " %s in %s", count == 1 ? "differs" : "differ", comparison->path);
     else
-        text_add(&text, " %s wrong", mismatch->count == 1 ? "is" : "are");
+        text_add(&text, " %s wrong", count == 1 ? "is" : "are");
+    if (mismatch->count < count)
+        text_add(&text, ", %" PRId64 " of them beyond the last digits", mismatch->count);
     int64_t first = mismatch->first.element;
     if (comparison->unwritten_is_wrong &&
         (mismatch->probe_count == 0 || mismatch->probes[0].element != first))
@@ -123,7 +126,7 @@ static void explain_places(const Comparison *comparison, const Mismatch *mismatc
     int64_t stride = comparison->memory->count;
     for (size_t axis = 0; axis < axes; axis++) {
         const char *name = axes == 1 ? "i" : arena_format(names.arena, "i%zu", axis);
-        text_add(&names, "[%s]", name);
+        text_add(&names, "%s%s", axis ? ", " : "", name);
         stride /= finding->extents.items[axis];
         const char *pattern =
             axis_pattern(comparison, mismatch, name, finding->extents.items[axis], stride);
@@ -131,21 +134,41 @@ static void explain_places(const Comparison *comparison, const Mismatch *mismatc
             text_add(&patterns, "%s%s", patterns.length ? " and " : "", pattern);
     }
     if (patterns.length)
-        finding_add_detail(comparison->run->report, finding, "%s%s is wrong only where %s",
+        finding_add_detail(comparison->run->report, finding, "%s[%s] is wrong only where %s",
                            finding->subject, text_string(&names), text_string(&patterns));
 }
 
-void mismatch_report(const Comparison *comparison, const Mismatch *mismatch) {
+// `count` is that of all wrong elements, which may be more than the mismatch has.
+static void add_finding(const Comparison *comparison, int64_t count, const Mismatch *mismatch) {
     SimRun *run = comparison->run;
     const Buffer *buffer = comparison->memory->buffer;
     Finding *finding = report_violation(run->report, run->spec, run->at, CHECK_RESULT, buffer->name,
                                         comparison->path ? buffer->span : buffer->expect_span, "%s",
-                                        headline(comparison, mismatch));
+                                        headline(comparison, count, mismatch));
     if (!finding)
         return;
     list_elements(comparison, mismatch, finding);
+    if (mismatch->count < count)
+        finding_add_detail(run->report, finding,
+                           "the %" PRId64 " that are off only in the last digits are left out here",
+                           count - mismatch->count);
     explain_errors(comparison, mismatch, finding);
     explain_places(comparison, mismatch, finding);
     mismatch_explain_writers(comparison, mismatch, finding);
     mismatch_explain_cause(comparison, mismatch, finding);
+}
+
+// Last digits that differ everywhere, as they do in the output of a real run, would hide the
+// pattern of a true fault. So if many errors are rounding and some are not, only those are
+// explained.
+void mismatch_report(const Comparison *comparison, const Mismatch *mismatch) {
+    Comparison coarse = *comparison;
+    coarse.noise = mismatch_rounding(comparison->type, mismatch);
+    Mismatch gross = {0};
+    bool is_mixed = type_is_float(comparison->type) &&
+                    mismatch->least_absolute <= coarse.noise.absolute &&
+                    comparison_run(&coarse, &gross) && gross.count > 0 &&
+                    gross.count < mismatch->count - mismatch->count / NOISY_SHARE;
+    add_finding(comparison, mismatch->count, is_mixed ? &gross : mismatch);
+    free(gross.bits);
 }

@@ -188,8 +188,8 @@ const char *element_name(const SimRun *run, Arena *arena, const Buffer *buffer, 
     const char *inner = "";
     for (size_t axis = buffer->extents.count; axis > 1; axis--) {
         int64_t extent = point_integer(run->point, buffer->extents.items[axis - 1]);
-        inner = arena_format(arena, "[%" PRId64 "]%s", element % extent, inner);
+        inner = arena_format(arena, ", %" PRId64 "%s", element % extent, inner);
         element /= extent;
     }
-    return arena_format(arena, "%s[%" PRId64 "]%s", buffer->name, element, inner);
+    return arena_format(arena, "%s[%" PRId64 "%s]", buffer->name, element, inner);
 }

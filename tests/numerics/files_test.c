@@ -65,6 +65,33 @@ static void an_unfit_file_is_refused_with_the_cause(void **state) {
     }
 }
 
+static void a_wrong_shape_comes_with_the_case_that_fits(void **state) {
+    (void)state;
+    Trial *trial = trial_load("params: {m: {min: 1, max: 9}, n: {min: 1, max: 9}}\n"
+                              "buffers: {x: {type: float, size: [m, n]}}\n"
+                              "launch: {grid: 1, block: 1}\nkernel: return;\n"
+                              "cases: [{m: 1, n: 1}]\n");
+    array_push(trial->arena, &trial->options.loads, {"x", SAMPLES "float32.npy"});
+    assert_says(trial_run(trial), "; try --set m=2 --set n=3");
+    trial_free(trial);
+}
+
+static void ranks_are_the_first_axis_or_share_the_file(void **state) {
+    (void)state;
+    static const char *const buffers[] = {"size: 3, expect: 3 * rankIdx + i",
+                                          "size: [2, 3], expect: i"};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        Trial *trial = trial_load("ranks: 2\nbuffers: {x: {type: float, %s}}\n"
+                                  "launch: {grid: 1, block: 1}\nkernel: return;\n",
+                                  buffers[i]);
+        array_push(trial->arena, &trial->options.loads, {"x", SAMPLES "float32.npy"});
+        array_push(trial->arena, &trial->options.compares, {"x", SAMPLES "float32.npy"});
+        assert_verdict(trial_run(trial), VERDICT_OK);
+        assert_says(trial, "matches the simulator's x");
+        trial_free(trial);
+    }
+}
+
 static Bytes read_file(Arena *arena, const char *path) {
     enum { ROOM = 1024 };
     char *bytes = arena_array(arena, char, ROOM);
@@ -129,7 +156,7 @@ static void a_comparison_names_who_owns_the_elements_that_differ(void **state) {
     (void)state;
     Trial *trial = comparing("y", "y[at] = blockIdx.x == 1 ? 100 * at : at");
     assert_says(trial, "3 of 6 elements of y differ in " SAMPLES "float32.npy");
-    assert_says(trial, "y[1][0] is 3, simulated 300");
+    assert_says(trial, "y[1, 0] is 3, simulated 300");
     assert_says(trial, "all their writers have blockIdx.x = 1");
     trial_free(trial);
 }
@@ -154,6 +181,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_load_as_numpy_writes_them),
         cmocka_unit_test(an_unfit_file_is_refused_with_the_cause),
+        cmocka_unit_test(a_wrong_shape_comes_with_the_case_that_fits),
+        cmocka_unit_test(ranks_are_the_first_axis_or_share_the_file),
         cmocka_unit_test(a_file_that_is_cut_short_is_refused),
         cmocka_unit_test(a_saved_file_is_the_one_that_numpy_writes),
         cmocka_unit_test(a_comparison_names_who_owns_the_elements_that_differ),

@@ -34,7 +34,7 @@ static void assert_passes(Trial *trial) {
 static void elements_that_nobody_writes_are_missing_data(void **state) {
     (void)state;
     EXPLAINS(rows(COPY, "if (threadIdx.x < 120) y[at] = x[at]"),
-             "512 of 8192 elements of y are wrong: y[0][0][120] is never written",
+             "512 of 8192 elements of y are wrong: y[0, 0, 120] is never written",
              "wrong only where i2 = 120..127", "missing data: 512 of them are never written");
     EXPLAINS(rows("expect: 0", "if (at != 77) y[at] = 0"), "1 of 8192 elements of y is wrong");
     assert_passes(rows("init: 0, expect: 0", "if (at != 77) y[at] = 0"));
@@ -51,7 +51,7 @@ static void a_long_gap_is_counted_exactly(void **state) {
 static void values_of_earlier_rows_are_stale_data(void **state) {
     (void)state;
     EXPLAINS(rows(COPY, "y[at] = x[k % 4 == 3 && threadIdx.x / 32 == 2 ? at - 256 : at]"),
-             "stale data: y[0][3][64] holds what belongs in y[0][1][64]",
+             "stale data: y[0, 3, 64] holds what belongs in y[0, 1, 64]",
              "by lane 0 of warp 2 of block 0 at line 9, when k = 3",
              "all their writers have warp = 2; k % 4 = 3", "line 9: writes wrong elements here");
     EXPLAINS(rows(COPY, "y[at] = x[at ^ 127]"), "32 of the first 32 wrong values belong elsewhere");
@@ -66,6 +66,13 @@ static void a_last_digit_is_rounding(void **state) {
              "in ULP 1:", "`tolerance: auto`");
     assert_passes(rows("expect: \"x[i] / 3\", tolerance: auto", statement));
     assert_passes(rows("expect: \"x[i] / 3\", tolerance: {abs: 0, rel: 2e-7}", statement));
+}
+
+static void rounding_everywhere_does_not_hide_a_fault(void **state) {
+    (void)state;
+    EXPLAINS(rows("expect: \"x[i] / 3\"", "y[at] = x[k == 9 ? at - 128 : at] * (1.0f / 3)"),
+             "512 of them beyond the last digits", "all their writers have k = 9",
+             "y[0, 9, 0] holds what belongs in y[0, 8, 0]");
 }
 
 static void other_causes_are_told_apart(void **state) {
@@ -147,6 +154,7 @@ int main(void) {
         cmocka_unit_test(a_long_gap_is_counted_exactly),
         cmocka_unit_test(values_of_earlier_rows_are_stale_data),
         cmocka_unit_test(a_last_digit_is_rounding),
+        cmocka_unit_test(rounding_everywhere_does_not_hide_a_fault),
         cmocka_unit_test(other_causes_are_told_apart),
         cmocka_unit_test(a_sum_is_wrong_by_its_accumulator_or_by_its_terms),
         cmocka_unit_test(only_the_region_is_judged),

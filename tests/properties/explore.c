@@ -1,4 +1,4 @@
-// A depth-first search of every state that a pipeline can reach, by the PTX rules for an mbarrier.
+// A depth-first search of every state that a pipeline can reach, by the PTX rules for barriers.
 // It knows nothing of happens-before: a race is two accesses that can both be next.
 #include <search.h>
 #include <string.h>
@@ -7,9 +7,11 @@
 
 enum { MAX_THREADS = MAX_WARPS * MAX_LANES };
 
+// A semaphore counts its posts in `phase`, and those that were taken in `arrived`.
 typedef struct Barrier {
     uint8_t phase, arrived;
-    int8_t owed; // copies that are expected and have not landed
+    int8_t owed;              // copies that are expected and have not landed
+    uint8_t members, waiters; // of a named barrier: a bit for each thread
 } Barrier;
 
 typedef struct State {
@@ -57,7 +59,7 @@ static bool has_race(const State *state, const Step *const steps[]) {
 
 static void update(Explorer *explorer, State *state, unsigned index, int arrivals, int owed) {
     const Pipeline *pipeline = explorer->pipeline;
-    unsigned needed = index < EMPTY ? pipeline->full_arrivals : pipeline->empty_arrivals;
+    unsigned needed = index < EMPTY ? 1 : pipeline->readers;
     Barrier *barrier = &state->barriers[index];
     barrier->arrived += arrivals;
     barrier->owed = (int8_t)(barrier->owed + owed);
@@ -67,18 +69,17 @@ static void update(Explorer *explorer, State *state, unsigned index, int arrival
         *barrier = (Barrier){.phase = barrier->phase + 1};
 }
 
-// Whether another interleaving took this step in another phase of its barrier.
-static bool phase_varies(Explorer *explorer, const State *state, unsigned thread,
-                         const Step *step) {
+// Whether another interleaving took this thread's step in another phase.
+static bool varies(Explorer *explorer, const State *state, unsigned thread, unsigned phase) {
     uint8_t *taken_in = &explorer->taken_in[thread][state->places[thread]], before = *taken_in;
-    *taken_in = 1 + state->barriers[step->barrier].phase;
+    *taken_in = 1 + phase;
     return before && before != *taken_in;
 }
 
 static bool pass_wait(Explorer *explorer, const State *state, unsigned thread, const Step *step) {
     if (state->barriers[step->barrier].phase % 2 == step->parity)
         return false;
-    if (phase_varies(explorer, state, thread, step))
+    if (varies(explorer, state, thread, state->barriers[step->barrier].phase))
         explorer->found.failure = "a wait can pass in two different phases";
     return true;
 }
@@ -93,18 +94,48 @@ static bool pass_warp_sync(const Explorer *explorer, State *state, unsigned thre
     return true;
 }
 
-// False if the thread is blocked.
-static bool take(Explorer *explorer, State *state, unsigned thread, const Step *step) {
-    if ((step->kind == STEP_WAIT && !pass_wait(explorer, state, thread, step)) ||
-        (step->kind == STEP_WARP_SYNC && !pass_warp_sync(explorer, state, thread)))
-        return false;
-    if (step->kind == STEP_COPY)
-        state->flights[step->stage] = 1 + step->barrier;
-    if (step->kind == STEP_ARRIVE || step->kind == STEP_EXPECT) {
-        explorer->found.has_stray_arrival |= phase_varies(explorer, state, thread, step);
+static void join_named_barrier(Explorer *explorer, State *state, unsigned thread,
+                               const Step *step) {
+    Barrier *barrier = &state->barriers[step->barrier];
+    explorer->found.has_stray_signal |= varies(explorer, state, thread, barrier->phase);
+    if (barrier->members >> thread & 1)
+        explorer->found.failure = "a warp arrives twice in one phase";
+    barrier->members |= 1 << thread;
+    barrier->waiters |= (step->kind == STEP_BAR_SYNC) << thread;
+    if (++barrier->arrived == 1 + explorer->pipeline->readers)
+        *barrier = (Barrier){.phase = barrier->phase + 1};
+}
+
+static bool is_asleep(const State *state, unsigned thread) {
+    for (unsigned i = 0; i < BARRIER_COUNT; i++)
+        if (state->barriers[i].waiters >> thread & 1)
+            return true;
+    return false;
+}
+
+// Returns false if the step blocks.
+static bool apply(Explorer *explorer, State *state, unsigned thread, const Step *step) {
+    Barrier *barrier = &state->barriers[step->barrier];
+    bool *is_stray = &explorer->found.has_stray_signal;
+    switch (step->kind) {
+    case STEP_WAIT: return pass_wait(explorer, state, thread, step);
+    case STEP_WARP_SYNC: return pass_warp_sync(explorer, state, thread);
+    case STEP_COPY: state->flights[step->stage] = 1 + step->barrier; break;
+    case STEP_ARRIVE:
+    case STEP_EXPECT:
+        *is_stray |= varies(explorer, state, thread, barrier->phase);
         update(explorer, state, step->barrier, 1, step->kind == STEP_EXPECT);
+        break;
+    case STEP_POST: *is_stray |= varies(explorer, state, thread, barrier->phase++); break;
+    case STEP_TAKE:
+        if (barrier->arrived == barrier->phase)
+            return false;
+        *is_stray |= varies(explorer, state, thread, barrier->arrived++);
+        break;
+    case STEP_BAR_ARRIVE:
+    case STEP_BAR_SYNC: join_named_barrier(explorer, state, thread, step); break;
+    default: break;
     }
-    state->places[thread]++;
     return true;
 }
 
@@ -116,8 +147,9 @@ static void visit(Explorer *explorer, State state) {
     const Step *steps[MAX_THREADS];
     bool has_ended = true, can_move = false;
     for (unsigned thread = 0; thread < MAX_THREADS; thread++) {
-        steps[thread] = next_step(explorer->pipeline, &state, thread);
-        has_ended &= !steps[thread];
+        bool sleeps = is_asleep(&state, thread);
+        steps[thread] = sleeps ? NULL : next_step(explorer->pipeline, &state, thread);
+        has_ended &= !steps[thread] && !sleeps;
     }
     if (explorer->found.failure || tfind(&state, &explorer->visited, compare_states))
         return;
@@ -128,7 +160,8 @@ static void visit(Explorer *explorer, State state) {
 
     for (unsigned thread = 0; thread < MAX_THREADS; thread++) {
         State next = state;
-        if (steps[thread] && take(explorer, &next, thread, steps[thread])) {
+        if (steps[thread] && apply(explorer, &next, thread, steps[thread])) {
+            next.places[thread]++;
             can_move = true;
             visit(explorer, next);
         }

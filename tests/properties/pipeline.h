@@ -4,7 +4,7 @@
 #include "model/base/text.h"
 #include "tests/properties/dice.h"
 
-enum { MAX_WARPS = 3, MAX_LANES = 2, MAX_STEPS = 48, MAX_STAGES = 3, STAGE_BYTES = 16 };
+enum { MAX_WARPS = 3, MAX_LANES = 2, MAX_STEPS = 64, MAX_STAGES = 3, STAGE_BYTES = 16 };
 enum { FULL = 0, EMPTY = MAX_STAGES, BARRIER_COUNT = 2 * MAX_STAGES }; // plus the stage
 
 typedef enum StepKind {
@@ -15,7 +15,14 @@ typedef enum StepKind {
     STEP_ARRIVE,
     STEP_EXPECT, // arrives, and expects one stage of bytes
     STEP_WARP_SYNC,
+    STEP_POST,
+    STEP_TAKE,
+    STEP_BAR_ARRIVE,
+    STEP_BAR_SYNC,
 } StepKind;
+
+// What the stages are handed over with.
+typedef enum Means { MEANS_MBARRIER, MEANS_SEMAPHORE, MEANS_NAMED_BARRIER, MEANS_COUNT } Means;
 
 typedef struct Step {
     StepKind kind;
@@ -30,17 +37,22 @@ typedef struct Warp {
 } Warp;
 
 typedef struct Pipeline {
-    unsigned warp_count, full_arrivals, empty_arrivals;
+    Means means;
+    bool copies, elects;
+    unsigned warp_count, stages, items;
+    unsigned readers; // the arrivals that free a stage
     Warp warps[MAX_WARPS];
 } Pipeline;
 
 // A ring as it is usually written, with up to two mistakes.
-Pipeline pipeline_make(Dice *dice);
+Pipeline pipeline_make(Dice *dice, Means means);
 const char *pipeline_spec(Arena *arena, const Pipeline *pipeline);
 
 typedef struct Exploration {
-    const char *failure;    // what goes wrong in some interleaving, or NULL
-    bool has_stray_arrival; // the interleaving decides toward which phase an arrival counts
+    const char *failure; // what goes wrong in some interleaving, or NULL
+    // The interleaving decides toward which phase an arrival counts, or a post's place among those
+    // of its semaphore, or which post a wait takes.
+    bool has_stray_signal;
 } Exploration;
 
 // Tries every interleaving.
