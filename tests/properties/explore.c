@@ -7,7 +7,7 @@
 
 enum { MAX_THREADS = MAX_WARPS * MAX_LANES };
 
-// A semaphore counts its posts in `phase`, and those that were taken in `arrived`.
+// A semaphore keeps its count in `arrived`.
 typedef struct Barrier {
     uint8_t phase, arrived;
     int8_t owed;              // copies that are expected and have not landed
@@ -24,8 +24,8 @@ typedef struct Explorer {
     const Pipeline *pipeline;
     Arena *arena;
     void *visited;
-    uint8_t taken_in[MAX_THREADS][MAX_STEPS]; // 1 + the phase in which a step was taken, or 0
-    Exploration found;
+    uint8_t passed_in[MAX_THREADS][MAX_STEPS]; // 1 + the phase in which a wait passed, or 0
+    const char *failure;
 } Explorer;
 
 // The step that a thread takes next, or NULL if it has ended. Moves it past those it does not take.
@@ -64,23 +64,19 @@ static void update(Explorer *explorer, State *state, unsigned index, int arrival
     barrier->arrived += arrivals;
     barrier->owed = (int8_t)(barrier->owed + owed);
     if (barrier->arrived > needed)
-        explorer->found.failure = "a phase gets more arrivals than it counts";
+        explorer->failure = "a phase gets more arrivals than it counts";
     if (barrier->arrived == needed && barrier->owed == 0)
         *barrier = (Barrier){.phase = barrier->phase + 1};
 }
 
-// Whether another interleaving took this thread's step in another phase.
-static bool varies(Explorer *explorer, const State *state, unsigned thread, unsigned phase) {
-    uint8_t *taken_in = &explorer->taken_in[thread][state->places[thread]], before = *taken_in;
-    *taken_in = 1 + phase;
-    return before && before != *taken_in;
-}
-
 static bool pass_wait(Explorer *explorer, const State *state, unsigned thread, const Step *step) {
-    if (state->barriers[step->barrier].phase % 2 == step->parity)
+    unsigned phase = state->barriers[step->barrier].phase;
+    if (phase % 2 == step->parity)
         return false;
-    if (varies(explorer, state, thread, state->barriers[step->barrier].phase))
-        explorer->found.failure = "a wait can pass in two different phases";
+    uint8_t *passed_in = &explorer->passed_in[thread][state->places[thread]];
+    if (*passed_in && *passed_in != phase + 1)
+        explorer->failure = "a wait can pass in two different phases";
+    *passed_in = phase + 1;
     return true;
 }
 
@@ -97,9 +93,8 @@ static bool pass_warp_sync(const Explorer *explorer, State *state, unsigned thre
 static void join_named_barrier(Explorer *explorer, State *state, unsigned thread,
                                const Step *step) {
     Barrier *barrier = &state->barriers[step->barrier];
-    explorer->found.has_stray_signal |= varies(explorer, state, thread, barrier->phase);
     if (barrier->members >> thread & 1)
-        explorer->found.failure = "a warp arrives twice in one phase";
+        explorer->failure = "a warp arrives twice in one phase";
     barrier->members |= 1 << thread;
     barrier->waiters |= (step->kind == STEP_BAR_SYNC) << thread;
     if (++barrier->arrived == 1 + explorer->pipeline->readers)
@@ -116,21 +111,17 @@ static bool is_asleep(const State *state, unsigned thread) {
 // Returns false if the step blocks.
 static bool apply(Explorer *explorer, State *state, unsigned thread, const Step *step) {
     Barrier *barrier = &state->barriers[step->barrier];
-    bool *is_stray = &explorer->found.has_stray_signal;
     switch (step->kind) {
     case STEP_WAIT: return pass_wait(explorer, state, thread, step);
     case STEP_WARP_SYNC: return pass_warp_sync(explorer, state, thread);
     case STEP_COPY: state->flights[step->stage] = 1 + step->barrier; break;
     case STEP_ARRIVE:
-    case STEP_EXPECT:
-        *is_stray |= varies(explorer, state, thread, barrier->phase);
-        update(explorer, state, step->barrier, 1, step->kind == STEP_EXPECT);
-        break;
-    case STEP_POST: *is_stray |= varies(explorer, state, thread, barrier->phase++); break;
+    case STEP_EXPECT: update(explorer, state, step->barrier, 1, step->kind == STEP_EXPECT); break;
+    case STEP_POST: barrier->arrived++; break;
     case STEP_TAKE:
-        if (barrier->arrived == barrier->phase)
+        if (barrier->arrived == 0)
             return false;
-        *is_stray |= varies(explorer, state, thread, barrier->arrived++);
+        barrier->arrived--;
         break;
     case STEP_BAR_ARRIVE:
     case STEP_BAR_SYNC: join_named_barrier(explorer, state, thread, step); break;
@@ -151,12 +142,12 @@ static void visit(Explorer *explorer, State state) {
         steps[thread] = sleeps ? NULL : next_step(explorer->pipeline, &state, thread);
         has_ended &= !steps[thread] && !sleeps;
     }
-    if (explorer->found.failure || tfind(&state, &explorer->visited, compare_states))
+    if (explorer->failure || tfind(&state, &explorer->visited, compare_states))
         return;
     tsearch(arena_copy(explorer->arena, &state, 1, sizeof state), &explorer->visited,
             compare_states);
     if (has_race(&state, steps))
-        explorer->found.failure = "two accesses race";
+        explorer->failure = "two accesses race";
 
     for (unsigned thread = 0; thread < MAX_THREADS; thread++) {
         State next = state;
@@ -175,17 +166,17 @@ static void visit(Explorer *explorer, State state) {
             visit(explorer, next);
         }
     if (!can_move && !has_ended)
-        explorer->found.failure = "threads wait for ever";
+        explorer->failure = "threads wait for ever";
 }
 
 static void keep(void *state) {
     (void)state;
 }
 
-Exploration pipeline_explore(const Pipeline *pipeline) {
+const char *pipeline_explore(const Pipeline *pipeline) {
     Explorer explorer = {.pipeline = pipeline, .arena = arena_new()};
     visit(&explorer, (State){0});
     tdestroy(explorer.visited, keep);
     arena_free(explorer.arena);
-    return explorer.found;
+    return explorer.failure;
 }

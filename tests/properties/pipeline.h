@@ -48,12 +48,5 @@ typedef struct Pipeline {
 Pipeline pipeline_make(Dice *dice, Means means);
 const char *pipeline_spec(Arena *arena, const Pipeline *pipeline);
 
-typedef struct Exploration {
-    const char *failure; // what goes wrong in some interleaving, or NULL
-    // The interleaving decides toward which phase an arrival counts, or a post's place among those
-    // of its semaphore, or which post a wait takes.
-    bool has_stray_signal;
-} Exploration;
-
-// Tries every interleaving.
-Exploration pipeline_explore(const Pipeline *pipeline);
+// Tries every interleaving. Returns what goes wrong in one of them, or NULL.
+const char *pipeline_explore(const Pipeline *pipeline);
