@@ -91,3 +91,10 @@ void assert_says(const Trial *trial, const char *words) {
     show(trial);
     fail_msg("the report lacks \"%s\"", words);
 }
+
+void assert_finds(const Trial *trial, Check check, bool is_violated) {
+    if ((report_find(&trial->report, check, NULL, STATUS_VIOLATED) != NULL) == is_violated)
+        return;
+    show(trial);
+    fail_msg("`%s` is %s", check_name(check), is_violated ? "missed" : "a false alarm");
+}

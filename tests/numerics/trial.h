@@ -34,3 +34,4 @@ uint64_t trial_element(const Trial *trial, const char *name, int64_t index);
 const char *trial_transcript(const Trial *trial);
 void assert_verdict(const Trial *trial, Verdict verdict);
 void assert_says(const Trial *trial, const char *words);
+void assert_finds(const Trial *trial, Check check, bool is_violated);
