@@ -64,10 +64,7 @@ static Ruling judge_output(Trial *trial) {
     if (!difference)
         return ruling(trial, STATUS_PASSED, "the %s and the simulator agree, for %s as written too",
                       trial_device_name(trial), name);
-    // The IR has these two as the division and the root that they stand for.
-    const char *text = trial->spec->native.text;
-    bool approximates = survey->is_inexact || strstr(text, "__fdividef") || strstr(text, "rsqrt");
-    if (!approximates && !survey->depends_on_order)
+    if (!survey->is_inexact && !survey->depends_on_order)
         return ruling(trial, STATUS_VIOLATED, "with %s as written, %s", name, difference);
     trial_load(trial);
     trial_judge(trial);

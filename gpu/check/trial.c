@@ -32,5 +32,5 @@ Compiled trial_build(const Trial *trial, CudaSource source) {
 
 double trial_patience(const Trial *trial) {
     double deadline = trial->options->control.deadline;
-    return deadline ? fmax(deadline - clock_seconds(), SHORTEST_PATIENCE) : LONGEST_PATIENCE;
+    return deadline > 0 ? fmax(deadline - clock_seconds(), SHORTEST_PATIENCE) : LONGEST_PATIENCE;
 }

@@ -60,7 +60,7 @@ void function_end(Emitter *emitter, Text *outer);
 // The barrier of the current role's team, or NULL if that is the block's.
 const char *emit_team_meeting(const Role *role);
 
-void emit_keys(Emitter *emitter, BufferId buffer);
+void emit_keys(Emitter *emitter, BufferId id);
 
 // How one role's code is called.
 typedef struct RoleCall {
