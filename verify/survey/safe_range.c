@@ -20,6 +20,12 @@ static void merge_violations(Ledger *into, const Ledger *from) {
 
 typedef enum Outcome { OUTCOME_SAFE, OUTCOME_FAILS, OUTCOME_OPEN } Outcome;
 
+// A lower bound is of use against a few sizes that are too small. One that is far up only marks the
+// last of many failures.
+static bool keeps_most(const Box *whole, const Box *part, size_t param) {
+    return 2 * param_value_count(&part->params[param]) >= param_value_count(&whole->params[param]);
+}
+
 // Cuts the range off at each failure in turn: above it, or below it if the order descends.
 static Outcome narrow_until_safe(Prover *prover, Ledger *ledger, Order order, Box *safe) {
     Box whole = box_whole(prover->spec);
@@ -29,6 +35,7 @@ static Outcome narrow_until_safe(Prover *prover, Ledger *ledger, Order order, Bo
         if (!box_narrow(prover->arena, &whole, order.first,
                         order.descends ? failure + 1 : INT64_MIN,
                         order.descends ? INT64_MAX : failure - 1, safe) ||
+            (order.descends && !keeps_most(&whole, safe, order.first)) ||
             !survey_find_params(prover, safe, &is_empty))
             return OUTCOME_FAILS;
         Ledger inner = ledger_new(prover->arena, prover->spec, order);

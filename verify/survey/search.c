@@ -49,8 +49,8 @@ bool run_case(Prover *prover, Ledger *ledger, const Case *at, uint64_t steps) {
 
 // ---- Small cases
 
-// The place of the value on this rung: first each one, and then those about the powers of two.
-static Wide place_on_rung(const Search *search, unsigned rung) {
+// The rank of the value on this rung: first each one, and then those about the powers of two.
+static Wide rank_on_rung(const Search *search, unsigned rung) {
     enum { EVERY_ONE = 5, PER_OCTAVE = 3, HIGHEST_OCTAVE = 70 };
     if (search->is_in_full || rung < EVERY_ONE)
         return rung;
@@ -69,10 +69,9 @@ static bool climb(Search *search, size_t param, unsigned sum) {
     const Param *range = &search->box->params[param];
     bool has_any = false;
     for (unsigned rung = param + 1 == search->box->count ? sum : 0;
-         rung <= sum && search->steps_left &&
-         place_on_rung(search, rung) < param_value_count(range);
+         rung <= sum && search->steps_left && rank_on_rung(search, rung) < param_value_count(range);
          rung++) {
-        search->params[param] = param_value(range, place_on_rung(search, rung));
+        search->params[param] = param_nearest(range, rank_on_rung(search, rung));
         has_any |= climb(search, param + 1, sum - rung);
     }
     return has_any;
@@ -96,21 +95,21 @@ bool search_box(Prover *prover, const Box *box, Ledger *ledger, uint64_t steps) 
 
 // ---- Shrinking
 
-// Tries one param at another value, with the later ones as they are and then at their least.
-static bool try_place(Search *search, size_t claim, size_t place, Wide value_place) {
+// Tries one param at another value, with the later ones as they are and then nearest to 0.
+static bool try_place(Search *search, size_t claim, size_t place, Wide rank) {
     const Box *box = search->box;
     const Entry *entry = &search->ledger->entries[claim];
     const Finding *before = entry->violation;
     Case at = *before->at;
     at.params = memcpy(search->params, at.params, box->count * sizeof *at.params);
     size_t param = order_param(search->ledger->order, place);
-    search->params[param] = param_value(&box->params[param], value_place);
+    search->params[param] = param_nearest(&box->params[param], rank);
     run_within(search, &at);
     bool differs = false;
     for (size_t later = place + 1; later < box->count; later++) {
         param = order_param(search->ledger->order, later);
-        differs |= search->params[param] != box->params[param].min;
-        search->params[param] = box->params[param].min;
+        differs |= search->params[param] != param_nearest(&box->params[param], 0);
+        search->params[param] = param_nearest(&box->params[param], 0);
     }
     if (differs)
         run_within(search, &at);
@@ -120,9 +119,9 @@ static bool try_place(Search *search, size_t claim, size_t place, Wide value_pla
 static void shrink_param(Search *search, size_t claim, size_t place) {
     size_t param = order_param(search->ledger->order, place);
     const Param *range = &search->box->params[param];
-    Wide low = param_place(range, 0);
-    Wide high = param_place(range, search->ledger->entries[claim].violation->at->params[param]);
-    for (Wide end = wide_min(high, low + NEAREST_VALUES); low < end && search->steps_left; low++)
+    Wide low = 0;
+    Wide high = param_rank(range, search->ledger->entries[claim].violation->at->params[param]);
+    for (Wide end = wide_min(high, NEAREST_VALUES); low < end && search->steps_left; low++)
         if (try_place(search, claim, place, low))
             return;
     while (low < high && search->steps_left) {

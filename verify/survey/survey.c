@@ -84,7 +84,7 @@ static Doubt *examine_apart(Survey *survey, const Box *box, size_t param, const 
 static void run_for_answers(Survey *survey, const Box *box, Doubt *doubts, bool runs_may_prove) {
     bool is_needed = false;
     for (size_t claim = 0; claim < claim_count(survey); claim++)
-        is_needed |= is_open(survey, doubts, claim);
+        is_needed |= is_open(survey, doubts, claim) && !doubts[claim].is_contained;
     bool is_point = box_point_count(box) == 1;
     if (!is_needed || (!is_point && ledger_smallest(survey->ledger)))
         return;

@@ -23,6 +23,23 @@ int64_t param_value(const Param *param, Wide place) {
     return (int64_t)(param->min + place * param->multiple_of);
 }
 
+// Those on either side of 0 take turns, for as long as both last.
+int64_t param_nearest(const Param *param, Wide rank) {
+    Wide below = param_place(param, 0), above = param_value_count(param) - below;
+    Wide pairs = wide_min(below, above);
+    if (rank < 2 * pairs)
+        return param_value(param, rank % 2 ? below - 1 - rank / 2 : below + rank / 2);
+    return param_value(param, above > below ? rank : below - 1 - (rank - pairs));
+}
+
+Wide param_rank(const Param *param, int64_t value) {
+    Wide below = param_place(param, 0), above = param_value_count(param) - below;
+    Wide place = param_place(param, value);
+    if (place >= below)
+        return place - below + wide_min(place - below, below);
+    return below - 1 - place + wide_min(below - place, above);
+}
+
 Box box_whole(const Spec *spec) {
     return (Box){spec->params.count, spec->params.items};
 }

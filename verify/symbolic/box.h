@@ -21,3 +21,6 @@ Wide param_value_count(const Param *param);
 int64_t param_value(const Param *param, Wide place);
 // How many of its values are less than this one.
 Wide param_place(const Param *param, Wide value);
+// The same values, numbered by their distance from 0.
+int64_t param_nearest(const Param *param, Wide rank);
+Wide param_rank(const Param *param, int64_t value);
