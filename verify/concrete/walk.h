@@ -37,6 +37,6 @@ bool walk_launch(Walk *walk);
 // Runs only these, which must all differ, so it can find an overlap but no gap.
 void walk_threads(Walk *walk, const Thread *threads, size_t count);
 // Reports an element that is proved to be untouched, if the buffer's keys ask for it.
-void walk_report_gap(Walk *walk, BufferId buffer, uint32_t rank, bool is_write, int64_t element);
+void walk_report_gap(Walk *walk, BufferId id, uint32_t rank, bool is_write, int64_t element);
 // 0 if it ran out.
 uint64_t walk_steps_left(const Walk *walk);

@@ -136,9 +136,8 @@ static void shrink_param(Search *search, size_t claim, size_t place) {
 void shrink_violation(Prover *prover, const Box *box, Ledger *ledger, size_t claim,
                       uint64_t steps) {
     const Finding *violation = ledger->entries[claim].violation;
-    for (size_t i = 0; i < box->count; i++)
-        if (!violation || !param_allows(&box->params[i], violation->at->params[i]))
-            return;
+    if (!box_contains(box, violation->at->params))
+        return;
     Search search = {prover,
                      box,
                      ledger,

@@ -88,6 +88,9 @@ static void run_for_answers(Survey *survey, const Box *box, Doubt *doubts, bool 
     bool is_point = box_point_count(box) == 1;
     if (!is_needed || (!is_point && ledger_smallest(survey->ledger)))
         return;
+    array_each (at, &survey->prover->spec->cases)
+        if (!is_point && box_contains(box, at->params))
+            run_case(survey->prover, survey->ledger, at, SEARCH_STEPS / 4);
     if (search_box(survey->prover, box, survey->ledger, is_point ? LAUNCH_STEPS : SEARCH_STEPS) &&
         runs_may_prove)
         for (size_t claim = 0; claim < claim_count(survey); claim++)
@@ -95,15 +98,53 @@ static void run_for_answers(Survey *survey, const Box *box, Doubt *doubts, bool 
                 doubts[claim] = (Doubt){0};
 }
 
-// With every param pinned, the host's loops and floats are worked out exactly.
-static void examine_point(Survey *survey, const Box *box, const int64_t *params,
+// With every param pinned, the host's loops and floats are worked out exactly, and most products
+// are linear. Returns whether it found a smaller violation.
+static bool examine_point(Survey *survey, const Box *box, const int64_t *params,
                           const bool *wanted) {
+    const Finding *before = ledger_smallest(survey->ledger);
     Box point = *box;
     for (size_t i = 0; i < box->count; i++) {
         Box wider = point;
         box_narrow(survey->prover->arena, &wider, i, params[i], params[i], &point);
     }
-    examine(survey, &point, wanted, true);
+    if (!spec_unmet_assumption(survey->prover->spec, params))
+        examine(survey, &point, wanted, true);
+    return ledger_smallest(survey->ledger) != before;
+}
+
+// What is too large for its types mostly shows at the far corner. From there it halves its way
+// back, param by param.
+static void examine_far_corner(Survey *survey, const Box *box, const bool *wanted) {
+    int64_t *params = arena_array(survey->prover->arena, int64_t, box->count);
+    for (size_t i = 0; i < box->count; i++)
+        params[i] = param_nearest(&box->params[i], param_value_count(&box->params[i]) - 1);
+    if (!examine_point(survey, box, params, wanted) || survey->ledger->order.descends)
+        return;
+    for (size_t place = 0; place < box->count; place++) {
+        size_t i = order_param(survey->ledger->order, place);
+        Wide low = 0, high = param_rank(&box->params[i], params[i]);
+        while (low < high && survey->prover->attempts < survey->last_attempt &&
+               !control_should_stop(&survey->prover->options->control)) {
+            Wide middle = low + (high - low) / 2;
+            params[i] = param_nearest(&box->params[i], middle);
+            if (examine_point(survey, box, params, wanted))
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        params[i] = param_nearest(&box->params[i], high);
+    }
+}
+
+static void examine_points(Survey *survey, const Attempt *attempt) {
+    const Box *box = attempt->box;
+    array_each (suspect, &attempt->suspects)
+        if (worth_pursuing(survey, attempt->doubts))
+            examine_point(survey, box, *suspect, attempt->wanted);
+    const bool *open = worth_pursuing(survey, attempt->doubts);
+    if (open)
+        examine_far_corner(survey, box, open);
 }
 
 static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool is_retry) {
@@ -122,9 +163,8 @@ static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool i
     if (!is_retry)
         run_for_answers(survey, box, doubts, runs_may_prove);
 
-    for (size_t i = 0; i < attempt.suspects.count && !is_retry && box_point_count(box) > 1; i++)
-        if (worth_pursuing(survey, doubts))
-            examine_point(survey, box, attempt.suspects.items[i], wanted);
+    if (!is_retry && box_point_count(box) > 1)
+        examine_points(survey, &attempt);
 
     const bool *open = worth_pursuing(survey, doubts);
     param = param_to_split(box, false);

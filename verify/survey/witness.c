@@ -75,12 +75,9 @@ static void add_entries(const Attempt *attempt, const Valuation *point, Case *at
 const Case *case_at(Attempt *attempt, Valuation *point) {
     const Spec *spec = attempt->spec;
     int64_t *params = arena_array(attempt->arena, int64_t, spec->params.count);
-    for (size_t i = 0; i < spec->params.count; i++) {
+    for (size_t i = 0; i < spec->params.count; i++)
         params[i] = (int64_t)value_at(point, attempt->execution->params[i]);
-        if (!param_allows(&attempt->box->params[i], params[i]))
-            return NULL;
-    }
-    if (spec_unmet_assumption(spec, params))
+    if (!box_contains(attempt->box, params) || spec_unmet_assumption(spec, params))
         return NULL;
     uint32_t *bases = arena_array(attempt->arena, uint32_t, spec->buffers.count);
     array_each (base, &attempt->execution->bases)

@@ -87,7 +87,7 @@ static void reach_buffer(Executor *ex, BufferId id, const Reach *reach) {
     state_assume(ex, formula_nonnegative(logic, term_plus(logic, reach->size, -1)));
     const Term *start = symbolic_use(ex, reach->pointer, span);
     oblige_inside(ex, buffer, reach);
-    if (buffer->align % reach->alignment)
+    if (reach->alignment > 1 && buffer->align % reach->alignment)
         start = term_add(logic, start, buffer_address(ex, id, reach->pointer.rank));
     oblige(ex, CHECK_ALIGNMENT, buffer->name, span, "is aligned",
            is_multiple(logic, start, reach->alignment));

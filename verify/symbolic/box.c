@@ -55,6 +55,13 @@ bool box_narrow(Arena *arena, const Box *box, size_t param, Wide low, Wide high,
     return true;
 }
 
+bool box_contains(const Box *box, const int64_t *params) {
+    for (size_t i = 0; i < box->count; i++)
+        if (!param_allows(&box->params[i], params[i]))
+            return false;
+    return true;
+}
+
 int64_t box_point_count(const Box *box) {
     Wide count = 1;
     for (size_t i = 0; i < box->count; i++)

@@ -11,6 +11,7 @@ typedef struct Box {
 Box box_whole(const Spec *spec);
 // Keeps the values of one param that lie from `low` to `high`. False if there are none.
 bool box_narrow(Arena *arena, const Box *box, size_t param, Wide low, Wide high, Box *narrowed);
+bool box_contains(const Box *box, const int64_t *params);
 // How many points it has, or INT64_MAX if that is more.
 int64_t box_point_count(const Box *box);
 // Where it is narrower than the spec: "n = 4, 1 <= m <= 8".
