@@ -7,7 +7,7 @@
 
 #include "model/base/text.h"
 
-enum { LONGEST_QUOTE = 72 };
+enum { LONGEST_QUOTE = 72, LONGEST_MESSAGE = 2000 };
 
 Source *source_from_text(Arena *arena, const char *path, const char *text, size_t size) {
     if (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0) {
@@ -116,7 +116,12 @@ bool error_set(Error *error, Arena *arena, Span span, const char *format, ...) {
         return false;
     va_list arguments;
     va_start(arguments, format);
-    *error = (Error){arena_vformat(arena, format, arguments), span};
+    char *message = arena_vformat(arena, format, arguments);
     va_end(arguments);
+    size_t end = strnlen(message, LONGEST_MESSAGE);
+    while ((message[end] & 0xC0) == 0x80)
+        end++;
+    *error =
+        (Error){message[end] ? arena_format(arena, "%.*s...", (int)end, message) : message, span};
     return false;
 }

@@ -1,7 +1,5 @@
 #include "model/c/front.h"
 
-#include "model/eval/eval.h"
-
 static Tokens start(Parser *p, Snippet snippet, Frame frame) {
     Tokens tokens = preprocess(&p->spec_macros, snippet);
     p->at = (Position){tokens.items, p->at.locals,
@@ -93,26 +91,25 @@ static Block parse_code(Parser *p, Snippet snippet, Frame frame) {
     return code;
 }
 
-// What is declared after a `return` holds 0 if the host returned.
-static void publish(Parser *p, const Symbol *symbol) {
+// Variables from `first` on are the host's own. Those that are late hold 0 if it returned.
+static void publish(Parser *p, const Symbol *symbol, VariableId first) {
     Symbol *global = declare_global(p, symbol->name, symbol->span, symbol->operand);
     global->alias = symbol->alias;
-    global->is_late = symbol->is_late;
-    for (size_t i = 0; symbol->is_late && i < symbol->operand.cells.count; i++) {
+    global->is_late = symbol->is_late && p->at.frame->leave.is_taken;
+    for (size_t i = 0; global->is_late && i < symbol->operand.cells.count; i++) {
         const Expr *cell = symbol->operand.cells.items[i];
-        if (cell->op == OP_VARIABLE && type_is_number(cell->type) &&
-            symbol->operand.place == PLACE_CELLS &&
-            p->builder.spec->variables.items[cell->variable].span.offset == symbol->span.offset)
+        if (cell->op == OP_VARIABLE && cell->variable >= first && type_is_number(cell->type))
             build_assign(&p->builder, cell->variable,
                          build_constant(&p->builder, cell->type, 0, cell->span), cell->span);
     }
 }
 
 void front_host(Parser *p, Snippet snippet) {
+    VariableId first = (VariableId)p->builder.spec->variables.count;
     Block code = parse_code(p, snippet, (Frame){0});
     Jump leave = p->at.frame->leave;
     for (const Symbol *symbol = p->at.locals; symbol; symbol = symbol->outer)
-        publish(p, symbol);
+        publish(p, symbol, first);
     p->at.locals = NULL;
     if (leave.is_taken) {
         Span span = snippet.span;

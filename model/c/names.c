@@ -1,7 +1,7 @@
 // Scopes: what a name means where it stands.
 #include "model/c/parser.h"
 
-enum { SYMBOLS_FOR_ONE_TOKEN = 32, SLIP = 2 /* letters that are mistyped */ };
+enum { SYMBOLS_FOR_ONE_TOKEN = 8, SLIP = 2 /* letters that are mistyped */ };
 
 Name parse_name(Parser *p) {
     const Token *first = peek(p);

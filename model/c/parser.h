@@ -58,7 +58,7 @@ struct Symbol {
     Operand operand;
     const CType *alias;   // if it names a type
     bool is_host_value;   // a param, a constant, or what the host declared
-    bool is_late;         // declared after a `return` of the host
+    bool is_late;         // it may have no value yet when the host returns
     Position initializer; // a const's, for extents that are worked out before the launch
     const Symbol *outer;
 };

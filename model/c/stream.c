@@ -90,7 +90,7 @@ void charge(Parser *p, size_t work) {
         fail(p, p->last, "inlining makes the code larger than the limit of %d tokens",
              MAX_INLINED_WORK);
     if (p->work > MAX_WORK)
-        fail(p, p->last, "the code is larger than the limit of %d tokens", MAX_WORK);
+        fail(p, p->last, "the code takes more than the limit of %d steps to read", MAX_WORK);
 }
 
 void nest(Parser *p) {

@@ -82,7 +82,8 @@ static void a_host_that_returns_launches_nothing(void **state) {
     (void)state;
     const Spec *spec = load_text(
         HEAD N
-        "host: if (!n) return; int share = 100 / n;\nprove: [share > 0]\n"
+        "host: int later; if (!n) return; int share = later = 100 / n;\n"
+        "prove: [share > 0, later > 0]\n"
         "buffers: {a: {type: int, size: 100 / share}}\nlaunch: {grid: n - 1u, block: 100 / n}\n");
     assert_string_equal(violations_at(spec, (int64_t[]){0}), "");
     assert_int_equal(point_at(spec, (int64_t[]){0})->outcome, POINT_SKIPS);

@@ -1,6 +1,8 @@
 // One thread's reads of an element within one full expression count as one.
 #include "model/c/parser.h"
 
+enum { MAX_COMPARED_READS = 256 }; // each is compared with those before it
+
 size_t begin_full_expression(Parser *p) {
     size_t outer = p->first_read;
     p->first_read = p->reads.count;
@@ -60,6 +62,10 @@ const Expr *note_read(Parser *p, const Expr *pointer, unsigned bytes) {
         return NULL;
     Span span = pointer->span;
     const Expr *is_first = NULL;
+    if (p->reads.count - p->first_read >= MAX_COMPARED_READS)
+        return integer_of(
+            p, fail(p, span, "one expression is past the limit of %d reads that must count once",
+                    MAX_COMPARED_READS));
     charge(p, p->reads.count - p->first_read);
     for (size_t i = p->first_read; i < p->reads.count; i++) {
         Read earlier = p->reads.items[i];

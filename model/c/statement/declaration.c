@@ -32,16 +32,6 @@ void survey_addresses(Parser *p, const Token *first, const Token *end) {
     }
 }
 
-static Operand bind_constant(Parser *p, const CType *type, Operand value) {
-    const Expr *constant = NULL;
-    if (type->is_const && ctype_is_number(type))
-        constant = folded(p, &(Code){.value = value.parts[0]}, NO_VARIABLE);
-    if (constant)
-        value.parts[0] = constant;
-    value.type = constant ? type : NULL;
-    return value;
-}
-
 static Operand new_variable(Parser *p, const Token *name, const CType *type, const Operand *value) {
     Span span = name ? name->span : p->last;
     if (!type_is_number(type->scalar) && type->shape != SHAPE_POINTER)
@@ -73,13 +63,16 @@ Symbol *bind_name(Parser *p, const Token *name, const CType *type, const Operand
     }
     Operand value = convert(p, *given, type);
     type = type->is_const ? ctype_const(p->arena, value.type) : value.type;
-    // Neither is a value that a variable could hold.
+    // No IR variable can hold the address of another, or a null argument.
     if (value.cells.count || (value.is_null && !p->at.frame->statement_depth && p->inlining))
         return declare(p, name, pin_object(p, value));
-    Operand constant = bind_constant(p, type, value);
     bool needs_address = name && names_get(&p->at.frame->in_memory, name->text);
-    return declare(
-        p, name, constant.type && !needs_address ? constant : new_variable(p, name, type, &value));
+    const Expr *constant = type->is_const && ctype_is_number(type) && !needs_address
+                               ? folded(p, &(Code){.value = value.parts[0]}, NO_VARIABLE)
+                               : NULL;
+    if (constant)
+        return declare(p, name, (Operand){.type = type, .parts = {constant}});
+    return declare(p, name, new_variable(p, name, type, &value));
 }
 
 // A const whose calls can all be worked out here becomes a constant.
@@ -110,7 +103,7 @@ static void declare_scalar(Parser *p, const CType *type, const Token *name) {
     } else if (type->is_const || type->is_reference || ctype_is_open(type)) {
         value = fail(p, name->span, "'%s' needs a value", name->text);
     } else {
-        bind_name(p, name, type, NULL);
+        bind_name(p, name, type, NULL)->is_late = true;
         return;
     }
     Symbol *symbol = bind_name(p, name, type, &value);

@@ -20,6 +20,16 @@ typedef struct Pass {
 
 static void run(Preprocessor *preprocessor, Tokens tokens, Tokens *out);
 
+static Tokens read_tokens(Preprocessor *preprocessor, Snippet snippet) {
+    Tokens tokens = lex(preprocessor->arena, snippet);
+    preprocessor->read_tokens += tokens.count;
+    if (tokens.count > MAX_TOKENS || preprocessor->read_tokens > MAX_READ_TOKENS)
+        error_set(preprocessor->error, preprocessor->arena, tokens.items[tokens.count - 1].span,
+                  "the code is past the limit of %d tokens in one piece, or %d in all", MAX_TOKENS,
+                  MAX_READ_TOKENS);
+    return tokens;
+}
+
 bool preprocessor_defines(const Preprocessor *preprocessor, const char *name) {
     return names_get(&preprocessor->macros, name) != NULL;
 }
@@ -117,7 +127,7 @@ static void include(Pass *pass, const Token *name, const Token *end) {
     names_set(preprocessor->arena, &preprocessor->included, identity, preprocessor);
     const Source *source = source_read(preprocessor->arena, path, preprocessor->error);
     if (source)
-        run(preprocessor, lex(preprocessor->arena, snippet_of_file(source)), pass->out);
+        run(preprocessor, read_tokens(preprocessor, snippet_of_file(source)), pass->out);
 }
 
 static const char *unroll_text(Preprocessor *preprocessor, const Token *word, const Token *end) {
@@ -178,7 +188,7 @@ static void run(Preprocessor *preprocessor, Tokens tokens, Tokens *out) {
 }
 
 Tokens preprocess(Preprocessor *preprocessor, Snippet snippet) {
-    Tokens tokens = lex(preprocessor->arena, snippet), out = {0};
+    Tokens tokens = read_tokens(preprocessor, snippet), out = {0};
     if (!preprocessor->macros.count && !memchr(snippet.text, '#', snippet.length))
         return tokens;
     run(preprocessor, tokens, &out);

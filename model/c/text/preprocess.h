@@ -4,7 +4,7 @@
 #include "model/base/names.h"
 #include "model/c/text/token.h"
 
-enum { MAX_EXPANDED_TOKENS = 2 << 20, MAX_MACRO_DEPTH = 200 };
+enum { MAX_READ_TOKENS = 8 << 20, MAX_EXPANDED_TOKENS = 2 << 20, MAX_MACRO_DEPTH = 200 };
 
 // Its macros last from one snippet to the next.
 typedef struct Preprocessor {
@@ -16,7 +16,7 @@ typedef struct Preprocessor {
     const char *missing_header;  // the first in quotes that was not found
 
     Names macros, included;
-    size_t expanded_tokens;
+    size_t read_tokens, expanded_tokens;
     unsigned depth;
 } Preprocessor;
 

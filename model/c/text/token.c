@@ -155,7 +155,7 @@ Tokens lex(Arena *arena, Snippet snippet) {
     do {
         token = (Token){.starts_line = tokens.count == 0};
         const char *start, *problem = skip_space(&lexer, &token, &start);
-        token.kind = problem ? TOKEN_BAD : scan(&lexer);
+        token.kind = tokens.count > MAX_TOKENS ? TOKEN_END : problem ? TOKEN_BAD : scan(&lexer);
         token.span = span_from(&lexer, start);
         if (token.kind != TOKEN_BAD)
             token.text = arena_string(arena, start, (size_t)(lexer.at - start));

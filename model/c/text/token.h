@@ -36,7 +36,9 @@ typedef struct Snippet {
 Snippet snippet_of_file(const Source *source);
 Snippet snippet_at(const char *text, Span span);
 
-// The last token is a TOKEN_END.
+enum { MAX_TOKENS = 2 << 20 };
+
+// The last token is a TOKEN_END. It stops once it has more than MAX_TOKENS.
 Tokens lex(Arena *arena, Snippet snippet);
 
 static inline bool token_is(const Token *token, const char *text) {
