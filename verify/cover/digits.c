@@ -36,14 +36,9 @@ static bool solve(System *system, size_t at) {
         system_take_equation(system, at);
         return true;
     }
-    array_each (index, &system->indices) {
-        Wide slope = count == 1 ? unit_slope(logic, zero, *index) : 0;
-        if (slope) {
-            system_take_equation(system, at);
-            system_assign(system, *index, term_sub(logic, *index, term_scale(logic, zero, slope)));
+    array_each (index, &system->indices)
+        if (count == 1 && system_solve_for(system, at, *index))
             return true;
-        }
-    }
     return false;
 }
 
@@ -103,14 +98,36 @@ static bool is_polynomial_in_indices(const System *system, const Term *term) {
     return true;
 }
 
-static bool split_equation(System *system, size_t at, const Term *base, bool only_plain) {
+// The source without its roundings and corrections, which hide its strides: 4 * (row * n / 4) is
+// about row * n.
+static const Term *outline_of(const System *system, const Term *source) {
+    Logic *logic = system->cover->logic;
+    const Term *outline = term_constant(logic, 0);
+    for (uint32_t i = 0; i < source->count; i++) {
+        Summand summand = source->summands[i];
+        const Atom *atom = summand.monomial->degree == 1 ? summand.monomial->factors[0] : NULL;
+        const Term *part = term_summand(logic, summand);
+        if (atom && atom->kind == ATOM_ITE)
+            part = term_scale(logic, outline_of(system, atom->left), summand.coefficient);
+        if (atom && atom->kind == ATOM_DIV && !atom->right->count &&
+            summand.coefficient % atom->right->constant == 0)
+            part = outline_of(system, term_scale(logic, atom->left, summand.coefficient / atom->right->constant));
+        outline = term_add(logic, outline, part);
+    }
+    return system_indexed_part(system, outline);
+}
+
+// The high digit is read off `model`, which is the part of the source with indices, or its outline.
+static bool split_equation(System *system, size_t at, const Term *model, const Term *base,
+                           bool only_plain) {
     Logic *logic = system->cover->logic;
     Equation equation = system->equations.items[at];
     const Term *indexed = system_indexed_part(system, equation.source);
     const Term *fixed = term_sub(logic, equation.source, indexed);
     const Term *zero = term_constant(logic, 0);
     const Term *low;
-    const Term *high = term_quotient(logic, indexed, base, &low);
+    const Term *high = term_quotient(logic, model, base, &low);
+    low = term_add(logic, low, term_sub(logic, indexed, model));
     if (!high->count || (only_plain && !is_polynomial_in_indices(system, low)))
         return false;
     const Term *fixed_low;
@@ -172,10 +189,9 @@ static void offer_base(const System *system, const Equation *equation, Terms *ba
 }
 
 // The strides of the indices, and of whatever else is made from them.
-static Terms bases_for(const System *system, const Equation *equation) {
+static Terms bases_for(const System *system, const Equation *equation, const Term *indexed) {
     Logic *logic = system->cover->logic;
     Terms bases = {0};
-    const Term *indexed = system_indexed_part(system, equation->source);
     for (uint32_t i = 0; i < indexed->count; i++) {
         const Monomial *monomial = indexed->summands[i].monomial;
         const Term *stride = term_constant(logic, wide_abs(indexed->summands[i].coefficient));
@@ -192,24 +208,30 @@ static Terms bases_for(const System *system, const Equation *equation) {
     return bases;
 }
 
-static bool split_some_equation(System *system, bool only_plain) {
+typedef enum Reading { READING_PLAIN, READING_OUTLINE, READING_ANY } Reading;
+
+static bool split_some_equation(System *system, Reading reading) {
     for (size_t at = 0; at < system->equations.count; at++) {
-        if (!is_ready(system, &system->equations.items[at]))
+        const Equation *equation = &system->equations.items[at];
+        const Term *indexed = system_indexed_part(system, equation->source);
+        const Term *model = reading == READING_OUTLINE ? outline_of(system, indexed) : indexed;
+        if (!is_ready(system, equation) || (reading == READING_OUTLINE && model == indexed))
             continue;
-        Terms bases = bases_for(system, &system->equations.items[at]);
+        Terms bases = bases_for(system, equation, model);
         array_each (base, &bases)
-            if (split_equation(system, at, *base, only_plain))
+            if ((reading != READING_OUTLINE || (*base)->count) &&
+                split_equation(system, at, model, *base, reading == READING_PLAIN))
                 return true;
     }
     return false;
 }
 
 bool rule_plain_digits(System *system) {
-    return split_some_equation(system, true);
+    return split_some_equation(system, READING_PLAIN);
 }
 
 bool rule_digits(System *system) {
-    return split_some_equation(system, false);
+    return split_some_equation(system, READING_ANY) || split_some_equation(system, READING_OUTLINE);
 }
 
 // ---- Tables

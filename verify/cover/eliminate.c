@@ -38,8 +38,11 @@ static void split_choice(const System *system, const Atom *choice, Systems *case
     Logic *logic = system->cover->logic;
     for (int branch = 0; branch < 2; branch++) {
         System copy = system_copy(system);
-        system_replace_atom(&copy, choice, branch ? choice->right : choice->left);
-        system_require(&copy, branch ? formula_not(logic, choice->condition) : choice->condition);
+        const Formula *condition = branch ? formula_not(logic, choice->condition) : choice->condition;
+        Substitution *substitution = substitution_new(logic);
+        substitution_assume(substitution, condition);
+        system_substitute(&copy, substitution);
+        system_require(&copy, condition);
         array_push(system->cover->arena, cases, copy);
     }
 }
@@ -77,6 +80,20 @@ static Systems cases_of(const System *system) {
     return cases;
 }
 
+// Lets one index take up an equation, so that the others are left to the guard.
+static bool eliminate_by_solving(const System *system, Systems *results) {
+    for (size_t i = system->indices.count; i-- > 0 && system->equations.count == 1 && !system->lossy;) {
+        System solved = system_copy(system);
+        if (!system_solve_for(&solved, 0, system->indices.items[i]))
+            continue;
+        apply_rules(&solved);
+        if (!solved.indices.count)
+            array_push(system->cover->arena, results, solved);
+        return !solved.indices.count;
+    }
+    return false;
+}
+
 // Adds systems that have no indices, or says that it could not.
 static bool eliminate_by_cases(const System *system, Systems *results, size_t *room) {
     if (formula_is_false(system->guard))
@@ -86,23 +103,21 @@ static bool eliminate_by_cases(const System *system, Systems *results, size_t *r
         return true;
     }
     Systems cases = cases_of(system);
-    if (!cases.count || cases.count > *room)
-        return false;
-    *room -= cases.count;
-    array_each (each, &cases) {
-        apply_rules(each);
-        if (!eliminate_by_cases(each, results, room))
-            return false;
+    size_t before = results->count;
+    bool is_done = cases.count && cases.count <= *room;
+    *room -= is_done ? cases.count : 0;
+    for (size_t i = 0; is_done && i < cases.count; i++) {
+        apply_rules(&cases.items[i]);
+        is_done = eliminate_by_cases(&cases.items[i], results, room);
     }
-    return true;
+    if (!is_done)
+        results->count = before;
+    return is_done || eliminate_by_solving(system, results);
 }
 
 void eliminate_indices(System system, Systems *results) {
-    size_t before = results->count;
     size_t room = MOST_CASES;
     apply_rules(&system);
-    if (eliminate_by_cases(&system, results, &room))
-        return;
-    results->count = before;
-    array_push(system.cover->arena, results, system);
+    if (!eliminate_by_cases(&system, results, &room))
+        array_push(system.cover->arena, results, system);
 }

@@ -106,14 +106,42 @@ static bool try_witness(System *system, Equation *equation, const Witness *witne
     return true;
 }
 
-// Where the index's piece starts if all else rises with its indices.
+// Where the index's piece starts: each other index is at its first value, or at its last if the
+// source falls as it rises.
 static const Term *first_offset(const System *system, const Term *source, const Term *index) {
     Logic *logic = system->cover->logic;
+    for (size_t i = system->indices.count; i-- > 0;) {
+        const Term *other = system->indices.items[i];
+        const Term *slope;
+        const Term *rest;
+        if (other == index || !term_linear_in(logic, source, other, &slope, &rest) ||
+            slope->range.high > 0)
+            continue;
+        Terms counts = system_counts_of(system, other);
+        if (counts.count)
+            source = term_replace(logic, source, other, term_plus(logic, counts.items[0], -1));
+    }
     Substitution *firsts = substitution_new(logic);
     array_each (other, &system->indices)
         if (*other != index)
             substitution_bind(firsts, *other, term_constant(logic, 0));
     return term_substitute(firsts, source);
+}
+
+// In max(start, ...), a start that depends on this index alone is where its piece begins.
+static const Term *with_floors(const System *system, const Term *source, const Term *index) {
+    Logic *logic = system->cover->logic;
+    Substitution *floors = substitution_new(logic);
+    Atoms atoms = term_atoms(logic, source);
+    array_each (atom, &atoms) {
+        if (atom_extremum(logic, *atom) <= 0 || mentions_only(system, (*atom)->variables, index))
+            continue;
+        if (mentions_only(system, (*atom)->left->variables, index))
+            substitution_bind(floors, (*atom)->term, (*atom)->left);
+        else if (mentions_only(system, (*atom)->right->variables, index))
+            substitution_bind(floors, (*atom)->term, (*atom)->right);
+    }
+    return term_substitute(floors, source);
 }
 
 static bool is_countable(const System *system, const Equation *equation, const Term *index) {
@@ -136,7 +164,7 @@ static bool count_in_equation(System *system, Equation *equation, const Term *in
     Cover *cover = system->cover;
     if (!is_countable(system, equation, index))
         return false;
-    const Term *start = first_offset(system, equation->source, index);
+    const Term *start = first_offset(system, with_floors(system, equation->source, index), index);
     if (unit_slope(cover->logic, start, index) && system->lossy)
         return false;
     Witness witness =
@@ -255,17 +283,12 @@ bool rule_idle(System *system) {
 }
 
 static bool absorb_equation(System *system, size_t at, const Term *index) {
-    Logic *logic = system->cover->logic;
-    Equation equation = system->equations.items[at];
-    const Term *zero = term_sub(logic, equation.source, equation.target);
-    Wide slope = unit_slope(logic, zero, index);
-    if (!slope)
-        return false;
+    const Term *source = system->equations.items[at].source;
     System solved = system_copy(system);
-    system_take_equation(&solved, at);
-    system_assign(&solved, index, term_sub(logic, index, term_scale(logic, zero, slope)));
+    if (!system_solve_for(&solved, at, index))
+        return false;
     array_each (other, &solved.indices)
-        if (term_mentions(zero, *other) && !system_equations_mention(&solved, *other) &&
+        if (term_mentions(source, *other) && !system_equations_mention(&solved, *other) &&
             take_first(&solved, *other)) {
             *system = solved;
             return true;

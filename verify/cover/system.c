@@ -120,6 +120,18 @@ void system_assign(System *system, const Term *index, const Term *value) {
     system_require_within(system, value, index->range);
 }
 
+bool system_solve_for(System *system, size_t at, const Term *index) {
+    Logic *logic = system->cover->logic;
+    const Equation *equation = &system->equations.items[at];
+    const Term *zero = term_sub(logic, equation->source, equation->target);
+    Wide slope = unit_slope(logic, zero, index);
+    if (!slope)
+        return false;
+    system_take_equation(system, at);
+    system_assign(system, index, term_sub(logic, index, term_scale(logic, zero, slope)));
+    return true;
+}
+
 // ---- Looking at a system
 
 bool system_is_index(const System *system, const Atom *atom) {

@@ -76,6 +76,9 @@ void system_replace_atom(System *system, const Atom *atom, const Term *value);
 // Keeps the solutions in which the index has that value, and drops the index.
 void system_assign(System *system, const Term *index, const Term *value);
 
+// Uses up an equation in which the index has the slope 1 or -1, if it has.
+bool system_solve_for(System *system, size_t at, const Term *index);
+
 bool system_is_index(const System *system, const Atom *atom);
 size_t system_count_indices(const System *system, VariableSet variables);
 // The summands that mention an index.

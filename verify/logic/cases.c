@@ -3,7 +3,8 @@
 #include "verify/logic/normalize.h"
 #include "verify/logic/store.h"
 
-enum { MOST_SPLITS = 3 };
+// A choice that has only one possible branch counts as 1.
+enum { FULL_SPLIT = 8, MOST_SPLITS = 3 * FULL_SPLIT };
 
 bool problem_is_evidently_unsolvable(Logic *logic, Problem problem) {
     return evidently_excludes(logic, problem.premise, problem.failure);
@@ -31,6 +32,10 @@ static Choice nonlinear_choice(Logic *logic, Problem problem) {
     return (Choice){NULL, false};
 }
 
+static const Formula *condition_of(Logic *logic, const Atom *choice, bool taken) {
+    return taken ? choice->condition : formula_not(logic, choice->condition);
+}
+
 // A factor that turns out to be a sum gets a name, so that it stays one factor.
 static Problem case_of(Logic *logic, Problem problem, Choice choice, bool taken) {
     const Atom *atom = choice.atom;
@@ -40,27 +45,33 @@ static Problem case_of(Logic *logic, Problem problem, Choice choice, bool taken)
         value = term_variable_for(logic, atom, "chosen", atom->range);
     Substitution *substitution = substitution_new(logic);
     substitution_bind(substitution, atom->term, value);
-    const Formula *condition = taken ? atom->condition : formula_not(logic, atom->condition);
+    substitution_assume(substitution, condition_of(logic, atom, taken));
     return problem_substitute(logic, problem, substitution,
-                              formula_and(logic, condition, formula_eq(logic, value, branch)));
+                              formula_and(logic, condition_of(logic, atom, taken), formula_eq(logic, value, branch)));
 }
 
-static void add_cases(Logic *logic, Problem problem, int splits, Problems *open) {
+static void add_cases(Logic *logic, Problem problem, int splits, Cases *open) {
     Choice choice = splits < MOST_SPLITS ? nonlinear_choice(logic, problem) : (Choice){NULL, false};
-    for (int taken = 0; choice.atom && taken < 2; taken++) {
-        Problem part = case_of(logic, problem, choice, taken);
-        if (!problem_is_evidently_unsolvable(logic, part))
-            add_cases(logic, part, splits + 1, open);
-    }
-    if (choice.atom)
+    if (!choice.atom) {
+        Problem normalized = normalize(logic, problem);
+        if (!problem_is_evidently_unsolvable(logic, normalized))
+            array_push(logic->arena, open, {normalized, problem});
         return;
-    problem = normalize(logic, problem);
-    if (!problem_is_evidently_unsolvable(logic, problem))
-        array_push(logic->arena, open, problem);
+    }
+    bool is_possible[2];
+    for (int taken = 0; taken < 2; taken++)
+        is_possible[taken] =
+            !evidently_excludes(logic, problem.premise, condition_of(logic, choice.atom, taken));
+    splits += is_possible[0] && is_possible[1] ? FULL_SPLIT : 1;
+    for (int taken = 0; taken < 2; taken++) {
+        Problem part = case_of(logic, problem, choice, taken);
+        if (is_possible[taken] && !problem_is_evidently_unsolvable(logic, part))
+            add_cases(logic, part, splits, open);
+    }
 }
 
-Problems open_cases(Logic *logic, Problem problem) {
-    Problems open = {0};
+Cases open_cases(Logic *logic, Problem problem) {
+    Cases open = {0};
     add_cases(logic, problem, 0, &open);
     return open;
 }

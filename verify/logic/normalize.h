@@ -19,10 +19,15 @@ Problem normalize(Logic *logic, Problem problem);
 Problem problem_substitute(Logic *logic, Problem problem, Substitution *substitution,
                            const Formula *addition);
 
-typedef ARRAY(Problem) Problems;
+// One problem in two forms. The first is mostly the easier.
+typedef struct Forms {
+    Problem normalized, original;
+} Forms;
+
+typedef ARRAY(Forms) Cases;
 
 bool problem_is_evidently_unsolvable(Logic *logic, Problem problem);
-// Normalized problems that have the same solutions between them. None if there evidently are none.
-Problems open_cases(Logic *logic, Problem problem);
+// Problems that have the same solutions between them. None if there evidently are none.
+Cases open_cases(Logic *logic, Problem problem);
 // The part of the premise that speaks only of params and of what the failure does.
 const Formula *problem_core(Logic *logic, Problem problem);

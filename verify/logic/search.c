@@ -163,13 +163,19 @@ static bool core_is_unsolvable(Searcher *searcher, Problem problem) {
     return answer == LINEAR_UNSAT;
 }
 
-static LinearAnswer search_case(Searcher *searcher, Problem problem, Effort effort, bool is_retry) {
+static LinearAnswer search_form(Searcher *searcher, Problem problem, Effort effort) {
+    pose(searcher, problem);
+    searcher->budget = budgets[effort];
+    return refine(searcher);
+}
+
+static LinearAnswer search_case(Searcher *searcher, const Forms *forms, Effort effort, bool is_retry) {
     LinearAnswer answer = LINEAR_UNSAT;
-    if (is_retry || !core_is_unsolvable(searcher, problem)) {
-        pose(searcher, problem);
-        searcher->budget = budgets[effort];
-        answer = refine(searcher);
-    }
+    if (is_retry || !core_is_unsolvable(searcher, forms->normalized))
+        answer = search_form(searcher, forms->normalized, effort);
+    if (answer == LINEAR_UNKNOWN && !searcher->best &&
+        forms->original.premise != forms->normalized.premise)
+        answer = search_form(searcher, forms->original, effort);
     if (answer == LINEAR_UNSAT && searcher->search->proof && !searcher->best)
         text_add(searcher->search->proof, "(reset)\n(set-logic QF_LIA)\n%s(check-sat)\n",
                  linear_text(searcher->abstraction->linear));
@@ -177,19 +183,18 @@ static LinearAnswer search_case(Searcher *searcher, Problem problem, Effort effo
 }
 
 // One hard case should not hide a point in an easy one, so each gets a light try first.
-static LinearAnswer search_cases(Searcher *searcher, Problems cases, Effort effort) {
-    Effort first = cases.count > 1 ? EFFORT_LIGHT : effort;
-    Problems hard = {0};
-    array_each (problem, &cases) {
-        LinearAnswer answer = search_case(searcher, *problem, first, false);
+static LinearAnswer search_cases(Searcher *searcher, Cases cases, Effort effort) {
+    Cases hard = {0};
+    array_each (forms, &cases) {
+        LinearAnswer answer = search_case(searcher, forms, EFFORT_LIGHT, false);
         if (answer == LINEAR_SAT)
             return answer;
         if (answer == LINEAR_UNKNOWN)
-            array_push(searcher->logic->arena, &hard, *problem);
+            array_push(searcher->logic->arena, &hard, *forms);
     }
-    array_each (problem, &hard) {
+    array_each (forms, &hard) {
         LinearAnswer answer =
-            effort == first ? LINEAR_UNKNOWN : search_case(searcher, *problem, effort, true);
+            effort == EFFORT_LIGHT ? LINEAR_UNKNOWN : search_case(searcher, forms, effort, true);
         if (answer != LINEAR_UNSAT)
             return answer;
     }

@@ -11,7 +11,7 @@ typedef struct Search {
     Terms minimize;
     Effort effort;
     Problem problem; // the same, tracking the variables
-    Problems cases; // of that, unless there is a start
+    Cases cases; // of that, unless there is a start
     Text *proof; // receives the linear problems that had no model, or is NULL
     Valuation *start; // a point that is known to satisfy the formula, or NULL
     // Hears of each point that is better than the last.

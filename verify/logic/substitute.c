@@ -21,6 +21,18 @@ void substitution_bind(Substitution *substitution, const Term *atom, const Term 
     map_put(&substitution->results, term_atom(atom)->id, value);
 }
 
+void substitution_assume(Substitution *substitution, const Formula *condition) {
+    Logic *logic = substitution->logic;
+    if (!condition->variables.count)
+        return;
+    // Whatever holds the condition mentions this variable.
+    array_push(logic->arena, &substitution->bound, condition->variables.items[0]);
+    map_put(&substitution->results, condition->id, logic->truth);
+    map_put(&substitution->results, formula_not(logic, condition)->id, logic->falsehood);
+    for (uint32_t i = 0; condition->kind == FORMULA_AND && i < condition->count; i++)
+        substitution_assume(substitution, condition->parts[i]);
+}
+
 // Something that holds a bound atom mentions all of that atom's variables.
 static bool may_change(const Substitution *substitution, VariableSet variables) {
     array_each (bound, &substitution->bound) {

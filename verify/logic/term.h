@@ -181,6 +181,8 @@ typedef struct Substitution Substitution;
 Substitution *substitution_new(Logic *logic);
 // `atom` is a variable, or another term that term_atom accepts.
 void substitution_bind(Substitution *substitution, const Term *atom, const Term *value);
+// Replaces the condition, its conjuncts and their negations by true and false.
+void substitution_assume(Substitution *substitution, const Formula *condition);
 const Term *term_substitute(Substitution *substitution, const Term *term);
 const Formula *formula_substitute(Substitution *substitution, const Formula *formula);
 // The same for one atom.
