@@ -6,6 +6,9 @@ on:
   push:
   pull_request:
 
+env:
+  SLICEPROOF_GIT: ${{ vars.SLICEPROOF_GIT }}
+
 jobs:
   prove:
     runs-on: ubuntu-latest
@@ -16,10 +19,7 @@ jobs:
         shard: [1, 2]
     steps:
       - uses: actions/checkout@v4
-      - &install
-        name: Build sliceproof
-        env:
-          SLICEPROOF_GIT: ${{ vars.SLICEPROOF_GIT }}
+      - name: Build sliceproof
         run: |
           git clone "$SLICEPROOF_GIT" "$RUNNER_TEMP/sliceproof"
           "$RUNNER_TEMP/sliceproof/dev" build
@@ -47,6 +47,10 @@ jobs:
     permissions: {contents: read}
     steps:
       - uses: actions/checkout@v4
-      - *install
+      - name: Build sliceproof
+        run: |
+          git clone "$SLICEPROOF_GIT" "$RUNNER_TEMP/sliceproof"
+          "$RUNNER_TEMP/sliceproof/dev" build
+          echo "$RUNNER_TEMP/sliceproof/build" >> "$GITHUB_PATH"
       - name: Compare the GPU with the simulator
         run: sliceproof gpu specs --require-gpu --junit reports/gpu.xml
