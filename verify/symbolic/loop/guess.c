@@ -87,7 +87,16 @@ static void find_initial(Executor *ex, const Guess *guess, Carried *carried, Sym
         carried->may_start_wrapped = true;
         ex->state.path = path;
     }
-    carried->initial = carried->is_unwrapped ? value.ideal : symbolic_c_value(ex, value);
+    carried->is_modular =
+        !carried->is_unwrapped && value.bits == value.ideal && value.cut == carried->type;
+    carried->initial_bits = carried->is_unwrapped ? value.ideal : symbolic_c_value(ex, value);
+    carried->initial = carried->is_modular ? value.ideal : carried->initial_bits;
+}
+
+void carried_forget(Carried *carried) {
+    carried->form = NULL;
+    carried->is_modular = false;
+    carried->initial = carried->initial_bits;
 }
 
 static void list_carried(Executor *ex, Guess *guess) {
@@ -311,6 +320,9 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt) {
                                (formula_mentions(guess->condition, carried->placeholder) ||
                                 formula_mentions(guess->goes_through, carried->placeholder));
     solve_recurrences(ex, guess);
+    array_each (carried, &guess->carried)
+        if (!carried->form)
+            carried_forget(carried);
     guess_range(ex, guess);
     array_each (carried, &guess->carried) {
         note_limits(ex, carried);

@@ -15,12 +15,14 @@ typedef struct Carried {
     Part part;
     Type type;
     const Term *initial;
-    const Term *placeholder; // its value at the top of a turn
-    const Term *next;        // and at the top of the next one, over the placeholders
-    const Term *form;        // its value in Guess.turn, or NULL
-    const Term *later;       // a simpler form that holds from the second turn on
-    bool is_unwrapped;       // in every turn
-    bool may_start_wrapped;  // where the loop takes no turn
+    const Term *placeholder;  // its value at the top of a turn
+    const Term *next;         // and at the top of the next one, over the placeholders
+    const Term *form;         // its value in Guess.turn, or NULL
+    const Term *later;        // a simpler form that holds from the second turn on
+    bool is_unwrapped;        // in every turn
+    bool is_modular;          // it may be wrapped, and the form and `initial` give its ideal value
+    const Term *initial_bits; // the C value that it starts with
+    bool may_start_wrapped;   // where the loop takes no turn
 } Carried;
 
 typedef struct Guess {
@@ -54,6 +56,8 @@ const Formula *guess_next_condition(Executor *ex, const Guess *guess);
 Wide guess_last_turn(Executor *ex, const Guess *guess);
 // How many turns the range has, if they can be counted and there is one; else NULL.
 const Term *guess_turn_count(Executor *ex, const Guess *guess);
+// Takes away the form.
+void carried_forget(Carried *carried);
 // One part of a variable, as a number of its own.
 Symbolic carried_value(const Executor *ex, State state, const Carried *carried);
 // Binds every variable that the loop assigns: the carried ones to these values, one for each.

@@ -48,7 +48,7 @@ static bool sift_guess(const Summary *s, Substitution *where) {
 }
 
 static void drop_form(const Summary *s, Carried *carried) {
-    carried->form = NULL;
+    carried_forget(carried);
     propose_invariants(s->ex, s->guess, carried);
 }
 
@@ -114,11 +114,16 @@ static bool check_carried(Summary *s, size_t index, Symbolic value, const Term *
     const Term *expected = carried->form ? form_in_turn(s, carried, next_turn) : NULL;
     bool has_own_cut = value.cut == TYPE_VOID || value.cut == carried->type ||
                        (value.cut == TYPE_I64 && carried->type == TYPE_POINTER);
-    s->forms_run_on &= expected && value.bits == expected && value.ideal == expected &&
-                       !carried->may_start_wrapped && has_own_cut &&
+    bool is_as_expected =
+        expected && value.bits == expected && value.ideal == expected && has_own_cut;
+    s->forms_run_on &= is_as_expected && !carried->may_start_wrapped &&
                        form_in_turn(s, carried, term_constant(s->logic, 0)) == carried->initial;
     s->forms_are_ideal &= !expected || value.ideal == expected;
     s->cuts[index] = value.cut;
+    if (carried->is_modular && !is_as_expected) {
+        drop_form(s, carried);
+        return false;
+    }
     if (!carried->is_unwrapped)
         return true;
     const Formula *is_unwrapped =
@@ -127,11 +132,12 @@ static bool check_carried(Summary *s, size_t index, Symbolic value, const Term *
         carried->is_unwrapped = false;
         if (expected)
             keep_lead(s, is_unwrapped);
+        carried->is_modular = is_as_expected && value.cut == carried->type;
     } else if (!expected ||
                holds_here(ex, formula_eq(s->logic, value.ideal, expected), EFFORT_NORMAL)) {
         return true;
     }
-    if (expected)
+    if (expected && !carried->is_modular)
         drop_form(s, carried);
     return false;
 }
@@ -153,8 +159,9 @@ static bool check_step(Summary *s, const Turn *turn, const Term *next_turn) {
         Symbolic value = carried_value(ex, turn->next, carried);
         stands &= check_carried(s, i, value, next_turn);
         const Term *number = !value.bits ? stranger_new(ex, "a lost value", false, ANY_INTEGER)
-                             : carried->is_unwrapped ? value.ideal
-                                                     : symbolic_c_value(ex, value);
+                             : carried->is_unwrapped || carried->is_modular
+                                 ? value.ideal
+                                 : symbolic_c_value(ex, value);
         substitution_bind(next, carried->placeholder, number);
         s->nexts[i] = number;
     }

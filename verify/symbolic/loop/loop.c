@@ -9,6 +9,7 @@ enum {
 };
 
 typedef enum Unrolling {
+    UNROLL_NUMBERS,  // as the next, and after a few turns only while every value is a number
     UNROLL_CONSTANT, // only while every test has one outcome
     UNROLL_ANY,
 } Unrolling;
@@ -16,6 +17,14 @@ typedef enum Unrolling {
 // The threads that the test lets out wait among the leavers, under a label of no scope's.
 static uint32_t end_label(const Stmt *stmt) {
     return EXIT_LABEL - 1 - stmt->id;
+}
+
+// Whether all that has been assigned since then is a plain number.
+static bool has_only_numbers(const Executor *ex, const Binding *since) {
+    for (const Binding *binding = ex->state.bindings; binding != since; binding = binding->earlier)
+        if (binding->value.bits && !term_is_constant(binding->value.bits, NULL))
+            return false;
+    return true;
 }
 
 static bool take_turns(Executor *ex, const Stmt *stmt, unsigned most, Unrolling how) {
@@ -27,7 +36,7 @@ static bool take_turns(Executor *ex, const Stmt *stmt, unsigned most, Unrolling 
         const Formula *ends = formula_not(ex->logic, condition);
         if (!ex->state.path || formula_is_true(ends))
             return true;
-        if (how == UNROLL_CONSTANT && (!formula_is_false(ends) || ex->state.path != entry))
+        if (how != UNROLL_ANY && (!formula_is_false(ends) || ex->state.path != entry))
             return false;
         if (!formula_is_false(ends) && !ex->is_guessing && holds_here(ex, ends, EFFORT_LIGHT))
             return true;
@@ -41,6 +50,9 @@ static bool take_turns(Executor *ex, const Stmt *stmt, unsigned most, Unrolling 
         state_assume(ex, condition);
         execute_block(ex, &loop->body);
         execute_block(ex, &loop->step);
+        if (how == UNROLL_NUMBERS && turn >= MOST_IRREGULAR_TURNS &&
+            !has_only_numbers(ex, before.bindings))
+            return false;
     }
     return true;
 }
@@ -76,7 +88,7 @@ static bool unroll_if_better(Executor *ex, const Guess *guess) {
 
 void execute_loop(Executor *ex, const Stmt *stmt) {
     if (ex->is_host && !ex->loop_depth && !ex->is_guessing &&
-        unroll(ex, stmt, MOST_CONSTANT_HOST_TURNS, UNROLL_CONSTANT))
+        unroll(ex, stmt, MOST_CONSTANT_HOST_TURNS, UNROLL_NUMBERS))
         return;
     Mark mark = mark_here(ex);
     Guess *guess = guess_loop(ex, stmt);

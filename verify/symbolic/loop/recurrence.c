@@ -282,7 +282,8 @@ static bool seems_right(const Recurrence *r, Carried *carried, const Term *form)
 
 static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
     Logic *logic = ex->logic;
-    if (carried->form || !carried->next || !carried->is_unwrapped)
+    if (carried->form || !carried->next ||
+        !(carried->is_unwrapped || (carried->is_modular && !may_ask)))
         return false;
     Recurrence r = {ex,
                     logic,

@@ -43,6 +43,8 @@ const Formula *start_turn(const Summary *s, const Term *turn) {
         const Carried *carried = &guess->carried.items[i];
         values[i] =
             carried->form ? symbolic_exact(form_in_turn(s, carried, turn)) : any_value(ex, carried);
+        if (carried->is_modular)
+            values[i].cut = carried->type;
         substitution_bind(here, carried->placeholder, values[i].bits);
         s->values[i] = values[i].bits;
     }
