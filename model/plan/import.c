@@ -200,17 +200,17 @@ static void write_spec(PlanWriter *writer, Sizes sizes) {
     write_lines(writer, &kernel);
 }
 
-Source *plan_import(Arena *arena, const Source *source, const PlanOptions *options, Error *error) {
-    const Plan *plan = plan_read(arena, source, error);
-    if (!plan)
+Source *plan_import(Arena *arena, const Source *plan, const PlanOptions *options, Error *error) {
+    const Plan *parsed = plan_read(arena, plan, error);
+    if (!parsed)
         return NULL;
     Lines lines = {.text = {.arena = arena}};
     PlanWriter writer = {.arena = arena,
-                         .plan = plan,
+                         .plan = parsed,
                          .options = *options,
-                         .ranks_agree = ranks_agree(plan),
+                         .ranks_agree = ranks_agree(parsed),
                          .lines = &lines,
-                         .origin = {.span = plan->span}};
+                         .origin = {.span = parsed->span}};
     writer.options.dtype = options->dtype == TYPE_VOID ? TYPE_F32 : options->dtype;
     writer.options.packet_bytes = options->packet_bytes ? options->packet_bytes : 16;
     Sizes sizes;
@@ -218,8 +218,7 @@ Source *plan_import(Arena *arena, const Source *source, const PlanOptions *optio
         return NULL;
     write_spec(&writer, sizes);
 
-    Source *spec =
-        source_from_text(arena, source->path, text_string(&lines.text), lines.text.length);
+    Source *spec = source_from_text(arena, plan->path, text_string(&lines.text), lines.text.length);
     array_each (origin, &lines.origins)
         array_push(arena, &spec->origins, *origin);
     return spec;

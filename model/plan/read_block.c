@@ -144,7 +144,7 @@ static void read_channel_ids(BlockReader *block, PlanOp *op, const Node *object)
     array_each (item, &list->items) {
         uint32_t position = value_position(reader, *item, "channel", table->count,
                                            table_name(block, op->medium, "channels", "block"));
-        if (!reader_failed(reader))
+        if (position < table->count)
             array_push(reader->arena, &op->channels, table->items[position]);
     }
 }

@@ -1,4 +1,5 @@
 // Which message sizes a plan takes, and at which of them its behaviour changes.
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -23,6 +24,7 @@ typedef struct Choosing {
 
 // Saturates just past the largest message.
 static uint64_t common_multiple(uint64_t a, uint64_t b) {
+    assert(a > 0 && b > 0);
     uint64_t divisor = a;
     for (uint64_t rest = b; rest != 0;) {
         uint64_t next = divisor % rest;
@@ -34,6 +36,7 @@ static uint64_t common_multiple(uint64_t a, uint64_t b) {
 }
 
 static uint64_t round_up(uint64_t value, uint64_t step) {
+    assert(step > 0);
     return (value + step - 1) / step * step;
 }
 

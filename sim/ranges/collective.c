@@ -1,4 +1,6 @@
 // What each collective leaves in a rank's output, and the check that it is there.
+#include <assert.h>
+
 #include "sim/ranges/ranges.h"
 
 typedef struct Checking {
@@ -68,6 +70,7 @@ static void check_part(Checking *checking, int64_t position, int64_t length, Con
 
 static void check_output(Checking *checking, int64_t start) {
     uint32_t ranks = checking->host->run->ranks, rank = checking->host->memory->rank;
+    assert(rank < ranks);
     int64_t whole = checking->input_bytes, part = whole / ranks;
     switch (checking->collective->kind) {
     case COLLECTIVE_ALLREDUCE:

@@ -1,4 +1,6 @@
 // Finds races between accesses to ranges, lane by lane where the teams as wholes are not ordered.
+#include <assert.h>
+
 #include "sim/ranges/ranges.h"
 
 // How weakly two accesses are ordered at worst, and the first byte at which they are.
@@ -29,7 +31,9 @@ static int64_t lane_reach(const Visit *visit, int64_t byte) {
 
 // After how many bytes the lanes repeat.
 static int64_t period(const Visit *visit) {
-    return visit->lanes == 1 ? 1 : visit->stride * visit->lanes;
+    int64_t bytes = visit->lanes == 1 ? 1 : visit->stride * visit->lanes;
+    assert(bytes > 0);
+    return bytes;
 }
 
 static int64_t common_period(const Visit *a, const Visit *b) {

@@ -82,11 +82,13 @@ static Content content_read(const Moving *moving, const Place *source, const Cel
     return content_garbled();
 }
 
+static bool continues(const Stretch *last, const Stretch *next) {
+    return last->bytes.end == next->bytes.first && content_equal(last->content, next->content);
+}
+
 static void append(Arena *arena, StretchList *list, Stretch stretch) {
-    Stretch *last = list->count ? &list->items[list->count - 1] : NULL;
-    if (last && last->bytes.end == stretch.bytes.first &&
-        content_equal(last->content, stretch.content))
-        last->bytes.end = stretch.bytes.end;
+    if (list->count > 0 && continues(&list->items[list->count - 1], &stretch))
+        list->items[list->count - 1].bytes.end = stretch.bytes.end;
     else if (stretch.bytes.first < stretch.bytes.end)
         array_push(arena, list, stretch);
 }
