@@ -80,44 +80,48 @@ static Systems cases_of(const System *system) {
     return cases;
 }
 
-// Lets one index take up an equation, so that the others are left to the guard.
-static bool eliminate_by_solving(const System *system, Systems *results) {
-    for (size_t i = system->indices.count; i-- > 0 && system->equations.count == 1 && !system->lossy;) {
-        System solved = system_copy(system);
-        if (!system_solve_for(&solved, 0, system->indices.items[i]))
-            continue;
-        apply_rules(&solved);
-        if (!solved.indices.count)
-            array_push(system->cover->arena, results, solved);
-        return !solved.indices.count;
-    }
+static bool solve_for_innermost(System *system) {
+    for (size_t i = system->indices.count; i-- > 0;)
+        for (size_t at = 0; at < system->equations.count; at++)
+            if (system_solve_for(system, at, system->indices.items[i]))
+                return true;
     return false;
+}
+
+// Lets inner indices take up the equations, so that the outer ones are left to the guard.
+static bool eliminate_by_solving(const System *system, Systems *results) {
+    System solved = system_copy(system);
+    while (!system->lossy && solve_for_innermost(&solved))
+        apply_rules(&solved);
+    if (!solved.indices.count)
+        array_push(system->cover->arena, results, solved);
+    return !solved.indices.count;
 }
 
 // Adds systems that have no indices, or says that it could not.
 static bool eliminate_by_cases(const System *system, Systems *results, size_t *room) {
     if (formula_is_false(system->guard))
         return true;
-    if (!system->indices.count) {
-        array_push(system->cover->arena, results, *system);
+    if (eliminate_by_solving(system, results))
         return true;
-    }
     Systems cases = cases_of(system);
-    size_t before = results->count;
-    bool is_done = cases.count && cases.count <= *room;
-    *room -= is_done ? cases.count : 0;
-    for (size_t i = 0; is_done && i < cases.count; i++) {
-        apply_rules(&cases.items[i]);
-        is_done = eliminate_by_cases(&cases.items[i], results, room);
+    if (!cases.count || cases.count > *room)
+        return false;
+    *room -= cases.count;
+    array_each (each, &cases) {
+        apply_rules(each);
+        if (!eliminate_by_cases(each, results, room))
+            return false;
     }
-    if (!is_done)
-        results->count = before;
-    return is_done || eliminate_by_solving(system, results);
+    return true;
 }
 
 void eliminate_indices(System system, Systems *results) {
+    size_t before = results->count;
     size_t room = MOST_CASES;
     apply_rules(&system);
-    if (!eliminate_by_cases(&system, results, &room))
-        array_push(system.cover->arena, results, system);
+    if (eliminate_by_cases(&system, results, &room))
+        return;
+    results->count = before;
+    array_push(system.cover->arena, results, system);
 }

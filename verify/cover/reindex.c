@@ -1,9 +1,6 @@
 // Rules that trade a system's indices for others, so that its equations become simpler.
 #include "verify/cover/rules.h"
-#include "verify/logic/evident.h"
 #include "verify/logic/store.h"
-
-enum { MOST_CHOICES = 4 };
 
 static const char *name_of(const Term *index) {
     return term_atom(index)->name;
@@ -146,121 +143,6 @@ bool rule_fuse(System *system) {
     return false;
 }
 
-// ---- Resolving
-
-// The condition stays in the guard as it was, since what proved it may rest on the atom.
-static bool resolve_as(System *system, const Atom *atom, const Formula *condition,
-                       const Term *value) {
-    if (!system_readily_implies(system, "resolve", condition))
-        return false;
-    System resolved = system_copy(system);
-    system_replace_atom(&resolved, atom, value);
-    if (atoms_include(system_atoms(&resolved), atom))
-        return false; // a bit operation has made it again
-    *system = resolved;
-    Formulas parts = formula_conjuncts(system->cover->logic, condition);
-    array_each (part, &parts)
-        if (atom->kind == ATOM_ITE || !evidently_implies(system->cover->logic, system->guard, *part))
-            system_require(system, *part);
-    return true;
-}
-
-static const Term *index_to_split(const System *system, const Atom *division) {
-    for (size_t i = system->indices.count; i-- > 0 && division->kind == ATOM_DIV;) {
-        const Term *index = system->indices.items[i];
-        if (unit_slope(system->cover->logic, division->left, index) &&
-            !term_mentions(division->right, index))
-            return index;
-    }
-    return NULL;
-}
-
-static bool resolve_division(System *system, const Atom *atom) {
-    Logic *logic = system->cover->logic;
-    const Term *rest;
-    const Term *whole = term_quotient(logic, atom->left, atom->right, &rest);
-    if (rest->count > atom->left->count) {
-        whole = term_constant(logic, 0);
-        rest = atom->left;
-    }
-    if (resolve_as(system, atom, formula_below(logic, rest, atom->right), whole))
-        return true;
-    const Term *index = index_to_split(system, atom);
-    if (index && system_count_indices(system, atom->left->variables) > 1) {
-        const Term *first = term_replace(logic, atom->term, index, term_constant(logic, 0));
-        Atoms needed = term_atoms(logic, first);
-        if (needed.count && atoms_include(system_atoms(system), needed.items[needed.count - 1]) &&
-            needed.items[needed.count - 1]->kind == ATOM_DIV &&
-            resolve_as(system, atom, formula_eq(logic, atom->term, first), first))
-            return true;
-    }
-    return rest->count < atom->left->count &&
-           resolve_as(system, atom, formula_lt(logic, term_constant(logic, 0), atom->right),
-                      term_add(logic, whole, term_div(logic, rest, atom->right)));
-}
-
-bool rule_resolve(System *system) {
-    Logic *logic = system->cover->logic;
-    Atoms atoms = system_atoms(system);
-    array_each (item, &atoms) {
-        const Atom *atom = *item;
-        if (!system_count_indices(system, atom->variables))
-            continue;
-        if (atom->kind == ATOM_DIV && resolve_division(system, atom))
-            return true;
-        if (atom->kind == ATOM_ITE &&
-            (resolve_as(system, atom, atom->condition, atom->left) ||
-             resolve_as(system, atom, formula_not(logic, atom->condition), atom->right)))
-            return true;
-    }
-    return false;
-}
-
-static bool has_division(Logic *logic, const Term *term) {
-    Atoms atoms = term_atoms(logic, term);
-    array_each (atom, &atoms)
-        if ((*atom)->kind == ATOM_DIV)
-            return true;
-    return false;
-}
-
-// The term with each choice made as the bits of `branches` say. Outer choices come last.
-static const Term *with_branches(Logic *logic, const Term *term, Atoms choices, unsigned branches) {
-    Substitution *substitution = substitution_new(logic);
-    for (size_t i = 0; i < choices.count; i++) {
-        const Atom *choice = choices.items[i];
-        Substitution *inner = substitution;
-        substitution = substitution_new(logic);
-        for (size_t k = 0; k < i; k++)
-            substitution_bind(substitution, choices.items[k]->term,
-                              term_substitute(inner, choices.items[k]->term));
-        substitution_bind(substitution, choice->term,
-                          term_substitute(inner, branches >> i & 1 ? choice->right : choice->left));
-    }
-    return term_substitute(substitution, term);
-}
-
-bool rule_round_down(System *system) {
-    Logic *logic = system->cover->logic;
-    array_each (equation, &system->equations) {
-        Atoms atoms = term_atoms(logic, equation->source);
-        Atoms choices = {0};
-        array_each (atom, &atoms)
-            if ((*atom)->kind == ATOM_ITE && !atom_extremum(logic, *atom) &&
-                system_count_indices(system, (*atom)->variables) && has_division(logic, (*atom)->right))
-                array_push(logic->arena, &choices, *atom);
-        unsigned ways = choices.count && choices.count <= MOST_CHOICES ? 1U << choices.count : 0;
-        for (unsigned branches = 0; branches < ways; branches++) {
-            const Term *plain = with_branches(logic, equation->source, choices, branches);
-            if (system_readily_implies(system, "sign", formula_eq(logic, equation->source, plain))) {
-                equation->source = plain;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 // ---- Splitting
 
 // The index stays, tied to the quotient and remainder by an equation that is solved later. The
@@ -313,11 +195,11 @@ static bool split_simplest(System *system, Atoms atoms) {
     Logic *logic = system->cover->logic;
     const Atom *best = NULL;
     array_each (atom, &atoms)
-        if (index_to_split(system, *atom) && division_is_finest(logic, *atom, atoms) && (!best || (*atom)->left->count < best->left->count) &&
+        if (system_dividend_index(system, *atom) && division_is_finest(logic, *atom, atoms) && (!best || (*atom)->left->count < best->left->count) &&
             system_implies(system, "divisor", formula_lt(logic, term_constant(logic, 0), (*atom)->right)))
             best = *atom;
     if (best)
-        split(system, best, index_to_split(system, best));
+        split(system, best, system_dividend_index(system, best));
     return best != NULL;
 }
 

@@ -193,6 +193,16 @@ Terms system_counts_of(const System *system, const Term *index) {
     return counts;
 }
 
+const Term *system_dividend_index(const System *system, const Atom *division) {
+    for (size_t i = system->indices.count; i-- > 0 && division->kind == ATOM_DIV;) {
+        const Term *index = system->indices.items[i];
+        if (unit_slope(system->cover->logic, division->left, index) &&
+            !term_mentions(division->right, index))
+            return index;
+    }
+    return NULL;
+}
+
 Wide unit_slope(Logic *logic, const Term *term, const Term *index) {
     Wide slope = term_coefficient(term, index->summands[0].monomial);
     if (wide_abs(slope) != 1 ||

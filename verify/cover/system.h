@@ -88,6 +88,8 @@ bool system_equations_mention(const System *system, const Term *index);
 Atoms system_atoms(const System *system);
 // Terms that the index is below, and that leave it no value outside its range.
 Terms system_counts_of(const System *system, const Term *index);
+// The innermost index that a division has in its dividend alone, with the slope 1 or -1; or NULL.
+const Term *system_dividend_index(const System *system, const Atom *division);
 // 1 or -1 if the term is that times the index plus something free of it; otherwise 0.
 Wide unit_slope(Logic *logic, const Term *term, const Term *index);
 

@@ -22,6 +22,25 @@ static const Formula *either(Logic *logic, const Formula *condition, const Formu
                        formula_or(logic, condition, otherwise));
 }
 
+const Formula *share_bounds(Logic *logic, const Atom *division, const Term *quotient) {
+    const Formula *bounds = logic->truth;
+    const Monomial *product = division->left->count ? division->left->summands[division->left->count - 1].monomial : NULL;
+    for (uint32_t i = 0; product && product->degree > 1 && division->remainder && i < product->degree; i++) {
+        const Term *rest;
+        const Term *whole = term_quotient(logic, division->left, product->factors[i]->term, &rest);
+        const Term *parts = term_quotient(logic, division->left, whole, &rest);
+        if (rest->count || rest->constant || whole->range.low < 0)
+            continue;
+        const Formula *all[] = {bounds,
+                                formula_implies(logic, formula_le(logic, parts, division->right),
+                                                formula_le(logic, quotient, whole)),
+                                formula_implies(logic, formula_le(logic, division->right, parts),
+                                                formula_le(logic, whole, quotient))};
+        bounds = formula_all(logic, all, COUNT_OF(all));
+    }
+    return bounds;
+}
+
 static const Formula *division_definition(Logic *logic, const Atom *atom) {
     const Term *rest = term_sub(logic, atom->left, term_mul(logic, atom->right, atom->term));
     const Formula *exact = formula_and(logic, stated_nonnegative(logic, rest),
@@ -80,7 +99,8 @@ static const Formula *lookup_bounds(Logic *logic, const Atom *atom) {
 
 const Formula *atom_definition(Logic *logic, const Atom *atom) {
     switch (atom->kind) {
-    case ATOM_DIV: return division_definition(logic, atom);
+    case ATOM_DIV:
+        return formula_and(logic, division_definition(logic, atom), share_bounds(logic, atom, atom->term));
     case ATOM_ITE:
         return either(logic, atom->condition, stated_equal(logic, atom->term, atom->left),
                       stated_equal(logic, atom->term, atom->right));

@@ -9,6 +9,8 @@ const Formula *stated_equal(Logic *logic, const Term *left, const Term *right);
 
 // Fixes the atom's value, given its operands'. For ATOM_AND and ATOM_LOOKUP it only bounds it.
 const Formula *atom_definition(Logic *logic, const Atom *atom);
+// How parts * whole / divisor compares with the whole, if the dividend has that form.
+const Formula *share_bounds(Logic *logic, const Atom *division, const Term *quotient);
 // Fixes an ATOM_AND, bit by bit. True if its operands have no bounds.
 const Formula *bitwise_definition(Logic *logic, const Atom *atom);
 // What a table promises about two of its entries.

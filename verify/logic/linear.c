@@ -11,7 +11,16 @@
 #include "verify/logic/interval.h"
 #include "verify/logic/map.h"
 
-enum { LEAST_TRY_STEPS = 60000, TRY_STEPS_PER_FORMULA = 400, MOST_TRIES = 4, FAILED_TRY_WEIGHT = 10 };
+enum {
+    LEAST_TRY_STEPS = 60000,
+    TRY_STEPS_PER_FORMULA = 400,
+    DIVE_BRANCHES = 300,
+    MOST_DIVES = 3,
+};
+
+typedef struct Work {
+    int64_t steps, branches;
+} Work;
 
 typedef struct Unknown {
     Z3_ast constant;
@@ -34,7 +43,7 @@ static Z3_context context;
 static Z3_solver solver;
 static Z3_sort integers;
 static bool is_in_use;
-static int64_t steps_used;
+static Work work_done;
 
 static void end_worker(Z3_context failed, Z3_error_code code) {
     (void)failed;
@@ -200,17 +209,23 @@ static void read_model(Linear *linear) {
     Z3_model_dec_ref(context, model);
 }
 
-static int64_t steps_so_far(void) {
+// What Z3 has done since this was last called.
+static Work new_work(void) {
     Z3_stats stats = Z3_solver_get_statistics(context, solver);
     Z3_stats_inc_ref(context, stats);
-    int64_t steps = 0;
-    for (unsigned i = 0; i < Z3_stats_size(context, stats); i++)
-        if (!strcmp(Z3_stats_get_key(context, stats, i), "rlimit count"))
-            steps = Z3_stats_is_uint(context, stats, i)
-                        ? Z3_stats_get_uint_value(context, stats, i)
-                        : (int64_t)Z3_stats_get_double_value(context, stats, i);
+    Work before = work_done;
+    for (unsigned i = 0; i < Z3_stats_size(context, stats); i++) {
+        const char *key = Z3_stats_get_key(context, stats, i);
+        int64_t value = Z3_stats_is_uint(context, stats, i)
+                            ? Z3_stats_get_uint_value(context, stats, i)
+                            : (int64_t)Z3_stats_get_double_value(context, stats, i);
+        if (!strcmp(key, "rlimit count"))
+            work_done.steps = value;
+        if (!strcmp(key, "final checks"))
+            work_done.branches = value;
+    }
     Z3_stats_dec_ref(context, stats);
-    return steps;
+    return (Work){work_done.steps - before.steps, work_done.branches - before.branches};
 }
 
 static Z3_lbool check_once(Linear *linear, const Formula *condition, int64_t limit) {
@@ -240,20 +255,22 @@ static void start_over(Linear *linear) {
         Z3_solver_assert(context, solver, translate(linear, linear->asserted.items[i]));
 }
 
-// Branch and bound sometimes dives for ever, in steps that grow slower. Short tries avoid that.
+// Branch and bound sometimes dives for ever, in steps that grow slower. Tries are therefore short,
+// and a dive is charged for the time that it takes.
 LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
     int64_t limit = LEAST_TRY_STEPS + TRY_STEPS_PER_FORMULA * (int64_t)linear->translations.count;
-    for (int try = 0; try < MOST_TRIES && *steps > 0; try++, limit *= 2) {
+    for (int dives = 0; dives < MOST_DIVES && *steps > 0; limit *= 2) {
         double t0 = (double)clock(); // DEBUG
-        Z3_lbool answer = check_once(linear, condition, limit);
-        int64_t used = steps_so_far();
-        if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld monomials %zu ms %.1f\n", answer, used - steps_used, linear->monomials.count, ((double)clock() - t0) / 1000); // DEBUG
-        *steps -= answer == Z3_L_UNDEF ? FAILED_TRY_WEIGHT * limit : used - steps_used;
-        steps_used = used;
+        Z3_lbool answer = check_once(linear, condition, limit < *steps ? limit : *steps);
+        Work work = new_work();
+        if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld br %ld monomials %zu ms %.1f\n", answer, work.steps, work.branches, linear->monomials.count, ((double)clock() - t0) / 1000); // DEBUG
+        *steps -= work.steps + 2 * work.branches * work.branches;
         if (answer == Z3_L_TRUE)
             read_model(linear);
         if (answer != Z3_L_UNDEF)
             return answer == Z3_L_TRUE ? LINEAR_SAT : LINEAR_UNSAT;
+        *steps -= limit;
+        dives += work.branches > DIVE_BRANCHES;
         start_over(linear);
     }
     return LINEAR_UNKNOWN;

@@ -1,5 +1,6 @@
 #include "verify/logic/normalize.h"
 
+#include "verify/logic/definitions.h"
 #include "verify/logic/evident.h"
 #include "verify/logic/store.h"
 
@@ -214,7 +215,7 @@ static Naming naming_for(Logic *logic, const Atom *division, const Term *quotien
                          const Atom *atom) {
     const Term *divisor = division->right;
     const Term *remainder = term_sub(logic, division->left, term_mul(logic, divisor, quotient));
-    Naming naming = {substitution_new(logic), logic->truth, atom, NULL};
+    Naming naming = {substitution_new(logic), share_bounds(logic, division, quotient), atom, NULL};
     substitution_bind_quotient(naming.substitution, division, quotient, atoms);
     if (atom) {
         Interval below_divisor = {0, interval_add(divisor->range, interval_of(-1)).high};
