@@ -1,4 +1,5 @@
-// Random expressions, worked out once by plain arithmetic and once through the terms and the solver.
+// Random expressions, worked out once by plain arithmetic and once through the terms and the
+// solver.
 #include <stdlib.h>
 
 #include "tests/logic/notation.h"
@@ -117,9 +118,9 @@ static void the_solver_agrees_with_enumeration(void **state) {
                 most = wide_max(most, bounded.values[point]);
         for (Wide slack = 0; slack >= -1; slack--) {
             Query query = {.label = ""};
-            query.claim =
-                formula_implies(logic, formula_le(logic, term_constant(logic, threshold), premise.term),
-                                formula_le(logic, bounded.term, term_constant(logic, most + slack)));
+            query.claim = formula_implies(
+                logic, formula_le(logic, term_constant(logic, threshold), premise.term),
+                formula_le(logic, bounded.term, term_constant(logic, most + slack)));
             solver_decide(grid.notation->solver, &query, 1);
             if (query.answer == (slack ? ANSWER_PROVED : ANSWER_REFUTED))
                 fail_msg("seed %d has a wrong answer", seed);

@@ -1,6 +1,5 @@
 // Random ways to cut up a buffer, some of them damaged, against running every instance.
 // The params include 0 and negative values, so that loops run no times.
-#include <stdlib.h> // DEBUG
 
 #include "tests/logic/notation.h"
 #include "verify/cover/cover.h"
@@ -66,9 +65,9 @@ static void make_layout(Layout *layout, uint64_t seed) {
         layout->counters[i] = (Counter){term_of(notation, (char[]){(char)('i' + i), 0}), NULL};
     int walk = pick(&seed, 0, COUNT_OF(walks) - 1);
     const char *order = orders[pick(&seed, 0, COUNT_OF(orders) - 1)];
-    declare(notation, arena_format(arena, "p = %s; at = %s;",
-                                   damaged(notation, &seed, walks[walk].position),
-                                   damaged(notation, &seed, order)));
+    declare(notation,
+            arena_format(arena, "p = %s; at = %s;", damaged(notation, &seed, walks[walk].position),
+                         damaged(notation, &seed, order)));
     Domain domain = {layout->counters, INDICES,
                      formula_of(notation, damaged(notation, &seed, walks[walk].guard))};
     // One statement writes whole elements, or two write a byte of each.
@@ -147,13 +146,11 @@ static void nothing_false_is_proved(void **state) {
         make_layout(&layout, (uint64_t)seed);
         Faults faults = {0};
         run_points(&layout, valuation_new(logic_arena(layout.notation->logic)), 0, &faults);
-        if (getenv("ONLY") && atoi(getenv("ONLY")) != seed) continue; // DEBUG
         Cover *cover = cover_new(layout.notation->solver, &layout.problem);
         bool covered = cover_at_least_once(cover).answer == ANSWER_PROVED;
         bool disjoint = cover_at_most_once(cover).answer == ANSWER_PROVED;
         if ((covered && faults.gap) || (disjoint && faults.overlap))
             fail_msg("seed %d has a wrong proof", seed);
-        if (covered == faults.gap || disjoint == faults.overlap) print_message("seed %d: %d %d\n", seed, covered == faults.gap, disjoint == faults.overlap); // DEBUG
         true_claims += !faults.gap + !faults.overlap;
         proved += covered + disjoint;
         notation_free(layout.notation);

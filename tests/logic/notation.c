@@ -93,13 +93,16 @@ static const Term *parse_operand(Notation *notation) {
         return term_constant(logic, strtoll(name, NULL, 0));
     if (take(notation, "(")) {
         const Term *left = parse_until(notation, ",");
-        Operation *apply = !strcmp(name, "min") ? term_min : !strcmp(name, "max") ? term_max : ceil_div;
+        Operation *apply = !strcmp(name, "min")   ? term_min
+                           : !strcmp(name, "max") ? term_max
+                                                  : ceil_div;
         return apply(logic, left, parse_until(notation, ")"));
     }
     array_each (binding, &notation->bindings)
         if (!strcmp(binding->name, name))
-            return take(notation, "[") ? term_lookup(logic, binding->table, parse_until(notation, "]"))
-                                       : binding->term;
+            return take(notation, "[")
+                       ? term_lookup(logic, binding->table, parse_until(notation, "]"))
+                       : binding->term;
     fail_msg("unknown name '%s' before: %s", name, notation->at);
     abort();
 }

@@ -1,3 +1,9 @@
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <z3.h>
+
 #include "tests/logic/notation.h"
 
 static const char sizes[] = "m in 1..32768; n in 1..1<<30; p in 1..1024; i in 0..1<<30;"
@@ -35,10 +41,8 @@ static void proves_nonlinear_claims(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(claims); i++) {
         Notation *notation = notation_new(sizes);
-        double t = clock_seconds(); // DEBUG
         if (ask(notation, claims[i], NULL).answer != ANSWER_PROVED)
             fail_msg("not proved: %s\n", claims[i]);
-        print_message("%.3f %s\n", clock_seconds() - t, claims[i]); // DEBUG
         notation_free(notation);
     }
 }
@@ -58,11 +62,10 @@ static void finds_the_smallest_counterexample(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Notation *notation = notation_new(sizes);
-        double t = clock_seconds(); // DEBUG
         Query query = ask(notation, cases[i].claim, "n");
-        print_message("%.3f %s\n", clock_seconds() - t, cases[i].claim); // DEBUG
         assert_int_equal(query.answer, ANSWER_REFUTED);
-        assert_int_equal(valuation_get(query.valuation, term_of(notation, "n")), cases[i].smallest_n);
+        assert_int_equal(valuation_get(query.valuation, term_of(notation, "n")),
+                         cases[i].smallest_n);
         assert_true(query.minimal);
         notation_free(notation);
     }
@@ -137,6 +140,44 @@ static void gives_the_same_points_for_any_number_of_jobs(void **state) {
     assert_memory_equal(points[0], points[1], sizeof points[0]);
 }
 
+static size_t count_dumps(const char *folder, const char *pattern, const char *wanted) {
+    Arena *arena = arena_new();
+    glob_t found;
+    assert_int_equal(glob(arena_format(arena, "%s/%s", folder, pattern), 0, NULL, &found), 0);
+    size_t count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const Source *script = source_read(arena, found.gl_pathv[i], &(Error){0});
+        Z3_config config = Z3_mk_config();
+        Z3_context context = Z3_mk_context(config);
+        count += !strcmp(Z3_eval_smtlib2_string(context, script->text), wanted);
+        Z3_del_context(context);
+        Z3_del_config(config);
+        assert_int_equal(remove(found.gl_pathv[i]), 0);
+    }
+    globfree(&found);
+    arena_free(arena);
+    return count;
+}
+
+static void dumps_what_another_solver_can_check(void **state) {
+    (void)state;
+    char folder[] = "/tmp/sliceproof-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    Notation *notation = notation_new("a in 0..7; b in 1..7; c in 0..3;");
+    Solver *solver = solver_new(notation->logic, &notation->control, folder);
+    assert_true(solver_prove(solver, "true/\n(", formula_of(notation, "a * a != 2 * b * b"),
+                             EFFORT_NORMAL));
+    assert_false(solver_prove(solver, "false", formula_of(notation, "min(a / b, 1 << c) != 4"),
+                              EFFORT_NORMAL));
+    assert_null(solver_failure(solver));
+    assert_int_equal(count_dumps(folder, "*.linear.smt2", "unsat\n"), 1);
+    assert_int_equal(count_dumps(folder, "*true*.smt2", "unsat\n"), 1);
+    assert_int_equal(count_dumps(folder, "*false.smt2", "sat\n"), 1);
+    assert_int_equal(remove(folder), 0);
+    solver_free(solver);
+    notation_free(notation);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(proves_nonlinear_claims),
@@ -145,6 +186,7 @@ int main(void) {
         cmocka_unit_test(uses_the_assumptions),
         cmocka_unit_test(gives_up_when_the_budget_is_spent),
         cmocka_unit_test(stops_at_the_deadline),
+        cmocka_unit_test(dumps_what_another_solver_can_check),
         cmocka_unit_test(gives_the_same_points_for_any_number_of_jobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

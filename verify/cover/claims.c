@@ -15,8 +15,9 @@ const Formula *domain_contains(Logic *logic, const Domain *domain) {
 }
 
 static const Formula *touches(Logic *logic, const Footprint *footprint, const Term *byte) {
-    return formula_and(logic, domain_contains(logic, &footprint->domain),
-                       formula_below(logic, term_sub(logic, byte, footprint->offset), footprint->size));
+    return formula_and(
+        logic, domain_contains(logic, &footprint->domain),
+        formula_below(logic, term_sub(logic, byte, footprint->offset), footprint->size));
 }
 
 const Formula *cover_disjoint_claim(Logic *logic, const CoverProblem *problem, size_t first,

@@ -140,8 +140,8 @@ CoverResult cover_at_least_once(Cover *cover) {
 
 // What two statements touch, when one of them is left with indices.
 static const Formula *both_touch(Cover *cover, const System *first, const System *second) {
-    const Formula *parts[] = {cover->inside,         cover->problem.counted, first->facts,
-                              second->facts,         system_formula(first),  system_formula(second)};
+    const Formula *parts[] = {cover->inside, cover->problem.counted, first->facts,
+                              second->facts, system_formula(first),  system_formula(second)};
     return formula_all(cover->logic, parts, COUNT_OF(parts));
 }
 
@@ -162,8 +162,8 @@ CoverResult cover_at_most_once(Cover *cover) {
             add_self_step(cover, &steps, system);
         System renamed = system_renamed(system);
         for (const System *earlier = cover->systems.items; earlier < system; earlier++)
-            add_step(cover, &steps, "apart", system->footprint, both_touch(cover, earlier, &renamed),
-                     cover->logic->falsehood);
+            add_step(cover, &steps, "apart", system->footprint,
+                     both_touch(cover, earlier, &renamed), cover->logic->falsehood);
     }
     return take_steps(cover, &steps);
 }

@@ -111,7 +111,8 @@ static const Term *outline_of(const System *system, const Term *source) {
             part = term_scale(logic, outline_of(system, atom->left), summand.coefficient);
         if (atom && atom->kind == ATOM_DIV && !atom->right->count &&
             summand.coefficient % atom->right->constant == 0)
-            part = outline_of(system, term_scale(logic, atom->left, summand.coefficient / atom->right->constant));
+            part = outline_of(
+                system, term_scale(logic, atom->left, summand.coefficient / atom->right->constant));
         outline = term_add(logic, outline, part);
     }
     return system_indexed_part(system, outline);
@@ -144,7 +145,8 @@ static bool split_equation(System *system, size_t at, const Term *model, const T
         if (!system_implies(system, "digits", formula_below(logic, lower.source, base)))
             continue;
         const Term *kept = term_add(logic, term_mul(logic, base, upper.source), lower.source);
-        const Term *number = term_add(logic, equation.target, term_sub(logic, kept, equation.source));
+        const Term *number =
+            term_add(logic, equation.target, term_sub(logic, kept, equation.source));
         Digits digits = digits_of(system, number, base);
         upper.target = digits.quotient;
         lower.target = digits.remainder;
@@ -250,7 +252,8 @@ static Position position_of(Cover *cover, const Table *table, const Term *value)
         const Formula *found =
             formula_and(logic, formula_lt(logic, position.index, table->size),
                         formula_eq(logic, term_lookup(logic, table, position.index), value));
-        position.fact = formula_implies(logic, formula_all(logic, premises, COUNT_OF(premises)), found);
+        position.fact =
+            formula_implies(logic, formula_all(logic, premises, COUNT_OF(premises)), found);
     }
     array_push(cover->arena, &cover->positions, position);
     return position;
@@ -262,7 +265,8 @@ bool rule_invert(System *system) {
         const Term *indexed = system_indexed_part(system, equation->source);
         const Atom *lookup = term_atom(indexed);
         if (!lookup || !lookup->table || !lookup->table->distinct || !is_ready(system, equation) ||
-            !system_implies(system, "entry", formula_below(logic, lookup->left, lookup->table->size)))
+            !system_implies(system, "entry",
+                            formula_below(logic, lookup->left, lookup->table->size)))
             continue;
         const Term *value =
             term_sub(logic, equation->target, term_sub(logic, equation->source, indexed));

@@ -1,36 +1,23 @@
 // The order in which the rules are tried, and what is done when none applies.
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "verify/cover/rules.h"
 
 enum { MOST_STEPS = 120, MOST_CASES = 32, MOST_VALUES = 16 };
 
 // Those that need no solver come first.
 static bool (*const rules[])(System *) = {
-    rule_narrow, rule_pin,    rule_solve,  rule_fuse, rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down, rule_unswizzle,
-    rule_split,  rule_invert, rule_digits, rule_idle, rule_absorb, rule_greedy, rule_split_guard,
+    rule_narrow,       rule_pin,           rule_solve,   rule_fuse,
+    rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down,
+    rule_unswizzle,    rule_split,         rule_invert,  rule_digits,
+    rule_idle,         rule_absorb,        rule_greedy,  rule_split_guard,
 };
 
-static void trace(const System *s, int rule) { // DEBUG
-    if (!getenv("TR")) return; // DEBUG
-    Arena *a = s->cover->arena; // DEBUG
-    static const char *n[] = {"start","narrow","pin","solve","fuse","pdigits","known","resolve","round","xor","split","invert","digits","idle","absorb","greedy","splitg"}; // DEBUG
-    fprintf(stderr, "[%s #%zu %s%s]", s->cover->problem.label, s->footprint, n[rule+1], s->lossy ? " lossy" : ""); // DEBUG
-    array_each (i, &s->indices) fprintf(stderr, " %s", term_text(a, *i)); // DEBUG
-    array_each (e, &s->equations) fprintf(stderr, "\n    %s = %s", term_text(a, e->target), term_text(a, e->source)); // DEBUG
-    fprintf(stderr, "\n    if %s\n", formula_text(a, s->guard)); // DEBUG
-} // DEBUG
-
 static void apply_rules(System *system) {
-    trace(system, -1); // DEBUG
     for (int step = 0; step < MOST_STEPS && !formula_is_false(system->guard); step++) {
         size_t rule = 0;
         while (rule < COUNT_OF(rules) && !rules[rule](system))
             rule++;
         if (rule == COUNT_OF(rules) || solver_should_stop(system->cover->solver))
             return;
-        trace(system, (int)rule); // DEBUG
     }
 }
 
@@ -38,7 +25,8 @@ static void split_choice(const System *system, const Atom *choice, Systems *case
     Logic *logic = system->cover->logic;
     for (int branch = 0; branch < 2; branch++) {
         System copy = system_copy(system);
-        const Formula *condition = branch ? formula_not(logic, choice->condition) : choice->condition;
+        const Formula *condition =
+            branch ? formula_not(logic, choice->condition) : choice->condition;
         Substitution *substitution = substitution_new(logic);
         substitution_assume(substitution, condition);
         system_substitute(&copy, substitution);

@@ -82,7 +82,8 @@ static bool is_only_solution(const System *system, const Witness *witness, const
                                      is_last(logic, witness, index, source));
     const Term *at = witness->variable;
     const Term *next = term_plus(logic, at, 1);
-    const Formula *premises[] = {settled_part(system), formula_lt(logic, term_constant(logic, 0), at),
+    const Formula *premises[] = {settled_part(system),
+                                 formula_lt(logic, term_constant(logic, 0), at),
                                  limit_at(logic, witness, next)};
     const Formula *ordered =
         formula_implies(logic, formula_all(logic, premises, COUNT_OF(premises)),

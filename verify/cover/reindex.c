@@ -61,7 +61,8 @@ bool rule_pin(System *system) {
             if (slope && !is_under_atom(system, zero, index) &&
                 (system_count_indices(system, zero->variables) == 1 ||
                  !system_equations_mention(system, index))) {
-                system_assign(system, index, term_sub(logic, index, term_scale(logic, zero, slope)));
+                system_assign(system, index,
+                              term_sub(logic, index, term_scale(logic, zero, slope)));
                 return true;
             }
         }
@@ -175,7 +176,8 @@ static void split(System *system, const Atom *division, const Term *index) {
                                     unit_slope(logic, division->left, index));
     const Term *value = term_add(logic, index, change);
     Substitution *substitution = substitution_new(logic);
-    substitution_bind_quotient(substitution, division, quotient, formula_atoms(logic, system_formula(system)));
+    substitution_bind_quotient(substitution, division, quotient,
+                               formula_atoms(logic, system_formula(system)));
     substitution_bind(substitution, index, value);
     System direct = system_copy(system);
     system_substitute(&direct, substitution);
@@ -195,8 +197,10 @@ static bool split_simplest(System *system, Atoms atoms) {
     Logic *logic = system->cover->logic;
     const Atom *best = NULL;
     array_each (atom, &atoms)
-        if (system_dividend_index(system, *atom) && division_is_finest(logic, *atom, atoms) && (!best || (*atom)->left->count < best->left->count) &&
-            system_implies(system, "divisor", formula_lt(logic, term_constant(logic, 0), (*atom)->right)))
+        if (system_dividend_index(system, *atom) && division_is_finest(logic, *atom, atoms) &&
+            (!best || (*atom)->left->count < best->left->count) &&
+            system_implies(system, "divisor",
+                           formula_lt(logic, term_constant(logic, 0), (*atom)->right)))
             best = *atom;
     if (best)
         split(system, best, system_dividend_index(system, best));
@@ -224,7 +228,8 @@ static bool unswizzle(System *system, const Atom *atom, const Term *index, const
     if (bits > POW2_MAX_EXPONENT)
         return false;
     System changed = system_copy(system);
-    const Term *result = system_add_index(&changed, "swizzled", (Interval){0, ((Wide)1 << bits) - 1});
+    const Term *result =
+        system_add_index(&changed, "swizzled", (Interval){0, ((Wide)1 << bits) - 1});
     const Term *value = term_xor(logic, result, key);
     Substitution *substitution = substitution_new(logic);
     substitution_bind(substitution, index, value);

@@ -17,7 +17,8 @@ static bool resolve_as(System *system, const Atom *atom, const Formula *conditio
     *system = resolved;
     Formulas parts = formula_conjuncts(system->cover->logic, condition);
     array_each (part, &parts)
-        if (atom->kind == ATOM_ITE || !evidently_implies(system->cover->logic, system->guard, *part))
+        if (atom->kind == ATOM_ITE ||
+            !evidently_implies(system->cover->logic, system->guard, *part))
             system_require(system, *part);
     return true;
 }
@@ -34,7 +35,8 @@ static bool resolve_dividend(System *system, const Atom *atom) {
         const Atom *choice = atom->left->summands[i / 2].monomial->factors[0];
         if (choice->kind != ATOM_ITE || atom_extremum(logic, choice))
             continue;
-        const Term *value = term_replace(logic, atom->term, choice->term, i % 2 ? choice->left : choice->right);
+        const Term *value =
+            term_replace(logic, atom->term, choice->term, i % 2 ? choice->left : choice->right);
         if (cover_proves(system->cover, "branch",
                          formula_implies(logic, others, formula_eq(logic, atom->term, value)))) {
             system_replace_atom(system, atom, value);
@@ -75,7 +77,8 @@ bool rule_resolve(System *system) {
         const Atom *atom = *item;
         if (!system_count_indices(system, atom->variables))
             continue;
-        if (atom->kind == ATOM_DIV && (resolve_dividend(system, atom) || resolve_division(system, atom)))
+        if (atom->kind == ATOM_DIV &&
+            (resolve_dividend(system, atom) || resolve_division(system, atom)))
             return true;
         if (atom->kind == ATOM_ITE &&
             (resolve_as(system, atom, atom->condition, atom->left) ||
@@ -116,12 +119,14 @@ bool rule_round_down(System *system) {
         Atoms choices = {0};
         array_each (atom, &atoms)
             if ((*atom)->kind == ATOM_ITE && !atom_extremum(logic, *atom) &&
-                system_count_indices(system, (*atom)->variables) && has_division(logic, (*atom)->right))
+                system_count_indices(system, (*atom)->variables) &&
+                has_division(logic, (*atom)->right))
                 array_push(logic->arena, &choices, *atom);
         unsigned ways = choices.count && choices.count <= MOST_CHOICES ? 1U << choices.count : 0;
         for (unsigned branches = 0; branches < ways; branches++) {
             const Term *plain = with_branches(logic, equation->source, choices, branches);
-            if (system_readily_implies(system, "sign", formula_eq(logic, equation->source, plain))) {
+            if (system_readily_implies(system, "sign",
+                                       formula_eq(logic, equation->source, plain))) {
                 equation->source = plain;
                 return true;
             }

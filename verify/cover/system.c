@@ -61,7 +61,8 @@ const Formula *system_formula(const System *system) {
     Logic *logic = system->cover->logic;
     const Formula *formula = system->guard;
     array_each (equation, &system->equations)
-        formula = formula_and(logic, formula, formula_eq(logic, equation->target, equation->source));
+        formula =
+            formula_and(logic, formula, formula_eq(logic, equation->target, equation->source));
     return formula;
 }
 
@@ -237,7 +238,8 @@ static bool implies(const System *system, const char *step, const Formula *claim
     const Formula *linked = system->guard;
     array_each (equation, &system->equations)
         if (system_count_indices(system, equation->target->variables))
-            linked = formula_and(logic, linked, formula_eq(logic, equation->target, equation->source));
+            linked =
+                formula_and(logic, linked, formula_eq(logic, equation->target, equation->source));
     return conjuncts_follow(cover, query, system->guard) ||
            (linked != system->guard && conjuncts_follow(cover, query, linked));
 }

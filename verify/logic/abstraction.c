@@ -58,13 +58,15 @@ static void state_division_by_cases(Abstraction *abstraction, const Atom *divisi
     for (uint32_t i = 0; i < division->left->count; i++) {
         const Monomial *monomial = division->left->summands[i].monomial;
         const Atom *choice = monomial->factors[0];
-        for (int taken = 0; monomial->degree == 1 && choice->kind == ATOM_ITE && taken < 2; taken++) {
+        for (int taken = 0; monomial->degree == 1 && choice->kind == ATOM_ITE && taken < 2;
+             taken++) {
             const Term *branch = taken ? choice->left : choice->right;
             if (wide_gcd(term_content(branch), division->right->constant) == 1)
                 continue;
             const Term *value = term_replace(logic, division->term, choice->term, branch);
             state(abstraction,
-                  formula_or(logic, taken ? formula_not(logic, choice->condition) : choice->condition,
+                  formula_or(logic,
+                             taken ? formula_not(logic, choice->condition) : choice->condition,
                              stated_equal(logic, division->term, value)));
         }
     }
@@ -206,7 +208,8 @@ void abstraction_group(Abstraction *abstraction) {
     abstraction->families_of = monomials->count + abstraction->comparisons.count;
     abstraction->families.count = 0;
     array_each (monomial, monomials) {
-        unsigned all = (*monomial)->degree <= MOST_DEGREE_SPLIT ? (1U << (*monomial)->degree) - 1 : 0;
+        unsigned all =
+            (*monomial)->degree <= MOST_DEGREE_SPLIT ? (1U << (*monomial)->degree) - 1 : 0;
         for (unsigned mask = 1; mask < all; mask++) {
             Family *family = family_of(abstraction, part_of(logic, *monomial, mask));
             const Monomial *cofactor = part_of(logic, *monomial, ~mask);

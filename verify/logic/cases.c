@@ -46,8 +46,9 @@ static Problem case_of(Logic *logic, Problem problem, Choice choice, bool taken)
     Substitution *substitution = substitution_new(logic);
     substitution_bind(substitution, atom->term, value);
     substitution_assume(substitution, condition_of(logic, atom, taken));
-    return problem_substitute(logic, problem, substitution,
-                              formula_and(logic, condition_of(logic, atom, taken), formula_eq(logic, value, branch)));
+    return problem_substitute(
+        logic, problem, substitution,
+        formula_and(logic, condition_of(logic, atom, taken), formula_eq(logic, value, branch)));
 }
 
 static void add_cases(Logic *logic, Problem problem, int splits, Cases *open) {

@@ -24,8 +24,10 @@ static const Formula *either(Logic *logic, const Formula *condition, const Formu
 
 const Formula *share_bounds(Logic *logic, const Atom *division, const Term *quotient) {
     const Formula *bounds = logic->truth;
-    const Monomial *product = division->left->count ? division->left->summands[division->left->count - 1].monomial : NULL;
-    for (uint32_t i = 0; product && product->degree > 1 && division->remainder && i < product->degree; i++) {
+    const Monomial *product =
+        division->left->count ? division->left->summands[division->left->count - 1].monomial : NULL;
+    for (uint32_t i = 0;
+         product && product->degree > 1 && division->remainder && i < product->degree; i++) {
         const Term *rest;
         const Term *whole = term_quotient(logic, division->left, product->factors[i]->term, &rest);
         const Term *parts = term_quotient(logic, division->left, whole, &rest);
@@ -100,7 +102,8 @@ static const Formula *lookup_bounds(Logic *logic, const Atom *atom) {
 const Formula *atom_definition(Logic *logic, const Atom *atom) {
     switch (atom->kind) {
     case ATOM_DIV:
-        return formula_and(logic, division_definition(logic, atom), share_bounds(logic, atom, atom->term));
+        return formula_and(logic, division_definition(logic, atom),
+                           share_bounds(logic, atom, atom->term));
     case ATOM_ITE:
         return either(logic, atom->condition, stated_equal(logic, atom->term, atom->left),
                       stated_equal(logic, atom->term, atom->right));

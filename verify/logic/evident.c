@@ -122,8 +122,9 @@ static bool refute_branch(Chain *chain, const Term *term, const Atom *choice, bo
     array_each (conjunct, &known)
         add_fact(chain, (*conjunct)->term);
     chain->steps_left--;
-    bool refuted = refute(
-        chain, term_replace(logic, term, choice->term, taken ? choice->left : choice->right), depth);
+    bool refuted =
+        refute(chain, term_replace(logic, term, choice->term, taken ? choice->left : choice->right),
+               depth);
     chain->fact_count = fact_count;
     return refuted;
 }
@@ -140,7 +141,8 @@ static bool refute(Chain *chain, const Term *term, int depth) {
     if (!slope.sign && chain->steps_left-- > 0) {
         if (refute(chain, term_plus(logic, slope.size, -1), MOST_DEPTH - 2))
             slope = (Slope){term_scale(logic, slope.size, -1), -1};
-        else if (refute(chain, term_sub(logic, term_constant(logic, -1), slope.size), MOST_DEPTH - 2))
+        else if (refute(chain, term_sub(logic, term_constant(logic, -1), slope.size),
+                        MOST_DEPTH - 2))
             slope.sign = 1;
     }
     if (slope.sign && (refute_by_facts(chain, term, atom, slope, true, depth) ||

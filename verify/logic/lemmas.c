@@ -93,7 +93,8 @@ static Inequalities range_facts(const Term *term, Wide value) {
 typedef Inequalities InequalitiesOf(const Term *term, Wide value);
 
 // In the model, the expansion of a product of two facts is their real product plus `error`.
-static bool is_broken(Inequality left, Wide left_value, Inequality right, Wide right_value, Wide error) {
+static bool is_broken(Inequality left, Wide left_value, Inequality right, Wide right_value,
+                      Wide error) {
     Wide product;
     return wide_mul(left.sign * left_value + left.shift, right.sign * right_value + right.shift,
                     &product) &&
@@ -131,9 +132,8 @@ typedef struct Pairing {
 
 // The ends of ranges come last: their large coefficients slow the linear solver down.
 static const Pairing pairings[] = {
-    {NULL, sign_facts, false},  {sign_facts, sign_facts, false},
-    {NULL, NULL, true},         {sign_facts, NULL, true},
-    {NULL, range_facts, true},  {range_facts, range_facts, false},
+    {NULL, sign_facts, false}, {sign_facts, sign_facts, false}, {NULL, NULL, true},
+    {sign_facts, NULL, true},  {NULL, range_facts, true},       {range_facts, range_facts, false},
     {range_facts, NULL, true},
 };
 

@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <stdio.h> // DEBUG
-#include <time.h> // DEBUG
 #include <string.h>
 #include <unistd.h>
 #include <z3.h>
@@ -68,7 +66,6 @@ static void make_context(void) {
     Z3_solver_inc_ref(context, solver);
     set_option("arith.solver", 2); // the newer one, 6, can run on without counting steps
     set_option("relevancy", 0);
-    for (char *s = getenv("ZO") ? strdup(getenv("ZO")) : NULL, *o; s && (o = strsep(&s, ","));) { char *v = strchr(o, '='); *v++ = 0; Z3_params p = Z3_mk_params(context); Z3_params_inc_ref(context, p); if (*v > '9') Z3_params_set_bool(context, p, Z3_mk_string_symbol(context, o), *v == 't'); else Z3_params_set_uint(context, p, Z3_mk_string_symbol(context, o), (unsigned)atoi(v)); Z3_solver_set_params(context, solver, p); } // DEBUG
     Z3_solver_push(context, solver); // sets the solver up, once for all workers
 }
 
@@ -148,8 +145,8 @@ static Z3_ast translate(Linear *linear, const Formula *formula) {
         Z3_ast *parts = arena_array(linear->arena, Z3_ast, formula->count);
         for (uint32_t i = 0; i < formula->count; i++)
             parts[i] = translate(linear, formula->parts[i]);
-        result = (formula->kind == FORMULA_AND ? Z3_mk_and : Z3_mk_or)(context, formula->count,
-                                                                       parts);
+        result =
+            (formula->kind == FORMULA_AND ? Z3_mk_and : Z3_mk_or)(context, formula->count, parts);
     }
     map_put(&linear->translations, formula->id, result);
     return result;
@@ -232,7 +229,8 @@ static Z3_lbool check_once(Linear *linear, const Formula *condition, int64_t lim
     Z3_ast selector = NULL;
     if (!formula_is_true(condition)) {
         const char *name = arena_format(linear->arena, "case%u", condition->id);
-        selector = Z3_mk_const(context, Z3_mk_string_symbol(context, name), Z3_mk_bool_sort(context));
+        selector =
+            Z3_mk_const(context, Z3_mk_string_symbol(context, name), Z3_mk_bool_sort(context));
         Z3_solver_assert(context, solver,
                          Z3_mk_implies(context, selector, translate(linear, condition)));
     }
@@ -259,11 +257,9 @@ static void start_over(Linear *linear) {
 // and a dive is charged for the time that it takes.
 LinearAnswer linear_check(Linear *linear, const Formula *condition, int64_t *steps) {
     int64_t limit = LEAST_TRY_STEPS + TRY_STEPS_PER_FORMULA * (int64_t)linear->translations.count;
-    for (int dives = 0; dives < MOST_DIVES && *steps > 0; limit *= 2) {
-        double t0 = (double)clock(); // DEBUG
+    for (int dives = 0; dives<MOST_DIVES && * steps> 0; limit *= 2) {
         Z3_lbool answer = check_once(linear, condition, limit < *steps ? limit : *steps);
         Work work = new_work();
-        if (getenv("TZ3")) fprintf(stderr, "  z3 %d steps %ld br %ld monomials %zu ms %.1f\n", answer, work.steps, work.branches, linear->monomials.count, ((double)clock() - t0) / 1000); // DEBUG
         *steps -= work.steps + 2 * work.branches * work.branches;
         if (answer == Z3_L_TRUE)
             read_model(linear);

@@ -9,16 +9,17 @@ enum { MOST_CHANGES = 80 };
 typedef struct Normalizer {
     Logic *logic;
     Problem problem;
-    Map pinned;  // variables that a table's promises mention, and that therefore have to stay
+    Map pinned; // variables that a table's promises mention, and that therefore have to stay
     Products products;
     Terms divisors; // those of the named divisions that are more than one atom
-    Map spent;   // atoms that have been replaced, and remainders
-    Map divided; // conjuncts, by the ids of their terms
+    Map spent;      // atoms that have been replaced, and remainders
+    Map divided;    // conjuncts, by the ids of their terms
 } Normalizer;
 
 Problem problem_of_claim(Logic *logic, const Formula *assumptions, const Formula *claim) {
     Formulas parts = formula_conjuncts(logic, formula_not(logic, claim));
-    return (Problem){formula_and(logic, assumptions, formula_all(logic, parts.items, parts.count - !!parts.count)),
+    return (Problem){formula_and(logic, assumptions,
+                                 formula_all(logic, parts.items, parts.count - !!parts.count)),
                      .failure = parts.count ? parts.items[parts.count - 1] : logic->truth};
 }
 
@@ -33,8 +34,9 @@ static bool is_known(const Normalizer *normalizer, const Term *small, const Term
 
 Problem problem_substitute(Logic *logic, Problem problem, Substitution *substitution,
                            const Formula *addition) {
-    Problem result = {formula_and(logic, addition, formula_substitute(substitution, problem.premise)),
-                      .failure = formula_substitute(substitution, problem.failure)};
+    Problem result = {
+        formula_and(logic, addition, formula_substitute(substitution, problem.premise)),
+        .failure = formula_substitute(substitution, problem.failure)};
     array_each (term, &problem.tracked)
         array_push(logic->arena, &result.tracked, term_substitute(substitution, *term));
     return result;
@@ -75,18 +77,22 @@ static bool narrow_variable(Normalizer *normalizer) {
     Formulas conjuncts = formula_conjuncts(normalizer->logic, normalizer->problem.premise);
     array_each (conjunct, &conjuncts) {
         const Term *bound = (*conjunct)->term;
-        const Atom *atom =
-            bound && bound->count == 1 ? isolated_atom(normalizer, bound, bound->summands[0]) : NULL;
+        const Atom *atom = bound && bound->count == 1
+                               ? isolated_atom(normalizer, bound, bound->summands[0])
+                               : NULL;
         if (!atom || atom->kind != ATOM_VARIABLE)
             continue;
-        Interval range = interval_intersect(atom->range, bound->summands[0].coefficient > 0
-                                                             ? (Interval){-bound->constant, UNBOUNDED}
-                                                             : (Interval){-UNBOUNDED, bound->constant});
-        if (range.low > range.high || (range.low == atom->range.low && range.high == atom->range.high))
+        Interval range =
+            interval_intersect(atom->range, bound->summands[0].coefficient > 0
+                                                ? (Interval){-bound->constant, UNBOUNDED}
+                                                : (Interval){-UNBOUNDED, bound->constant});
+        if (range.low > range.high ||
+            (range.low == atom->range.low && range.high == atom->range.high))
             continue;
         replace(normalizer, atom,
-                range.low == range.high ? term_constant(normalizer->logic, range.low)
-                                        : term_variable_for(normalizer->logic, atom, atom->name, range));
+                range.low == range.high
+                    ? term_constant(normalizer->logic, range.low)
+                    : term_variable_for(normalizer->logic, atom, atom->name, range));
         return true;
     }
     return false;
@@ -242,7 +248,8 @@ static const Term *new_quotient(const Normalizer *normalizer, const Atom *divisi
     const Term *quotient = term_variable_for(logic, division, "quotient", range);
     if (division->depth >= logic->inner_depth)
         return quotient;
-    const Term *count = term_variable_for(logic, division, "count", interval_add(range, interval_of(1)));
+    const Term *count =
+        term_variable_for(logic, division, "count", interval_add(range, interval_of(1)));
     const Formula *plain = formula_replace(logic, whole(normalizer), division->term, quotient);
     const Formula *counted = formula_replace(logic, plain, quotient, term_plus(logic, count, -1));
     return products_of(logic, counted).weight < products_of(logic, plain).weight
@@ -307,7 +314,8 @@ static bool use_division(Normalizer *normalizer, uint32_t below_depth) {
     for (int pass = 0; pass < 2; pass++)
         array_each (atom, &atoms)
             if (needs_name(normalizer, *atom) && (*atom)->depth < below_depth &&
-                is_lowest(normalizer, *atom, atoms) == !pass && name_division(normalizer, *atom, atoms))
+                is_lowest(normalizer, *atom, atoms) == !pass &&
+                name_division(normalizer, *atom, atoms))
                 return true;
     return false;
 }
@@ -326,8 +334,9 @@ static bool use_powers(Normalizer *normalizer) {
     Atoms atoms = formula_atoms(logic, whole(normalizer));
     array_each (large, &atoms)
         array_each (small, &atoms) {
-            if (large == small || (*small)->kind != ATOM_POW2 || !is_exact_power(normalizer, *large) ||
-                !is_exact_power(normalizer, *small) || !is_known(normalizer, (*small)->left, (*large)->left))
+            if (large == small || (*small)->kind != ATOM_POW2 ||
+                !is_exact_power(normalizer, *large) || !is_exact_power(normalizer, *small) ||
+                !is_known(normalizer, (*small)->left, (*large)->left))
                 continue;
             const Term *ratio = term_pow2(logic, term_sub(logic, (*large)->left, (*small)->left));
             if (ratio->count)
@@ -345,7 +354,8 @@ static void pin_variables(Normalizer *normalizer, const Term *term) {
 }
 
 Problem normalize(Logic *logic, Problem problem) {
-    Normalizer normalizer = {logic, problem, .pinned.arena = logic->arena, .spent.arena = logic->arena, .divided.arena = logic->arena};
+    Normalizer normalizer = {logic, problem, .pinned.arena = logic->arena,
+                             .spent.arena = logic->arena, .divided.arena = logic->arena};
     Atoms atoms = formula_atoms(logic, whole(&normalizer));
     array_each (atom, &atoms) {
         const Table *table = (*atom)->table;
@@ -356,9 +366,11 @@ Problem normalize(Logic *logic, Problem problem) {
         }
     }
     int changes = 0;
-    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_powers(&normalizer) || use_division(&normalizer, logic->inner_depth)))
+    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_powers(&normalizer) ||
+                                      use_division(&normalizer, logic->inner_depth)))
         changes++;
-    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_conjunct(&normalizer) || use_division(&normalizer, UINT32_MAX)))
+    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_conjunct(&normalizer) ||
+                                      use_division(&normalizer, UINT32_MAX)))
         changes++;
     return normalizer.problem;
 }

@@ -1,6 +1,5 @@
 // Terms and formulas as text for people.
 #include "verify/logic/interval.h"
-#include <string.h> // DEBUG
 
 // Shared parts are written out each time, so the text of a large term is cut short.
 enum { MOST_BYTES = 8000 };
@@ -28,7 +27,6 @@ static void add_atom(Text *text, const Atom *atom) {
     };
     if (atom->kind == ATOM_VARIABLE || text->length >= MOST_BYTES) {
         text_add(text, "%s", atom->name ? atom->name : "...");
-        if (atom->name && (!strcmp(atom->name, "count") || !strcmp(atom->name, "low") || !strcmp(atom->name, "high") || !strcmp(atom->name, "quotient") || !strcmp(atom->name, "remainder"))) text_add(text, "%u", atom->id); // DEBUG
         return;
     }
     text_add(text, "%s%s", atom->table ? atom->table->name : functions[atom->kind],

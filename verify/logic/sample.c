@@ -157,7 +157,8 @@ Valuation *sample_point(Logic *logic, const Formula *formula, unsigned attempts)
         uint32_t filled = 0;
         while (filled < formula->variables.count && fill_slot(&sampler, &slots[filled]))
             filled++;
-        bool is_right = filled == formula->variables.count && valuation_satisfies(sampler.point, formula);
+        bool is_right =
+            filled == formula->variables.count && valuation_satisfies(sampler.point, formula);
         valuation_keep_entries(sampler.point);
         if (is_right && entries_are_possible(sampler.point))
             return sampler.point;

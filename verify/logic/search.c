@@ -1,7 +1,5 @@
 #include "verify/logic/search.h"
 
-#include <stdio.h> // DEBUG
-#include <stdlib.h> // DEBUG
 #include "verify/logic/abstraction.h"
 #include "verify/logic/definitions.h"
 #include "verify/logic/normalize.h"
@@ -22,7 +20,15 @@ static const Budget budgets[] = {
 
 static const Budget core_budget = {500000, 30};
 
-enum { SAMPLES = 96, MANY_SAMPLES = 2000, ROUNDS_TO_SAMPLING = 4, ROUNDS_BETWEEN_GUESSES = 12, ROUNDS_TO_STALL = 24, SECOND_GROWTH_AT = 8, MOST_UNDECIDED_BOUNDS = 6 };
+enum {
+    SAMPLES = 96,
+    MANY_SAMPLES = 2000,
+    ROUNDS_TO_SAMPLING = 4,
+    ROUNDS_BETWEEN_GUESSES = 12,
+    ROUNDS_TO_STALL = 24,
+    SECOND_GROWTH_AT = 8,
+    MOST_UNDECIDED_BOUNDS = 6
+};
 
 typedef struct Searcher {
     Logic *logic;
@@ -106,8 +112,8 @@ static void overcome_stall(Searcher *searcher) {
 
 static bool guess_point(Searcher *searcher, unsigned attempts) {
     Logic *logic = searcher->logic;
-    Valuation *point =
-        sample_point(logic, formula_and(logic, searcher->limits, searcher->search->formula), attempts);
+    Valuation *point = sample_point(
+        logic, formula_and(logic, searcher->limits, searcher->search->formula), attempts);
     if (point)
         accept_point(searcher, point);
     return point != NULL;
@@ -136,7 +142,6 @@ static void pose(Searcher *searcher, Problem problem) {
     searcher->problem = problem;
     searcher->abstraction = abstraction_new(searcher->logic);
     searcher->stalls = 0;
-    if (getenv("TZ3")) fprintf(stderr, "pose %s\n", formula_text(searcher->logic->arena, formula_and(searcher->logic, problem.premise, problem.failure))); // DEBUG
     abstraction_assert(searcher->abstraction,
                        formula_and(searcher->logic, problem.premise, problem.failure));
 }
@@ -169,7 +174,8 @@ static LinearAnswer search_form(Searcher *searcher, Problem problem, Effort effo
     return refine(searcher);
 }
 
-static LinearAnswer search_case(Searcher *searcher, const Forms *forms, Effort effort, bool is_retry) {
+static LinearAnswer search_case(Searcher *searcher, const Forms *forms, Effort effort,
+                                bool is_retry) {
     LinearAnswer answer = LINEAR_UNSAT;
     if (is_retry || !core_is_unsolvable(searcher, forms->normalized))
         answer = search_form(searcher, forms->normalized, effort);
@@ -239,11 +245,12 @@ static bool minimize(Searcher *searcher, const Term *term, const Formula **held)
     Wide floor = has_floor ? term->range.low : wide_min(best, 0);
     Wide low = floor;
     Wide proved_low = floor;
-    for (unsigned probes = 0; low < best && searcher->undecided_bounds < MOST_UNDECIDED_BOUNDS; probes++) {
+    for (unsigned probes = 0; low < best && searcher->undecided_bounds < MOST_UNDECIDED_BOUNDS;
+         probes++) {
         Wide bound = next_bound(floor, low, best, probes);
-        LinearAnswer answer = probe(
-            searcher, formula_and(logic, *held, formula_le(logic, term, term_constant(logic, bound))));
-        if (getenv("TM")) fprintf(stderr, "  probe %s <= %ld: %d rounds left %d steps left %ld\n", term_text(logic->arena, term), (long)bound, answer, searcher->budget.rounds, searcher->budget.steps); // DEBUG
+        LinearAnswer answer =
+            probe(searcher,
+                  formula_and(logic, *held, formula_le(logic, term, term_constant(logic, bound))));
         if (answer == LINEAR_SAT && !valuation_term(searcher->best, term, &best))
             return false;
         searcher->undecided_bounds += answer == LINEAR_UNKNOWN;
@@ -253,17 +260,17 @@ static bool minimize(Searcher *searcher, const Term *term, const Formula **held)
             low = bound + 1;
     }
     bool is_least = has_floor && proved_low >= best;
-    *held = formula_and(logic, *held,
-                        (is_least ? formula_eq : formula_le)(logic, term, term_constant(logic, best)));
+    *held =
+        formula_and(logic, *held,
+                    (is_least ? formula_eq : formula_le)(logic, term, term_constant(logic, best)));
     return is_least;
 }
 
 SearchResult search_run(Logic *logic, const Search *search) {
     Searcher searcher = {logic, search, .limits = logic->truth, .best = search->start};
-    LinearAnswer answer = search->start ? LINEAR_SAT
-                                        : search_cases(&searcher, search->cases, search->effort);
+    LinearAnswer answer =
+        search->start ? LINEAR_SAT : search_cases(&searcher, search->cases, search->effort);
     SearchResult result = {.answer = answer == LINEAR_UNSAT ? ANSWER_PROVED : ANSWER_OPEN};
-    result.last = searcher.abstraction ? searcher.problem : search->problem; // DEBUG
     if (answer != LINEAR_SAT)
         return result;
     result.answer = ANSWER_REFUTED;

@@ -10,9 +10,9 @@ typedef struct Search {
     Terms variables;        // all that a point gives values to
     Terms minimize;
     Effort effort;
-    Problem problem; // the same, tracking the variables
-    Cases cases; // of that, unless there is a start
-    Text *proof; // receives the linear problems that had no model, or is NULL
+    Problem problem;  // the same, tracking the variables
+    Cases cases;      // of that, unless there is a start
+    Text *proof;      // receives the linear problems that had no model, or is NULL
     Valuation *start; // a point that is known to satisfy the formula, or NULL
     // Hears of each point that is better than the last.
     void (*found)(void *listener, Valuation *point);
@@ -22,7 +22,6 @@ typedef struct Search {
 typedef struct SearchResult {
     Answer answer; // ANSWER_PROVED if nothing satisfies the formula
     bool minimal;
-    Problem last; // DEBUG
 } SearchResult;
 
 SearchResult search_run(Logic *logic, const Search *search);

@@ -139,9 +139,10 @@ static void add_helpers(Text *text, Atoms atoms) {
         has_power |= (*atom)->kind == ATOM_POW2;
     }
     if (has_and)
-        text_add(text, "(define-fun bit-and ((a Int) (b Int)) Int\n"
-                       "  (- (bv2nat (bvand ((_ int2bv 126) a) ((_ int2bv 126) b)))\n"
-                       "     (ite (and (< a 0) (< b 0)) (* 2 %s) 0)))\n",
+        text_add(text,
+                 "(define-fun bit-and ((a Int) (b Int)) Int\n"
+                 "  (- (bv2nat (bvand ((_ int2bv 126) a) ((_ int2bv 126) b)))\n"
+                 "     (ite (and (< a 0) (< b 0)) (* 2 %s) 0)))\n",
                  wide_string(text->arena, UNBOUNDED));
     if (!has_power)
         return;

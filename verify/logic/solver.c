@@ -3,9 +3,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <stdio.h> // DEBUG
-#include <time.h> // DEBUG
-#include <stdlib.h> // DEBUG
 
 #include "model/base/file.h"
 #include "verify/logic/definitions.h"
@@ -18,7 +15,7 @@
 #include "verify/logic/workers.h"
 
 // The limit on time is far above what any budget takes. It ends a Z3 that has stopped counting.
-enum { SAMPLES = 96, WORKER_CPU_SECONDS = 30, MOST_LABEL_BYTES = 80 };
+enum { SAMPLES = 96, WORKER_CPU_SECONDS = 60, MOST_LABEL_BYTES = 80 };
 
 struct Solver {
     Logic *logic;
@@ -82,7 +79,8 @@ static const char *dump_stem(Solver *solver, const char *label) {
 static void dump(Solver *solver, const char *stem, const char *suffix, const char *script) {
     Arena *arena = solver->logic->arena;
     Error error = {0};
-    if (!file_write(arena, arena_format(arena, "%s%s", stem, suffix), script, strlen(script), &error))
+    if (!file_write(arena, arena_format(arena, "%s%s", stem, suffix), script, strlen(script),
+                    &error))
         solver->failure = error.message;
 }
 
@@ -94,7 +92,8 @@ static void dump_job(Solver *solver, const Job *job, const Formula *formula) {
         [ANSWER_STOPPED] = "unknown",
     };
     Arena *arena = arena_new();
-    const char *comment = arena_format(arena, "%s: %s", job->query.label, answers[job->query.answer]);
+    const char *comment =
+        arena_format(arena, "%s: %s", job->query.label, answers[job->query.answer]);
     dump(solver, job->dump_stem, ".smt2", smtlib_script(solver->logic, arena, formula, comment));
     arena_free(arena);
 }
@@ -125,12 +124,9 @@ static void run_job(void *owner, size_t task, int channel) {
     job->search.listener = &(Sender){&job->search, channel};
     Text proof = {.arena = logic->arena};
     job->search.proof = job->dump_stem ? &proof : NULL;
-    double t0 = (double)clock()/1e6; // DEBUG
     SearchResult result = search_run(logic, &job->search);
-    if (getenv("TQ")) fprintf(stderr, "Q %s %.3f %s%s: %s\n", (const char *[]){"OPEN","proved","refuted"}[result.answer], (double)clock()/1e6 - t0, job->query.label, job->search.minimize.count ? " (min)" : "", result.answer == ANSWER_OPEN || (double)clock()/1e6 - t0 > atof(getenv("TQ")) ? formula_text(logic->arena, formula_and(logic, result.last.premise, result.last.failure)) : ""); // DEBUG
     if (job->dump_stem && result.answer == ANSWER_PROVED)
-        dump(batch->solver, job->dump_stem, ".linear.smt2",
-             text_string(&proof));
+        dump(batch->solver, job->dump_stem, ".linear.smt2", text_string(&proof));
     Record record = {RECORD_ANSWER, .answer = result.answer, .minimal = result.minimal};
     worker_send(channel, &record, sizeof record);
 }
@@ -195,7 +191,8 @@ static int strength(Effort effort) {
 static bool answers_query(const Job *known, const Query *query) {
     if (known->query.answer == ANSWER_PROVED)
         return true;
-    if (known->query.answer == ANSWER_OPEN && strength(known->query.effort) < strength(query->effort))
+    if (known->query.answer == ANSWER_OPEN &&
+        strength(known->query.effort) < strength(query->effort))
         return false;
     return !query->minimize_count || (query->minimize_count == known->search.minimize.count &&
                                       !memcmp(query->minimize, known->search.minimize.items,
@@ -232,15 +229,16 @@ static void try_cheaply(Solver *solver, Job *job) {
     job->settled = query->minimal;
 }
 
-static Job *job_for(Batch *batch, const Query *query) {
-    Solver *solver = batch->solver;
+static Job *job_for(Solver *solver, const Query *query) {
     Arena *arena = solver->memory.arena;
     const Formula *formula = counterexamples(solver, query->claim);
     Job *job = (Job *)map_get(&solver->memory, formula->id);
     if (job && answers_query(job, query))
         return job;
     job = arena_make(arena, Job);
-    job->query = (Query){.label = query->label, .claim = query->claim, .effort = query->effort,
+    job->query = (Query){.label = query->label,
+                         .claim = query->claim,
+                         .effort = query->effort,
                          .minimize_count = query->minimize_count};
     job->search = (Search){.formula = formula, .effort = query->effort};
     for (size_t i = 0; i < query->minimize_count; i++)
@@ -290,7 +288,7 @@ static bool decide(Solver *solver, Query *queries, size_t count, bool stop_at_fa
     Batch batch = {.solver = solver, .stop_at_failure = stop_at_failure};
     Job **jobs = arena_array(solver->memory.arena, Job *, count);
     for (size_t i = 0; i < count && !solver_should_stop(solver); i++) {
-        jobs[i] = job_for(&batch, &queries[i]);
+        jobs[i] = job_for(solver, &queries[i]);
         enlist(&batch, jobs[i]);
         if (stop_at_failure && jobs[i]->query.answer == ANSWER_REFUTED)
             break;
@@ -320,7 +318,8 @@ bool solver_prove(Solver *solver, const char *label, const Formula *claim, Effor
 }
 
 bool solver_is_evident(Solver *solver, const Formula *claim) {
-    return problem_is_evidently_unsolvable(solver->logic, problem_of_claim(solver->logic, solver->assumptions, claim));
+    return problem_is_evidently_unsolvable(
+        solver->logic, problem_of_claim(solver->logic, solver->assumptions, claim));
 }
 
 Logic *solver_logic(const Solver *solver) {

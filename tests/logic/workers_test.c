@@ -1,0 +1,47 @@
+#include "tests/logic/notation.h"
+#include "verify/logic/workers.h"
+
+typedef struct Log {
+    size_t finished, sizes[3];
+} Log;
+
+// Task 1 says something and then never ends, as Z3 may.
+static void run_task(void *owner, size_t task, int channel) {
+    (void)owner;
+    worker_send(channel, "abc", task + 1);
+    for (volatile size_t spinning = task; spinning == 1;)
+        ;
+}
+
+static bool finish_task(void *owner, size_t task, const char *bytes, size_t size) {
+    Log *log = owner;
+    assert_int_equal(task, log->finished++);
+    assert_true(size == 0 || bytes[0] == 'a');
+    log->sizes[task] = size;
+    return true;
+}
+
+static void a_task_that_spins_is_killed_and_the_rest_go_on(void **state) {
+    (void)state;
+    Log log = {0};
+    Tasks tasks = {3, .cpu_seconds = 1, &log, run_task, finish_task};
+    assert_int_equal(workers_run(&tasks, &(Control){.jobs = 2}), 0);
+    assert_int_equal(log.finished, 3);
+    assert_memory_equal(log.sizes, ((size_t[]){1, 2, 3}), sizeof log.sizes);
+}
+
+static void no_task_starts_after_the_deadline(void **state) {
+    (void)state;
+    Log log = {0};
+    Tasks tasks = {3, .cpu_seconds = 600, &log, run_task, finish_task};
+    assert_int_equal(workers_run(&tasks, &(Control){.deadline = clock_seconds() + 0.2}), 0);
+    assert_true(log.finished < 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_task_that_spins_is_killed_and_the_rest_go_on),
+        cmocka_unit_test(no_task_starts_after_the_deadline),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
