@@ -31,4 +31,4 @@ const char *agent_name(const SimRun *run, Arena *arena, Agent agent);
 ThreadPlace agent_place(const SimRun *run, Agent agent);
 
 // Adds the elements that these bytes touch to those that a finding lists, and sets its extents.
-void finding_add_bytes(const SimRun *run, Finding *finding, BufferId buffer, Range bytes);
+void finding_add_bytes(const SimRun *run, Finding *finding, BufferId id, Range bytes);

@@ -13,8 +13,8 @@ typedef struct SimOptions {
     // Checks only what `verify` proves, as fast as it can: for confirming a counterexample.
     bool provable_only;
     bool keeps_contents; // for sim_contents()
-    bool keeps_history;  // for sim_writers() and sim_events()
-    uint64_t step_limit; // lane steps after which what is left is unknown; 0 for the default
+    bool keeps_history;  // for sim_events()
+    uint64_t step_limit; // steps after which what is left is unknown; 0 limits each block instead
     ARRAY(BufferFile) loads, compares;
 } SimOptions;
 
@@ -56,7 +56,8 @@ typedef struct Writer {
     ARRAY(Counter) counters; // of the loops around it, outermost first
 } Writer;
 
-// One writer for each of `count` elements of a global buffer, given in rising order.
+// One writer for each of `count` elements of a global buffer, given in rising order. It runs the
+// case again.
 const Writer *sim_writers(SimRun *run, Arena *arena, BufferId buffer, uint32_t rank,
                           const int64_t *elements, size_t count);
 

@@ -63,7 +63,7 @@ static void add(const Transfer *transfer, uint8_t *sum, const uint8_t *term, int
 
 void transfer_move(const Transfer *transfer) {
     int64_t total = transfer->destination_count ? transfer->count * type_size(transfer->type) : 0;
-    uint8_t sum[CHUNK_BYTES], term[CHUNK_BYTES];
+    static _Thread_local uint8_t sum[CHUNK_BYTES], term[CHUNK_BYTES];
     for (int64_t at = 0; at < total; at += CHUNK_BYTES) {
         int64_t size = total - at < CHUNK_BYTES ? total - at : CHUNK_BYTES;
         const uint8_t *data = read_data(&transfer->sources[0], at, size, sum);

@@ -58,8 +58,9 @@ void area_open_global(Engine *engine, Area *area, Memory *memory) {
     bool is_read = buffer_set_has(run->read, memory->id);
     open_tally(engine, &area->writes, memory, is_written);
     // Host threads that share a grid show that they are independent by what each has read.
+    bool is_shared = is_written && !buffer_set_has(engine->survey.summed, memory->id);
     open_tally(engine, &area->reads, memory,
-               is_read && (buffer->read != USAGE_FREE || (engine->trial.dealer && area->shadow)));
+               is_read && (buffer->read != USAGE_FREE || (engine->trial.dealer && is_shared)));
     open_tally(engine, &area->ever, memory,
                is_written && buffer->is_persistent && run->spec->launch_count > 1);
 }

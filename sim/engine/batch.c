@@ -92,7 +92,9 @@ void batch_store_undefined(const Batch *batch, Area *area, Stretch lanes) {
     for (unsigned part = 0; part < batch->width; part++) {
         Mask among = mask_of(lanes.first, lanes.end);
         Mask undefined = column_undefined(batch->values[part], &among);
-        if (!area->undefined && mask_any(&undefined)) {
+        if (!mask_any(&undefined))
+            continue;
+        if (!area->undefined) {
             const Stmt *stmt = batch->stmt;
             report_undefined(batch->engine, &undefined,
                              stmt->kind == STMT_STORE ? stmt->access.values[part]
@@ -100,7 +102,7 @@ void batch_store_undefined(const Batch *batch, Area *area, Stretch lanes) {
                              "is stored to global memory");
             continue;
         }
-        area->defined_until = mask_any(&undefined) ? 0 : area->defined_until;
+        area->defined_until = 0;
         mask_each (lane, &undefined)
             memset(area->undefined + position(batch, area, lane) + (size_t)part * batch->element, 1,
                    batch->element);

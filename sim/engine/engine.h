@@ -129,7 +129,7 @@ typedef enum Stop {
     STOP_STEPS,
     STOP_CANCELLED,
     STOP_ERROR,
-    STOP_ABANDONED, // whoever wanted this run has its answer
+    STOP_ABANDONED, // a short cut of a hopeful run has failed
 } Stop;
 
 typedef enum WaitKind {
@@ -178,46 +178,56 @@ struct Engine {
     Rank *ranks;
     Area *areas; // as SimRun.memories
 
+    // What is happening now.
     Squad *squad; // the one that runs, or NULL
     const Instruction *instruction;
     const Crew *mover; // whose transfer is under way, or NULL
     Time time;
     const Stmt *recent[RECENT_TICKS]; // by time, round and round
-    uint64_t changes;                 // counts what could end a spin
-    uint64_t started_count, ended_count, random_count, next_poll;
-    int64_t room;        // bytes that may still be taken
-    uint64_t turn_start; // the machine's steps when the squad began to run
-    bool is_broken; // a thread has broken `overflow` or `bounds`, so its loops may have gone wild
-    Stop stop;
-    const char *stop_reason;
-    Doubt doubt;
-    BufferSet contended, steering_atomics; // atomics that are not ordered, and that decide a branch
-    Span steering_span;
-    ARRAY(Spot) contested; // semaphores at which the schedule decides which post a wait takes
-    Span contested_span;
-    const Finding *early_pass; // the first wait that passed before the phase that it is meant for
-    BufferSet noted[2];        // for writes of the same value, and for relaxed signals
 
+    // The scheduler's.
     ARRAY(Squad *) ready;
     size_t next_ready;
     ARRAY(Cta *) residents;
     ARRAY(Flight *) flights; // in the order of their issue
     ARRAY(Semaphore *) grantable;
+    ARRAY(Update) updates;
+    uint64_t started_count, ended_count; // blocks
+    uint64_t random_count;
+    uint64_t changes; // counts what could end a spin
     bool has_sleepers;
 
+    // What ends a run early.
+    int64_t room;                   // bytes that may still be taken
+    uint64_t turn_start, next_poll; // in the machine's steps
+    bool is_broken; // a thread has broken `overflow` or `bounds`, so its loops may have gone wild
+    Stop stop;
+    const char *stop_reason;
+
+    // What other schedules might change.
+    Doubt doubt;
+    BufferSet contended, steering_atomics; // atomics that are not ordered, and that decide a branch
+    Span steering_span;
+    ARRAY(Spot) contested; // semaphores at which the schedule decides which post a wait takes
+    Span contested_span;
+    ARRAY(Suspect) suspects;
+
+    // For the report.
+    const Finding *early_pass; // the first wait that passed before the phase that it is meant for
+    BufferSet noted[2];        // for writes of the same value, and for relaxed signals
+    History *history;          // NULL unless it is kept
+
+    // For reuse, and to free at the end.
     Cta *spare_blocks;
     Squad **spare_squads; // by role
     Flight *spare_flights;
     ARRAY(Cta *) all_blocks;
     ARRAY(Squad *) all_squads;
-    ARRAY(Clock **) held_clocks; // what barriers and queues know, to drop at the end
     ARRAY(Semaphore *) semaphores;
-    ARRAY(Suspect) suspects;
-    ARRAY(Update) updates;
+    ARRAY(Clock **) held_clocks; // what barriers and queues know
     ARRAY(Place) places;
     uint8_t *scratch;
     size_t scratch_size;
-    History *history; // NULL unless it is kept
 };
 
 // engine.c

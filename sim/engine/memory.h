@@ -10,7 +10,7 @@
 uint64_t areas_estimate(const SimRun *run);
 void area_open_global(Engine *engine, Area *area, Memory *memory);
 // A shared or local buffer; each copy lies `memory->size` bytes after the one before.
-void area_open_private(Engine *engine, Area *area, BufferId buffer, uint32_t copies);
+void area_open_private(Engine *engine, Area *area, BufferId id, uint32_t copies);
 void area_reset_private(Area *area, uint32_t rank, uint32_t copies);
 void area_close(Area *area);
 // The first of these bytes that holds no value, or `bytes.end`.

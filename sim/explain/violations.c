@@ -5,7 +5,7 @@
 #include "sim/explain/explain.h"
 #include "sim/explain/history.h"
 
-enum { MOST_FACTS = 10, MOST_RANGES = 32 };
+enum { MOST_FACTS = 10, MOST_RANGES = 32, MOST_ALIKE = 16, MOST_ALIKE_IN_A_PLAN = 4 };
 
 // The values of one lane, on their way into a finding.
 typedef struct Facts {
@@ -94,12 +94,12 @@ void withdraw_violation(Report *report, Check check, const char *subject, Span s
 }
 
 // A plan repeats one mistake in thousands of statements, of which a few tell all there is to know.
-static Finding *find_stand_in(const Report *report, Check check, const char *subject) {
-    enum { MOST_ALIKE = 4 };
+static Finding *find_stand_in(const SimRun *run, Check check, const char *subject) {
+    unsigned most = run->spec->is_plan ? MOST_ALIKE_IN_A_PLAN : MOST_ALIKE;
     unsigned alike = 0;
-    array_each (item, &report->findings)
+    array_each (item, &run->report->findings)
         if ((*item)->check == check && (*item)->subject == subject &&
-            (*item)->status == STATUS_VIOLATED && ++alike == MOST_ALIKE)
+            (*item)->status == STATUS_VIOLATED && ++alike == most)
             return *item;
     return NULL;
 }
@@ -111,7 +111,7 @@ static Finding *add_violation(Engine *engine, uint32_t count, Check check, const
         return NULL;
     engine->is_broken |= check == CHECK_OVERFLOW || check == CHECK_BOUNDS;
     Finding *known = find_violation(run->report, check, subject, span);
-    known = known ? known : find_stand_in(run->report, check, subject);
+    known = known ? known : find_stand_in(run, check, subject);
     if (known) {
         known->count += count;
         return NULL;
@@ -195,8 +195,10 @@ void finding_add_bytes(const SimRun *run, Finding *finding, BufferId id, Range b
         array_each (extent, &buffer->extents)
             array_push(arena, &finding->extents, point_integer(run->point, *extent));
     RangeList *listed = &finding->elements;
-    Range *last = listed->count ? &listed->items[listed->count - 1] : NULL;
-    if (last && elements.first >= last->first && elements.first <= last->end) {
+    size_t count = listed->count;
+    if (count && elements.first >= listed->items[count - 1].first &&
+        elements.first <= listed->items[count - 1].end) {
+        Range *last = &listed->items[count - 1];
         elements.first = last->end;
         last->end = elements.end = elements.end > last->end ? elements.end : last->end;
     } else if (listed->count < MOST_RANGES) {

@@ -147,7 +147,8 @@ static bool apply_by_call(const Expr *expr, uint64_t *restrict out, const Operan
         EACH(read(x) > read(y) ? x : y, IS_TIED(read))
 
 #define IS_TIED(read)                                                                              \
-    (uint64_t)(((read(x) < read(y)) == (read(x) > read(y))) & ((x != y) | (read(x) != read(x))))
+    ((uint64_t)((read(x) < read(y)) == (read(x) > read(y))) &                                      \
+     ((x != y) + (uint64_t)(read(x) != read(x)) > 0))
 
 // NOLINTBEGIN(misc-redundant-expression): a number that differs from itself is a NaN.
 VECTORIZED static bool apply_to_f32(const Expr *expr, uint64_t *restrict out, const Operands *in,

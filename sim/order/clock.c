@@ -27,10 +27,14 @@ static Segments segments_from(const Clock *clock, Agent agent) {
     return rest;
 }
 
-// What is known of the agents from `at` on, as far as it stays the same. `at` must not fall.
-static inline Segment segments_at(Segments *rest, Agent at) {
+static inline void segments_skip(Segments *rest, Agent at) {
     while (rest->next != rest->end && rest->next->end <= at)
         rest->next++;
+}
+
+// What is known of the agents from `at` on, as far as it stays the same. `at` must not fall.
+static inline Segment segments_at(Segments *rest, Agent at) {
+    segments_skip(rest, at);
     if (rest->next == rest->end)
         return (Segment){at, NO_AGENT, 0, 0};
     if (rest->next->first > at)
@@ -121,6 +125,27 @@ static void adopt(Clock **clock, Clock *result, Clock *other) {
     replace(clock, same ? result : trimmed(result));
 }
 
+static bool line_up(Segments a, Segments b, Agent at) {
+    return a.next != a.end && b.next != b.end && a.next->first >= at &&
+           a.next->first == b.next->first && a.next->end == b.next->end;
+}
+
+// Clocks mostly cut the agents at the same places, and then need no search for the cuts.
+static void append_greater(Clock *into, Segments a, Segments b) {
+    for (Agent at = 0; at < NO_AGENT;) {
+        Agent end = lesser(segments_at(&a, at).end, segments_at(&b, at).end);
+        combine(into, &a, &b, at, end, greater);
+        at = end;
+        segments_skip(&a, at);
+        segments_skip(&b, at);
+        for (; line_up(a, b, at); a.next++, b.next++) {
+            at = a.next->end;
+            append(into, (Segment){a.next->first, at, greater(a.next->time, b.next->time),
+                                   greater(a.next->relaxed_time, b.next->relaxed_time)});
+        }
+    }
+}
+
 void clock_join(Clock **clock, Clock *other) {
     if (!other || other == *clock)
         return;
@@ -128,25 +153,8 @@ void clock_join(Clock **clock, Clock *other) {
         *clock = clock_keep(other);
         return;
     }
-    Segments a = segments_of(*clock), b = segments_of(other);
     Clock *joined = clock_new(2 * ((size_t)(*clock)->count + other->count));
-    Agent at = 0;
-    // Clocks mostly cut the agents at the same places, and then need no search for the cuts.
-    while (at < NO_AGENT) {
-        for (; a.next != a.end && b.next != b.end && a.next->first == b.next->first &&
-               a.next->end == b.next->end && a.next->first >= at;
-             a.next++, b.next++) {
-            at = a.next->end;
-            append(joined, (Segment){a.next->first, at, greater(a.next->time, b.next->time),
-                                     greater(a.next->relaxed_time, b.next->relaxed_time)});
-        }
-        Agent end = lesser(a.next != a.end ? a.next->end : NO_AGENT,
-                           b.next != b.end ? b.next->end : NO_AGENT);
-        combine(joined, &a, &b, at, end, greater);
-        at = end;
-        segments_at(&a, at);
-        segments_at(&b, at);
-    }
+    append_greater(joined, segments_of(*clock), segments_of(other));
     adopt(clock, joined, other);
 }
 

@@ -194,6 +194,9 @@ void barriers_notice_exit(Engine *engine, Squad *squad) {
     // Settling one wait moves strands about, so the search starts over until nothing moves.
     for (size_t i = 0; i < gang->parked.count; i++) {
         Strand strand = gang->parked.items[i];
+        if (!strand.wait.kind)
+            continue;
+        Mask before = gang_waiting(gang, strand.wait.kind, strand.wait.object);
         switch (strand.wait.kind) {
         case WAIT_WARP:
         case WAIT_SHUFFLE: warps_settle(engine, squad, strand.wait.kind); break;
@@ -204,7 +207,7 @@ void barriers_notice_exit(Engine *engine, Squad *squad) {
         default: continue;
         }
         Mask waiting = gang_waiting(gang, strand.wait.kind, strand.wait.object);
-        if (!mask_within(&strand.lanes, &waiting))
+        if (!mask_within(&before, &waiting))
             i = SIZE_MAX;
     }
 }

@@ -264,7 +264,7 @@ static void apply(Step *step, int64_t index, const Entry *entry) {
             read_cell(step, cell);
         else if (entry->use == USE_WRITE)
             write_cell(step, cell);
-        else
+        else if (step->sight) // an atomic is never put in a log
             update_cell(step, cell);
     }
 }

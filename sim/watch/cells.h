@@ -73,7 +73,7 @@ void shadow_record(Shadow *shadow, Sight *sight, const Visit *visit, Entry maker
 void deferred_flush(Shadow *shadow);
 
 // Turns a page's log into cells.
-void cells_expand(Shadow *shadow, int64_t page);
-void cells_visit(Shadow *shadow, int64_t page, Sight *sight, const Visit *visit,
+void cells_expand(Shadow *shadow, int64_t index);
+void cells_visit(Shadow *shadow, int64_t index, Sight *sight, const Visit *visit,
                  const Entry *entry);
 void cells_free_crowds(Shadow *shadow);

@@ -11,7 +11,8 @@ enum { MOST_RACES = 1 << 16 };
 Shadow *shadow_new(const Memory *memory, int64_t *room) {
     size_t pages = (size_t)(memory->size >> PAGE_SHIFT) + 1;
     Shadow *shadow = heap_zeroed(1, sizeof *shadow);
-    *shadow = (Shadow){memory, room, heap_zeroed(pages, sizeof(Page)), .used = {INT64_MAX, 0}};
+    *shadow = (Shadow){memory, .pages = heap_zeroed(pages, sizeof(Page)), .used = {INT64_MAX, 0}};
+    shadow->room = room;
     return shadow;
 }
 

@@ -81,7 +81,8 @@ static void a_cancelled_run_stops(void **state) {
     (void)state;
     Simulation simulation = simulation_of("launch: {grid: 1 << 20, block: 1024}\n"
                                           "kernel: for (uint64_t k = 1; k != 0; k += 2) {}");
-    simulation.options.control = (Control){.cancelled = &(atomic_bool){true}, .jobs = 2};
+    atomic_bool is_cancelled = true;
+    simulation.options.control = (Control){.cancelled = &is_cancelled, .jobs = 2};
     simulate(&simulation);
     assert_int_equal(report_verdict(&simulation.report), VERDICT_UNKNOWN);
     simulation_free(&simulation);

@@ -59,7 +59,8 @@ static const Expr *grow(Bench *bench, Type type, unsigned depth) {
         return build_constant(&bench->builder, type, awkward_bits(bench, type), (Span){0});
     if (!depth)
         return build_read(&bench->builder,
-                          (VariableId)((type - TYPE_BOOL) * VARIABLES_OF_A_TYPE + roll(bench, 2)),
+                          (type - TYPE_BOOL) * VARIABLES_OF_A_TYPE +
+                              (VariableId)roll(bench, VARIABLES_OF_A_TYPE),
                           (Span){0});
     Op op = choose_op(bench, type);
     Type from = op == OP_CONVERT ? any_number_type(bench) : type;
