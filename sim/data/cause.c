@@ -55,14 +55,8 @@ static void find_narrow_sum(Stmt *stmt, void *sum) {
         note_sum(sum, stmt->access.type, stmt->span);
 }
 
-// The errors are judged beside the largest expected value, since a sum that cancels keeps the
-// error of its terms.
-static bool errors_are_within(const Inquiry *inquiry, double share) {
-    const Mismatch *mismatch = inquiry->mismatch;
-    return type_is_float(inquiry->comparison->type) &&
-           mismatch->worst_absolute.error <= share * mismatch->largest_expected;
-}
-
+// Errors are judged beside the largest expected value, since a sum that cancels keeps the error of
+// its terms.
 Margin mismatch_rounding(Type type, const Mismatch *mismatch) {
     const double slack = 32;
     double share =
@@ -95,12 +89,12 @@ static const char *narrow_rounding(const Inquiry *inquiry) {
     NarrowSum sum = {.type = TYPE_F64};
     array_each (role, &run->spec->roles)
         block_walk(&role->code, find_narrow_sum, &sum);
-    // A float sum stalls only when it is very long; before that its errors mostly cancel.
-    double terms = fmax((double)inquiry->mismatch->most_terms, 8);
-    double share = float_epsilon(sum.type) * terms;
-    if (type_size(sum.type) >= 4 && type_size(inquiry->comparison->type) <= type_size(sum.type))
-        share = share / 4;
-    if (sum.type == TYPE_F64 || !errors_are_within(inquiry, share))
+    // Each addition loses half a step at most, of a partial sum that is half the total on average.
+    const Mismatch *mismatch = inquiry->mismatch;
+    double steps = fmax((double)mismatch->most_terms / 4, 8);
+    if (sum.type == TYPE_F64 || !type_is_float(inquiry->comparison->type) ||
+        mismatch->worst_absolute.error >
+            steps * float_epsilon(sum.type) * mismatch->largest_expected)
         return NULL;
     Report *report = run->report;
     const char *type = type_name(sum.type);
