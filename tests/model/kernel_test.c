@@ -115,7 +115,7 @@ static void growth_is_refused_at_a_limit(void **state) {
     static const char *const nests[] = {"(", "{", "-", "if (n) ", "n ? 1 : ", "y[0] = ", "y["};
     for (size_t i = 0; i < COUNT_OF(nests); i++)
         assert_refused(spec_of(repeated(nests[i], 5000)), CODE_LINE, "nests deeper");
-    assert_refused(spec_of(arena_format(arena, "y[0] = 0%s;", repeated("+ x[n] + x[n++]", 300))),
+    assert_refused(spec_of(arena_format(arena, "y[0] = 0%s;", repeated(" + x[y[0]]", 300))),
                    CODE_LINE, "256 reads");
     Text calls = {.arena = arena}, macros = {.arena = arena};
     text_add(&calls, HEAD LAUNCH "functions: |\n  int f0(int a) { return a; }\n");
