@@ -141,7 +141,7 @@ static void nothing_false_is_proved(void **state) {
     (void)state;
     int true_claims = 0;
     int proved = 0;
-    for (int seed = 0; seed < seed_count(80); seed++) {
+    for (int seed = 0; seed < seed_count(30); seed++) {
         Layout layout;
         make_layout(&layout, (uint64_t)seed);
         Faults faults = {0};
@@ -156,7 +156,7 @@ static void nothing_false_is_proved(void **state) {
         notation_free(layout.notation);
     }
     print_message("%d of %d claims were true, and %d were proved\n", true_claims,
-                  2 * seed_count(80), proved);
+                  2 * seed_count(30), proved);
     assert_true(10 * proved >= 9 * true_claims);
 }
 

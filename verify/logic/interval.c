@@ -34,10 +34,6 @@ Interval interval_of(Wide value) {
     return clamped(value, value);
 }
 
-bool interval_is_bounded(Interval range) {
-    return range.low > -UNBOUNDED && range.high < UNBOUNDED;
-}
-
 Interval interval_add(Interval left, Interval right) {
     bool has_low = left.low > -UNBOUNDED && right.low > -UNBOUNDED;
     bool has_high = left.high < UNBOUNDED && right.high < UNBOUNDED;

@@ -32,7 +32,6 @@ Wide wide_gcd(Wide left, Wide right);
 unsigned wide_bits(Wide value);
 
 Interval interval_of(Wide value);
-bool interval_is_bounded(Interval range);
 Interval interval_add(Interval left, Interval right);
 Interval interval_mul(Interval left, Interval right);
 // As term_div and term_and compute.

@@ -64,12 +64,6 @@ static void add_term(Text *text, const Term *term) {
     }
 }
 
-const char *term_text(Arena *arena, const Term *term) {
-    Text text = {.arena = arena};
-    add_term(&text, term);
-    return text_string(&text);
-}
-
 const char *formula_text(Arena *arena, const Formula *formula) {
     Text text = {.arena = arena};
     add_formula(&text, formula);

@@ -93,7 +93,8 @@ static void dump_job(Solver *solver, const Job *job, const Formula *formula) {
     };
     Arena *arena = arena_new();
     const char *comment =
-        arena_format(arena, "%s: %s", job->query.label, answers[job->query.answer]);
+        arena_format(arena, "%s: %s; the claim is %s", job->query.label, answers[job->query.answer],
+                     formula_text(arena, job->query.claim));
     dump(solver, job->dump_stem, ".smt2", smtlib_script(solver->logic, arena, formula, comment));
     arena_free(arena);
 }
@@ -315,11 +316,6 @@ bool solver_prove_all(Solver *solver, Query *queries, size_t count) {
 
 bool solver_prove(Solver *solver, const char *label, const Formula *claim, Effort effort) {
     return decide(solver, &(Query){.label = label, .claim = claim, .effort = effort}, 1, true);
-}
-
-bool solver_is_evident(Solver *solver, const Formula *claim) {
-    return problem_is_evidently_unsolvable(
-        solver->logic, problem_of_claim(solver->logic, solver->assumptions, claim));
 }
 
 Logic *solver_logic(const Solver *solver) {

@@ -46,8 +46,6 @@ void solver_decide(Solver *solver, Query *queries, size_t count);
 // The same, but leaves the queries open from the first one on that is not proved.
 bool solver_prove_all(Solver *solver, Query *queries, size_t count);
 bool solver_prove(Solver *solver, const char *label, const Formula *claim, Effort effort);
-// Whether the claim follows by simple reasoning alone. Takes microseconds.
-bool solver_is_evident(Solver *solver, const Formula *claim);
 
 Logic *solver_logic(const Solver *solver);
 const Formula *solver_assumptions(const Solver *solver);

@@ -210,7 +210,6 @@ bool division_is_finest(Logic *logic, const Atom *division, Atoms atoms);
 void substitution_bind_quotient(Substitution *substitution, const Atom *division,
                                 const Term *quotient, Atoms atoms);
 
-// ---- Text, for messages and debugging
+// ---- Text
 
-const char *term_text(Arena *arena, const Term *term);
 const char *formula_text(Arena *arena, const Formula *formula);
