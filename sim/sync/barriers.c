@@ -9,8 +9,8 @@
 struct Meeting {
     int64_t id, expected;
     ARRAY(Squad *) arrived;
-    Clock *gathering;
-    Clock *previous; // what the last use's teams had done when they came
+
+    Clock *previous; // what the last use's teams knew when they left
 };
 
 static bool is_alone(const Squad *squad) {
@@ -114,35 +114,49 @@ void run_team_barrier(Engine *engine, Squad *squad) {
 }
 
 // The barrier counts arrivals, whoever they are. One that could come early would count wrongly.
-static void check_turn(Engine *engine, const Squad *squad, const Meeting *meeting, Clock *known) {
-    Agent gap = meeting->id < 0 ? NO_AGENT : clock_first_gap(known, meeting->previous, NO_AGENT);
+static void check_turn(Engine *engine, const Squad *squad, const Meeting *meeting) {
+    Clock *known = NULL;
+    cohorts_release(&squad->cohorts, &squad->gang.live, engine->time, &known);
+    Agent gap = clock_first_gap(known, meeting->previous, NO_AGENT);
     if (gap != NO_AGENT)
         report_early_arrival(engine, squad, squad->gang.parked.items, gap,
                              arena_format(engine->arena, "blocks_sync %" PRId64, meeting->id));
+    clock_drop(known);
+}
+
+// The teams' own actions come first, all at one time, so that however many there are, they take
+// few segments.
+static Clock *gather_knowledge(const Engine *engine, const Meeting *meeting) {
+    Clock *known = NULL;
+    array_each (member, &meeting->arrived) {
+        Agent first = (*member)->cohorts.first;
+        mask_each_stretch (lanes, &(*member)->gang.live)
+            clock_learn(&known, (Segment){first + lanes.first, first + lanes.end, engine->time,
+                                          engine->time});
+    }
+    array_each (member, &meeting->arrived)
+        cohorts_release(&(*member)->cohorts, &(*member)->gang.live, engine->time, &known);
+    return known;
 }
 
 static void settle_meeting(Engine *engine, Squad *squad, Meeting *meeting) {
     if (squad->is_at_meeting || !all_wait(squad, WAIT_MEETING, meeting) || !has_all_warps(squad))
         return;
-    Clock *known = NULL;
-    cohorts_release(&squad->cohorts, &squad->gang.live, engine->time, &known);
-    check_turn(engine, squad, meeting, known);
-    clock_join(&meeting->gathering, known);
-    clock_drop(known);
+    if (meeting->id >= 0)
+        check_turn(engine, squad, meeting);
     squad->is_at_meeting = true;
     array_push(engine->arena, &meeting->arrived, squad);
     if ((int64_t)meeting->arrived.count < meeting->expected)
         return;
 
+    clock_drop(meeting->previous);
+    meeting->previous = gather_knowledge(engine, meeting);
     array_each (member, &meeting->arrived) {
         (*member)->is_at_meeting = false;
-        cohorts_reset(&(*member)->cohorts, meeting->gathering);
+        cohorts_reset(&(*member)->cohorts, meeting->previous);
         squad_wake(engine, *member, &(*member)->gang.live, false);
     }
     meeting->arrived.count = 0;
-    clock_drop(meeting->previous);
-    meeting->previous = meeting->gathering;
-    meeting->gathering = NULL;
 }
 
 // A group's id is less than 0: -1 less its role.
@@ -152,7 +166,7 @@ static Meeting *find_meeting(Engine *engine, Rank *rank, int64_t id) {
             return *meeting;
     Meeting *meeting = arena_make(engine->arena, Meeting);
     meeting->id = id;
-    engine_hold(engine, &meeting->gathering);
+
     engine_hold(engine, &meeting->previous);
     array_push(engine->arena, &rank->meetings, meeting);
     return meeting;

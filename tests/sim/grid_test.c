@@ -17,6 +17,13 @@ static void blocks_are_ordered_only_by_meeting(void **state) {
                   {T "if (b < 3) group_sync();", "deadlock", "3 of 4 teams"});
 }
 
+static void a_large_group_meets(void **state) {
+    (void)state;
+    CHECK_SAMPLES(
+        "launch: {grid: 20000, block: 2}\nbuffers: {y: {type: int, size: 20000}}",
+        {"if (!threadIdx.x) y[blockIdx.x] = 1; team_sync(); group_sync(); assert(y[0]);", ""});
+}
+
 static void a_semaphore_orders_a_post_before_its_wait(void **state) {
     (void)state;
     CHECK_SAMPLES(
@@ -102,6 +109,7 @@ static void launches_keep_only_what_persists(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_ordered_only_by_meeting),
+        cmocka_unit_test(a_large_group_meets),
         cmocka_unit_test(a_semaphore_orders_a_post_before_its_wait),
         cmocka_unit_test(a_contested_semaphore_is_judged_for_every_outcome),
         cmocka_unit_test(queues_and_packets_carry_data_between_ranks),
