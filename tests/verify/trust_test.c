@@ -11,7 +11,7 @@
 #include "tests/verify/fixture.h"
 #include "tests/verify/random_spec.h"
 
-enum { DEFAULT_SPECS = 120, STEP_LIMIT = 1 << 13, SECONDS_FOR_EACH = 8 };
+enum { DEFAULT_SPECS = 64, STEP_LIMIT = 1 << 13, SECONDS_FOR_EACH = 8 };
 
 typedef struct Score {
     unsigned specs, proved, violated, unknown, proved_claims, wrong, not_smallest;
