@@ -13,7 +13,7 @@ from pathlib import Path
 from bench import HERE, ROOT, Bench, Skip
 
 SLOW_IN_PROTOTYPE = {"2b", "2c", "6a", "6b"}
-PLAIN_SECONDS = 10
+PLAIN_SECONDS = 5
 TIMED_OUT = 124
 
 
