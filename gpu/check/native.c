@@ -56,6 +56,17 @@ static void check_limits(Trial *trial, KernelFacts kernel, int64_t fields[LAUNCH
     }
 }
 
+// An `expect` without a tolerance asks for last bits that such a kernel does not promise.
+static void judge_within_tolerance(Trial *trial) {
+    size_t kept = 0;
+    trial_load(trial);
+    trial_judge(trial);
+    array_each (flawed, &trial->flaws)
+        if (trial->spec->buffers.items[flawed->buffer].tolerance.kind != TOLERANCE_NONE)
+            trial->flaws.items[kept++] = *flawed;
+    trial->flaws.count = kept;
+}
+
 static Ruling judge_output(Trial *trial) {
     const char *name = trial->spec->native.name, *difference = compare_contents(trial, true);
     const Survey *survey = &trial->program.survey;
@@ -64,15 +75,14 @@ static Ruling judge_output(Trial *trial) {
     if (!difference)
         return ruling(trial, STATUS_PASSED, "the %s and the simulator agree, for %s as written too",
                       trial_device_name(trial), name);
-    if (!survey->is_inexact && !survey->depends_on_order)
+    if (!survey->is_inexact && !trial->spec->native.is_approximate && !survey->depends_on_order)
         return ruling(trial, STATUS_VIOLATED, "with %s as written, %s", name, difference);
-    trial_load(trial);
-    trial_judge(trial);
+    judge_within_tolerance(trial);
     if (trial->device.failure)
         return ruling_on_failure(trial);
     report_note(trial->report,
-                "%s is not exact on a GPU, so its output was held to `expect` instead "
-                "of to the simulator's bits",
+                "%s is not exact on a GPU, so only its outputs that have a `tolerance` were "
+                "judged, by their `expect`",
                 name);
     const char *miss = seen_by_device_alone(trial, 1U << CHECK_RESULT);
     return miss ? ruling(trial, STATUS_VIOLATED, "with %s as written, %s", name, miss)

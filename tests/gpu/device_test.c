@@ -76,6 +76,8 @@ static void the_users_own_text_is_run_too(void **state) {
     assert_contains(message_of(&report, CHECK_HARDWARE, STATUS_PASSED), "as written");
     report = run_own_kernel(*state, "soften", "expect: 'expf(logf(2.0f + x[i]))', tolerance: auto");
     assert_int_equal(report_verdict(&report), VERDICT_OK);
+    report = run_own_kernel(*state, "soften", "expect: 'expf(logf(2.0f + x[i]))'");
+    assert_int_equal(report_verdict(&report), VERDICT_OK);
     message_of(&report, CHECK_HARDWARE, STATUS_PASSED);
 }
 
