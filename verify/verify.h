@@ -1,4 +1,10 @@
 // Proves a spec's checks for all params, or finds the smallest params that break them.
+//
+//   symbolic/  runs the IR for all params at once, and lists the obligations and the accesses
+//   logic/     terms and formulas, and the solver that decides them
+//   cover/     proves that accesses touch each byte at least once, or at most once
+//   concrete/  runs threads at one case, to confirm a counterexample
+//   survey/    drives these over ranges of params, for the smallest failure and the safe range
 #pragma once
 
 #include "model/model.h"

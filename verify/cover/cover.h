@@ -37,7 +37,6 @@ typedef struct CoverProblem {
     Wide element_bytes;      // the size of each
     const Formula *required; // of `element` and the params: it must be touched
     const Formula *counted;  // likewise: it may not be touched twice
-    const Terms *extents;    // of the buffer, outermost first, if it has several; a hint, or NULL
 } CoverProblem;
 
 typedef struct CoverResult {

@@ -87,5 +87,5 @@ bool attempt_prove(Attempt *attempt, bool is_host_only) {
         return false;
     decide_obligations(attempt, first);
     decide_usage(attempt);
-    return !execution->bases.count && !execution->contents.count;
+    return !execution->reads_addresses && !execution->contents.count;
 }

@@ -162,7 +162,6 @@ static Doubt *examine(Survey *survey, const Box *box, const bool *wanted, bool i
         return doubts;
     if (!is_retry)
         run_for_answers(survey, box, doubts, runs_may_prove);
-
     if (!is_retry && box_point_count(box) > 1)
         examine_points(survey, &attempt);
 

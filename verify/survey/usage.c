@@ -173,9 +173,6 @@ static void judge(const Question *question, const CoverResult *result) {
 static CoverProblem pose(Attempt *attempt, const Traffic *traffic, const Term *element) {
     Execution *execution = attempt->execution;
     const Buffer *buffer = &attempt->spec->buffers.items[traffic->buffer];
-    Terms *extents = arena_make(attempt->arena, Terms);
-    array_each (extent, &buffer->extents)
-        array_push(attempt->arena, extents, execution_host_value(execution, *extent));
     return (CoverProblem){
         buffer->name,
         .element = element,
@@ -183,8 +180,7 @@ static CoverProblem pose(Attempt *attempt, const Traffic *traffic, const Term *e
         .element_bytes = type_size(buffer->type),
         .required =
             execution_element_counts(execution, buffer, traffic->rank, element, traffic->is_write),
-        .counted = execution_element_counts(execution, buffer, traffic->rank, element, false),
-        .extents = extents->count > 1 ? extents : NULL};
+        .counted = execution_element_counts(execution, buffer, traffic->rank, element, false)};
 }
 
 static CoverProblem with_footprints(CoverProblem problem, const FootprintList *list) {

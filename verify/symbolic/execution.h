@@ -41,6 +41,7 @@ typedef struct Trail {
     ARRAY(Induction) inductions;
 } Trail;
 
+// A statement, as the threads that get there see it.
 typedef struct Site {
     Span span;
     const Actor *actor; // NULL outside the kernel
@@ -80,11 +81,13 @@ typedef struct Stranger {
     ARRAY(struct Lemma *) lemmas;
 } Stranger;
 
+// Where a buffer starts on one rank.
 typedef struct Base {
     BufferId buffer;
     const Term *rank, *address;
 } Base;
 
+// What a buffer with `values` holds on one rank.
 typedef struct Contents {
     BufferId buffer;
     const Term *rank;
@@ -102,6 +105,7 @@ typedef struct Execution {
     ARRAY(Use) uses;
     ARRAY(Base) bases;
     ARRAY(Contents) contents;
+    bool reads_addresses;
     Terms ranks;          // each rank's number, or one variable that stands for any of them
     unsigned launches;    // how many of them differ
     const char *given_up; // what could not be followed, so that the lists are not whole; or NULL

@@ -110,6 +110,7 @@ void oblige_contained(Executor *ex, Span span, const char *wish, const Formula *
 void leave_lead(Executor *ex, const Formula *goal);
 Site site_here(const Executor *ex, Span span);
 const Term *stranger_new(Executor *ex, const char *what, bool is_data, Interval range);
+// Whether all strangers among these were made before that serial.
 bool strangers_are_older(const Executor *ex, VariableSet variables, size_t serial);
 bool mentions_data(const Executor *ex, VariableSet variables);
 // Records what holds here of the strangers from that serial on.

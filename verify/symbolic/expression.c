@@ -7,6 +7,7 @@ static const Wide ADDRESS_LIMIT = (Wide)1 << 57;
 static const Wide BUFFER_SPACING = (Wide)1 << 48;
 
 const Term *buffer_address(Executor *ex, BufferId buffer, const Term *rank) {
+    ex->out->reads_addresses = true;
     array_each (base, &ex->out->bases)
         if (base->buffer == buffer && base->rank == rank)
             return base->address;

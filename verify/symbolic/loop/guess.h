@@ -56,7 +56,7 @@ const Formula *guess_next_condition(Executor *ex, const Guess *guess);
 Wide guess_last_turn(Executor *ex, const Guess *guess);
 // How many turns the range has, if they can be counted and there is one; else NULL.
 const Term *guess_turn_count(Executor *ex, const Guess *guess);
-// Takes away the form.
+// Takes away the form, and leaves the value as one that is only bounded.
 void carried_forget(Carried *carried);
 // One part of a variable, as a number of its own.
 Symbolic carried_value(const Executor *ex, State state, const Carried *carried);

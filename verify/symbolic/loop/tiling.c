@@ -115,9 +115,11 @@ static bool is_tiled(const Stretch *s) {
     const Formula *here =
         formula_not(logic, execution_claim(ex->out, s->turn->top,
                                            formula_lt(logic, length, term_constant(logic, 1))));
-    CoverProblem problem = {"one turn", &footprint, 1,    term_variable(logic, "byte", ANY_NATURAL),
-                            length,     1,          here, here,
-                            NULL};
+    CoverProblem problem = {
+        "one turn",           &footprint,
+        .footprint_count = 1, .element = term_variable(logic, "byte", ANY_NATURAL),
+        .elements = length,   .element_bytes = 1,
+        .required = here,     .counted = here};
     Cover *cover = cover_new(ex->out->solver, &problem);
     return cover_at_most_once(cover).answer == ANSWER_PROVED &&
            cover_at_least_once(cover).answer == ANSWER_PROVED;
