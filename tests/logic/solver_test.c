@@ -83,6 +83,7 @@ static void keeps_to_what_tables_promise(void **state) {
     assert_int_equal(ask(notation, "any[i] <= p", NULL).answer, ANSWER_REFUTED);
     assert_int_equal(ask(notation, "i + 1 < m => sorted[i] <= sorted[i + 1]", NULL).answer,
                      ANSWER_PROVED);
+    assert_int_equal(ask(notation, "any[0] < 500 && a * a != 49", NULL).answer, ANSWER_REFUTED);
     Query query = ask(notation, "i + 1 < m => any[i] <= any[i + 1]", NULL);
     assert_int_equal(query.answer, ANSWER_REFUTED);
     assert_int_equal(valuation_entries(query.valuation)->count, 2);

@@ -62,7 +62,7 @@ static bool named_value(Sampler *sampler, const Slot *slot, Wide *value) {
         while (part->count)
             part = part->parts[next_random(sampler) % part->count];
         if (constraint->formula->count && part->term && part->term->count == 1 &&
-            part->variables.items[0] == slot->variable) {
+            part->term->summands[0].monomial->factors[0] == slot->variable) {
             *value = wide_abs(part->term->constant);
             return true;
         }
