@@ -3,7 +3,7 @@
 
 enum { MOST_STEPS = 120, MOST_CASES = 32, MOST_VALUES = 16 };
 
-// Those that need no solver come first.
+// Cheap rules come first, and those that bring in a witness of their own last.
 static bool (*const rules[])(System *) = {
     rule_narrow,       rule_pin,           rule_solve,   rule_fuse,
     rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down,
@@ -88,9 +88,7 @@ static bool eliminate_by_solving(const System *system, Systems *results) {
 
 // Adds systems that have no indices, or says that it could not.
 static bool eliminate_by_cases(const System *system, Systems *results, size_t *room) {
-    if (formula_is_false(system->guard))
-        return true;
-    if (eliminate_by_solving(system, results))
+    if (formula_is_false(system->guard) || eliminate_by_solving(system, results))
         return true;
     Systems cases = cases_of(system);
     if (!cases.count || cases.count > *room)

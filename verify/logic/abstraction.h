@@ -17,7 +17,7 @@ typedef struct Family {
 typedef struct Abstraction {
     Logic *logic;
     Linear *linear;
-    Map seen; // atoms that are defined, formulas that are walked, lemmas that are added
+    Map seen; // formulas that are walked, lemmas that are added, atoms defined bit by bit
     Atoms atoms;
     Terms comparisons;     // each is compared with 0 somewhere in the problem
     size_t monomials_done; // how many of the linear problem's have their atoms defined

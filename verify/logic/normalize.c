@@ -16,11 +16,12 @@ typedef struct Normalizer {
     Map divided;    // conjuncts, by the ids of their terms
 } Normalizer;
 
+// A negated implication is a conjunction that ends with the negated conclusion.
 Problem problem_of_claim(Logic *logic, const Formula *assumptions, const Formula *claim) {
     Formulas parts = formula_conjuncts(logic, formula_not(logic, claim));
-    return (Problem){formula_and(logic, assumptions,
-                                 formula_all(logic, parts.items, parts.count - !!parts.count)),
-                     .failure = parts.count ? parts.items[parts.count - 1] : logic->truth};
+    const Formula *failure = parts.count ? parts.items[--parts.count] : logic->truth;
+    const Formula *premises = formula_all(logic, parts.items, parts.count);
+    return (Problem){formula_and(logic, assumptions, premises), .failure = failure};
 }
 
 static const Formula *whole(const Normalizer *normalizer) {
@@ -365,6 +366,7 @@ Problem normalize(Logic *logic, Problem problem) {
             pin_variables(&normalizer, table->max);
         }
     }
+    // What is made of params alone is named first, so that equations can be solved for it.
     int changes = 0;
     while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_powers(&normalizer) ||
                                       use_division(&normalizer, logic->inner_depth)))

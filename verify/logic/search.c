@@ -27,7 +27,7 @@ enum {
     ROUNDS_BETWEEN_GUESSES = 12,
     ROUNDS_TO_STALL = 24,
     SECOND_GROWTH_AT = 8,
-    MOST_UNDECIDED_BOUNDS = 6
+    MOST_UNDECIDED_BOUNDS = 6,
 };
 
 typedef struct Searcher {
@@ -127,6 +127,7 @@ static LinearAnswer refine(Searcher *searcher) {
             return answer;
         if (round == ROUNDS_TO_SAMPLING && guess_point(searcher, MANY_SAMPLES))
             return LINEAR_SAT;
+        // Once there is a point, a smaller one is likely to exist, so guesses come sooner.
         bool stalled = !lemmas_add_products(abstraction) || round % ROUNDS_TO_STALL == 0;
         if (!stalled && round % (searcher->best ? 2 : ROUNDS_BETWEEN_GUESSES))
             continue;
@@ -137,6 +138,8 @@ static LinearAnswer refine(Searcher *searcher) {
             return LINEAR_SAT;
     }
 }
+
+// ---- Cases
 
 static void pose(Searcher *searcher, Problem problem) {
     searcher->problem = problem;
