@@ -30,8 +30,8 @@ static const char *const orders[] = {
     "p % (B~) * A + p / (B~)",
     "p / B * B + (p % B + C) % (B~)",
     "p / B * B + (p / B % 2 == 1 ? B - 1~ - p % B : p % B)",
-    "(p / (2 * B) * 2 + p % (2 * B) % min(A - p / (2 * B) * 2~, 2)) * B +"
-    "p % (2 * B) / min(A - p / (2 * B) * 2, 2~)",
+    ("(p / (2 * B) * 2 + p % (2 * B) % min(A - p / (2 * B) * 2~, 2)) * B +"
+     "p % (2 * B) / min(A - p / (2 * B) * 2, 2~)"),
     "p % 2 * ceil_div(A * B~, 2) + p / 2",
 };
 

@@ -89,7 +89,7 @@ static const Formula *pruned_guard(Cover *cover, const Formula *known, const For
     array_each (conjunct, &conjuncts)
         add_step(cover, &steps, "needless", 0, formula_and(logic, known, kept), *conjunct);
     solver_decide(cover->solver, steps.queries.items, steps.queries.count);
-    for (size_t i = 0; i < conjuncts.count; i++)
+    for (size_t i = 0; i < steps.queries.count; i++)
         if (steps.queries.items[i].answer != ANSWER_PROVED)
             kept = formula_and(logic, kept, conjuncts.items[i]);
     return kept;

@@ -70,7 +70,9 @@ static bool has_factor(const Term *term, const Atom *atom) {
 // A positive multiple of `term` plus a multiple of `fact`, without the atom; or NULL.
 static const Term *cancel(Logic *logic, const Term *term, const Atom *atom, Slope slope,
                           const Term *fact) {
-    Slope other = has_factor(fact, atom) ? slope_of(logic, fact, atom) : (Slope){NULL, 0};
+    if (!has_factor(fact, atom))
+        return NULL;
+    Slope other = slope_of(logic, fact, atom);
     if (other.sign != -slope.sign)
         return NULL;
     const Term *rest;

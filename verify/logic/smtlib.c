@@ -67,7 +67,7 @@ static void add_pattern(Text *text, const char *pattern, const Atom *atom) {
             add_term(text, *++at == '<' ? atom->left : atom->right);
         else if (*at == '?')
             add_formula(text, atom->condition);
-        else if (*at == '#')
+        else if (*at == '#' && atom->table)
             add_name(text, atom->table->name, atom->table->id);
         else
             text_add(text, "%c", *at);

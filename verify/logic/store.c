@@ -232,7 +232,7 @@ const Term *store_atom(Logic *logic, Atom shape) {
         if (i == 0 || atom->variables.items[i]->depth > atom->depth)
             atom->depth = atom->variables.items[i]->depth;
     atom->term = store_term(logic, 0, &(Summand){1, store_monomial(logic, &alone, 1)}, 1);
-    if (shape.kind == ATOM_DIV && shape.right->range.low >= 1)
+    if (shape.kind == ATOM_DIV && shape.right && shape.right->range.low >= 1)
         note_remainder(logic, atom);
     return atom->term;
 }
