@@ -8,7 +8,7 @@
 #include "sim/engine/memory.h"
 #include "sim/heap.h"
 
-enum { MOST_WORKERS = 16, HANDS_EACH = 16 };
+enum { MOST_WORKERS = 16, HANDS_EACH = 128 };
 enum { FEWEST_THREADS = 1 << 13, FEWEST_BYTES = 1 << 20 };
 
 typedef struct Job {
