@@ -132,14 +132,11 @@ Block front_kernel(Parser *p, Snippet snippet) {
 
 void front_finish(Parser *p) {
     Spec *spec = p->builder.spec;
-    if (p->approximated) {
+    spec->native.is_approximate = p->approximated != NULL;
+    if (p->approximated)
         array_push(
             p->arena, &spec->notes,
-            arena_format(p->arena, "%s is approximated to about six digits%s", p->approximated,
-                         spec->native.name ? ", so `gpu` does not compare the file's own kernel"
-                                           : ""));
-        spec->native = (NativeKernel){0};
-    }
+            arena_format(p->arena, "%s is approximated to about six digits", p->approximated));
     if (p->null_store.source && p->null_test.source)
         unsupported(p, p->null_test,
                     "testing a pointer, in code that keeps nullptr in a variable,");

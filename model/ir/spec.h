@@ -116,6 +116,7 @@ typedef struct NativeKernel {
     const char *name; // with its namespaces; NULL if the kernel is written in the spec
     const char *text; // the kernel and the declarations that it needs, without #include lines
     ARRAY(NativeArgument) template_arguments, arguments;
+    bool is_approximate; // it calls a function whose last bits the IR does not match
 } NativeKernel;
 
 typedef struct TableEntry {
