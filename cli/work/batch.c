@@ -4,6 +4,7 @@
 
 #include <fts.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,14 @@
 #include "cli/work/examine.h"
 
 enum { REDRAW_NANOSECONDS = 100 * 1000 * 1000, WORKER_STACK_BYTES = 64 << 20 };
+
+// The prover forks. ASan's allocator, unlike glibc's, stays locked in the child if another thread
+// was inside it, so under ASan each spec waits until the one before it has been reported.
+#ifdef __SANITIZE_ADDRESS__
+enum { TAKES_TURNS = true };
+#else
+enum { TAKES_TURNS = false };
+#endif
 
 typedef struct Batch Batch;
 
@@ -31,6 +40,7 @@ struct Batch {
     ARRAY(Task) tasks;
     pthread_mutex_t lock; // over the tasks' stages and outcomes, and the counts below
     pthread_cond_t finished;
+    sem_t turn;
     size_t started_count, finished_count;
 };
 
@@ -112,6 +122,11 @@ static void *work(void *argument) {
         task->outcome = outcome;
         batch->finished_count++;
         pthread_cond_signal(&batch->finished);
+        if (TAKES_TURNS) {
+            pthread_mutex_unlock(&batch->lock);
+            sem_wait(&batch->turn);
+            pthread_mutex_lock(&batch->lock);
+        }
     }
     pthread_mutex_unlock(&batch->lock);
     return NULL;
@@ -137,9 +152,11 @@ static bool await(Batch *batch, const Task *task, Progress *progress) {
 // Returns how many outcomes were reported.
 static size_t run_tasks(Arena *arena, Batch *batch, Reporter *reporter, Error *error) {
     size_t jobs = batch->options->jobs, count = batch->tasks.count;
-    size_t worker_count = jobs < count ? jobs : count, running = 0, reported = 0;
+    size_t most = TAKES_TURNS ? 1 : jobs;
+    size_t worker_count = most < count ? most : count, running = 0, reported = 0;
     batch->control.jobs = worker_count ? (unsigned)(jobs / worker_count) : 1;
 
+    sem_init(&batch->turn, 0, 0);
     pthread_t *workers = arena_array(arena, pthread_t, worker_count);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -155,7 +172,9 @@ static size_t run_tasks(Arena *arena, Batch *batch, Reporter *reporter, Error *e
         Task *task = &batch->tasks.items[reported++];
         reporter_add(reporter, task->outcome);
         outcome_free(task->outcome);
+        sem_post(&batch->turn);
     }
+    sem_post(&batch->turn); // for a worker whose outcome an interrupt left unreported
     while (running)
         pthread_join(workers[--running], NULL);
     for (size_t at = reported; at < count; at++)
