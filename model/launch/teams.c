@@ -40,7 +40,7 @@ const Expr *padded_extent(Builder *builder, const Launch *launch, Padding paddin
                               "the block is padded by {} threads", NULL, padding.threads));
         require(rules, span, divides(rules, row, padding.threads),
                 SAY("{} threads of padding are no whole number of rows: a step along %c adds {}",
-                    "xyz"[axis]),
+                    'x' + axis),
                 NULL, padding.threads, row);
         padded = plus(rules, extent, over(rules, padding.threads, row));
     }
