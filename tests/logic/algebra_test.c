@@ -132,9 +132,22 @@ static void the_solver_agrees_with_enumeration(void **state) {
     assert_true(open <= seed_count(150) / 50);
 }
 
+static void a_remainder_whose_constant_cannot_be_scaled_is_left_alone(void **state) {
+    (void)state;
+    Logic *logic = logic_new();
+    const Term *x = term_variable(logic, "x", (Interval){0, 9});
+    const Term *y = term_variable(logic, "y", (Interval){1, 9});
+    Wide large = (Wide)1 << 100;
+    const Term *remainder = term_mod(logic, term_plus(logic, x, large), y);
+    const Term *scaled = term_scale(logic, term_plus(logic, remainder, -large), (Wide)1 << 40);
+    assert_int_equal(scaled->count, remainder->count);
+    logic_free(logic);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_keep_their_values_and_ranges),
+        cmocka_unit_test(a_remainder_whose_constant_cannot_be_scaled_is_left_alone),
         cmocka_unit_test(the_solver_agrees_with_enumeration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

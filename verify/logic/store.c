@@ -160,7 +160,11 @@ static Interval range_by_remainder(Logic *logic, const Term *term) {
             cancelled += wide_mul(part.coefficient, times, &part.coefficient) &&
                          term_coefficient(term, part.monomial) == part.coefficient;
         }
-        if (cancelled < atom->remainder->count)
+        // Past an overflow the rest would be left unexpanded, and hold the remainder still.
+        Wide constant;
+        if (cancelled < atom->remainder->count ||
+            !wide_mul(atom->remainder->constant, -times, &constant) ||
+            !wide_add(term->constant, constant, &constant))
             continue;
         const Term *rest = term_sub(logic, term, term_scale(logic, atom->remainder, times));
         return interval_add(rest->range, interval_mul(remainder_range(atom), interval_of(times)));
