@@ -9,6 +9,8 @@
 
 enum { MAX_NESTING = 400, MAX_WORK = 16 << 20, MAX_INLINED_WORK = 1 << 20 };
 
+enum { SHARED_ALIGN = 128 }; // bytes, of a shared buffer or array that does not say
+
 // Variables or constants in a row, which stand in for an object that has no address.
 typedef struct Cells {
     const Expr *const *items;

@@ -74,3 +74,10 @@ bool expr_is_number(const Expr *expr, int64_t *number) {
     *number = (int64_t)expr->bits;
     return expr->type != TYPE_U64 || *number >= 0;
 }
+
+bool expr_reads(const Expr *expr, VariableId variable) {
+    for (unsigned i = 0; i < op_operand_count(expr->op); i++)
+        if (expr_reads(expr->operands[i], variable))
+            return true;
+    return expr->op == OP_VARIABLE && expr->variable == variable;
+}

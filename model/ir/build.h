@@ -30,3 +30,4 @@ Block *build_into(Builder *builder, Block *block);
 
 // Whether the expression is an integer constant as it stands, and which.
 bool expr_is_number(const Expr *expr, int64_t *number);
+bool expr_reads(const Expr *expr, VariableId variable);

@@ -2,7 +2,7 @@
 #include "model/launch/formula.h"
 #include "model/spec/loader.h"
 
-enum { GLOBAL_ALIGN = 256, SHARED_ALIGN = 128, MAX_ARRIVALS = (1 << 20) - 1, MAX_ALIGN = 1 << 30 };
+enum { GLOBAL_ALIGN = 256, MAX_ARRIVALS = (1 << 20) - 1, MAX_ALIGN = 1 << 30 };
 
 static const char buffer_keys[] = "type size space align init values write read region except "
                                   "expect tolerance arrivals persistent alias offset";

@@ -45,13 +45,6 @@ static bool is_same(const Expr *a, const Expr *b) {
     return true;
 }
 
-static bool mentions(const Expr *expr, VariableId variable) {
-    for (unsigned i = 0; i < op_operand_count(expr->op); i++)
-        if (mentions(expr->operands[i], variable))
-            return true;
-    return expr->op == OP_VARIABLE && expr->variable == variable;
-}
-
 static const Expr *both(Parser *p, const Expr *a, const Expr *b) {
     return a && b ? make(p, OP_BOTH, TYPE_BOOL, b->span, a, b, NULL) : a ? a : b;
 }
@@ -94,7 +87,8 @@ void note_assignment(Parser *p, VariableId variable, const Expr *value) {
     }
     // An address that was worked out from the old value can no longer be compared.
     array_each (read, &p->reads)
-        if (mentions(read->pointer, variable) || (read->guard && mentions(read->guard, variable)))
+        if (expr_reads(read->pointer, variable) ||
+            (read->guard && expr_reads(read->guard, variable)))
             read->bytes = 0;
 }
 

@@ -5,7 +5,6 @@ enum {
     MAX_CELLS = 4096,
     MAX_CHANGING_CELLS = 16, // each store with a computed index assigns them all
     LOCAL_ALIGN = 16,
-    SHARED_ALIGN = 128,
 };
 
 typedef struct Initial {

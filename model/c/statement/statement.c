@@ -108,20 +108,13 @@ typedef struct Search {
     VariableId found;
 } Search;
 
-static bool reads(const Expr *expr, VariableId variable) {
-    for (unsigned i = 0; i < op_operand_count(expr->op); i++)
-        if (reads(expr->operands[i], variable))
-            return true;
-    return expr->op == OP_VARIABLE && expr->variable == variable;
-}
-
 static void consider_counter(Stmt *stmt, void *context) {
     Search *search = context;
     if (stmt->kind != STMT_ASSIGN || search->found != NO_VARIABLE)
         return;
     const Variable *variable = &search->spec->variables.items[stmt->assign.variable];
     if (variable->name && type_is_integer(variable->type) &&
-        (!search->condition || reads(search->condition, stmt->assign.variable)))
+        (!search->condition || expr_reads(search->condition, stmt->assign.variable)))
         search->found = stmt->assign.variable;
 }
 
