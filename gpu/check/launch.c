@@ -3,7 +3,7 @@
 
 #include "gpu/check/job.h"
 
-enum { MOST_REGISTERS = 255, FREE_REGISTERS = 32, WARP_LANES = 32 };
+enum { MOST_REGISTERS = 255, FREE_REGISTERS = 32 };
 
 // A probe with more warps than this would take long to end, so it traps once it has started.
 static const double MOST_PROBE_WARPS = 0x1p28;
@@ -31,7 +31,7 @@ static KernelLaunch probe_launch(const DeviceJob *job, bool *traps) {
     int64_t *fields = launch.fields, *grid = fields + LAUNCH_GRID, *block = fields + LAUNCH_BLOCK;
     double threads = (double)block[0] * (double)block[1] * (double)block[2];
     double warps =
-        (double)grid[0] * (double)grid[1] * (double)grid[2] * ceil(threads / (double)WARP_LANES);
+        (double)grid[0] * (double)grid[1] * (double)grid[2] * ceil(threads / (double)WARP_SIZE);
     *traps = warps > MOST_PROBE_WARPS;
     if (fields[LAUNCH_HAS_REQUIRED_BLOCK] && fields[LAUNCH_HAS_CLUSTER])
         for (int axis = 0; axis < 3; axis++) {

@@ -1,7 +1,5 @@
 #include "gpu/emit/summary.h"
 
-enum { WARP_LANES = 32 };
-
 typedef struct Summarizer {
     const Spec *spec;
     KernelSummary *summary;
@@ -139,7 +137,7 @@ static bool picks_from_first_warp(const Expr *condition) {
     Value bound;
     return (condition->op == OP_EQUAL || condition->op == OP_LESS) &&
            is_thread_index(condition->operands[0]) &&
-           expr_constant(condition->operands[1], &bound) && bound.bits < WARP_LANES;
+           expr_constant(condition->operands[1], &bound) && bound.bits < WARP_SIZE;
 }
 
 // Whether the statement itself does the same with any number of threads.

@@ -18,19 +18,21 @@ static int64_t shared_size(const Point *point, const Buffer *buffer) {
 }
 
 // A spec with several instances of a kernel may run out of room, and then starts again.
-static uint64_t shared_start(const Point *point, BufferId id) {
-    int64_t start = 0, end = 0;
-    for (BufferId at = 0; at <= id; at++) {
-        const Buffer *buffer = &point->spec->buffers.items[at];
+const uint32_t *address_lay_out_shared(Arena *arena, const Point *point) {
+    uint32_t *starts = arena_array(arena, uint32_t, point->spec->buffers.count);
+    int64_t end = 0;
+    for (BufferId id = 0; id < point->spec->buffers.count; id++) {
+        const Buffer *buffer = &point->spec->buffers.items[id];
         if (buffer->space != SPACE_SHARED)
             continue;
-        int64_t size = point->bases[at] + shared_size(point, buffer);
+        int64_t size = point->bases[id] + shared_size(point, buffer);
         int64_t align = buffer->align > SHARED_STRETCH ? buffer->align : SHARED_STRETCH;
-        start = (end / align + 1) * align;
+        int64_t start = (end / align + 1) * align;
         start = start + size > SHARED_ADDRESS_LIMIT ? align : start;
         end = start + size;
+        starts[id] = (uint32_t)start + point->bases[id];
     }
-    return (uint64_t)start + point->bases[id];
+    return starts;
 }
 
 uint64_t address_of_buffer(const Point *point, BufferId buffer, int64_t rank) {
@@ -42,7 +44,7 @@ uint64_t address_of_buffer(const Point *point, BufferId buffer, int64_t rank) {
         return (1 + buffer + (uint64_t)rank * point->spec->buffers.count) << GLOBAL_SPACING |
                point->bases[buffer];
     case SPACE_SHARED:
-        return SHARED_WINDOW + shared_start(point, buffer) +
+        return SHARED_WINDOW + point->shared_starts[buffer] +
                (rank < 0 ? -(uint64_t)rank << CLUSTER_SHIFT : 0);
     case SPACE_LOCAL:
         return LOCAL_WINDOW | (uint64_t)(1 + buffer % LOCAL_SLOTS) << LOCAL_SPACING |

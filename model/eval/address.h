@@ -7,6 +7,8 @@
 // No shared address within a block reaches this.
 enum { SHARED_ADDRESS_LIMIT = 1 << 18 };
 
+// Gives Point.shared_starts. The host code must have run, since it gives the sizes.
+const uint32_t *address_lay_out_shared(Arena *arena, const Point *point);
 // Where a buffer starts. The null buffer starts at 0.
 uint64_t address_of_buffer(const Point *point, BufferId buffer, int64_t rank);
 // OP_ADDRESS

@@ -49,7 +49,8 @@ typedef struct Point {
     PointOutcome outcome;
     Value *variables; // by VariableId
     int64_t launch[LAUNCH_FIELD_COUNT];
-    const uint32_t *bases; // the case's, or those chosen for it
+    const uint32_t *bases;         // the case's, or those chosen for it
+    const uint32_t *shared_starts; // by BufferId: where each shared buffer lies in its block
 } Point;
 
 // Runs the host code, and adds what it violates to the report. The point lives in `arena`.

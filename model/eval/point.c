@@ -1,5 +1,5 @@
 // Runs a spec's host code and assumptions at one case.
-#include "model/eval/eval.h"
+#include "model/eval/address.h"
 
 enum { HOST_ITERATION_LIMIT = 1 << 22, BASE_MODULUS = 256, MAX_FACTS = 8 };
 
@@ -158,6 +158,7 @@ Point *point_resolve(Arena *arena, const Spec *spec, const Case *at, Report *rep
         report_long_loop(&host);
     for (int field = 0; field < LAUNCH_FIELD_COUNT; field++)
         point->launch[field] = point_integer(point, spec->launch[field]);
+    point->shared_starts = address_lay_out_shared(arena, point);
     point->outcome = host_outcome(&host);
     return point;
 }

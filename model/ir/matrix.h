@@ -3,9 +3,8 @@
 
 #include <stdint.h>
 
+#include "model/ir/target.h"
 #include "model/ir/type.h"
-
-enum { WARPGROUP_THREADS = 128 };
 
 // d[m][n] = c[m][n] + a[m][k] * b[k][n]. An `a` or `b` of TYPE_F32 is read as tf32.
 typedef struct MatrixForm {
@@ -23,7 +22,7 @@ typedef struct MatrixCell {
 } MatrixCell;
 
 static inline unsigned matrix_threads(const MatrixForm *form) {
-    return form->is_wgmma ? WARPGROUP_THREADS : 32;
+    return form->is_wgmma ? WARP_GROUP_THREADS : WARP_SIZE;
 }
 
 static inline Type matrix_register_type(Type element) {

@@ -165,7 +165,8 @@ typedef struct CompiledKernel {
     const char *entry;               // as the PTX names it
     ARRAY(KernelArgument) arguments; // one for each parameter of the entry
     ARRAY(TensorMapArgument) tensor_maps;
-    const char *warp_roles[32]; // by warp, such as "warps 4-11 at line 52"; NULL where it has none
+    const char *warp_roles[MAX_BLOCK_WARPS]; // by warp, such as "warps 4-11 at line 52"; NULL where
+                                             // it has none
 } CompiledKernel;
 
 // A finding that the user has accepted.

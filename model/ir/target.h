@@ -5,6 +5,15 @@
 
 #include "model/base/arena.h"
 
+// The same on every target.
+enum {
+    WARP_SIZE = 32,
+    WARP_GROUP_WARPS = 4,
+    WARP_GROUP_THREADS = WARP_GROUP_WARPS * WARP_SIZE,
+    MAX_BLOCK_THREADS = 1024,
+    MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE,
+};
+
 typedef struct Target {
     const char *name;
     const char *evidence; // which of its figures are measured, and which documented

@@ -138,7 +138,7 @@ static const Expr *shared_rules(Rules rules_here, const Launch *launch, const Ta
 
 static const Expr *warps_of(Rules *rules, const Launch *launch) {
     return rule_ceil_div(rules, rule_volume(rules, launch->values + LAUNCH_BLOCK),
-                         rule_int(rules, WARP_THREADS));
+                         rule_int(rules, WARP_SIZE));
 }
 
 // Registers go to warps in units of 256, and warps to the SM's four partitions.
@@ -153,7 +153,7 @@ static const Expr *register_rules(Rules rules_here, const Launch *launch) {
     rule_assume(rules, legal);
     const Expr *lanes =
         rule_mul(rules, rule_round_up(rules, warps_of(rules, launch), SM_PARTITIONS),
-                 rule_int(rules, WARP_THREADS));
+                 rule_int(rules, WARP_SIZE));
     const Expr *taken = rule_mul(rules, lanes, rule_round_up(rules, registers, REGISTER_UNIT));
     const Expr *file = rule_int(rules, REGISTER_FILE), *unit = rule_int(rules, REGISTER_UNIT);
     const Expr *fit = rule_require(
@@ -238,7 +238,7 @@ static const Expr *occupancy(Rules *rules, const Launch *launch, const Target *t
     const Expr *const *values = launch->values, *warps = warps_of(rules, launch);
     const Expr *blocks =
         rule_min(rules, rule_int(rules, target->blocks_per_sm),
-                 rule_div(rules, rule_int(rules, target->threads_per_sm / WARP_THREADS), warps));
+                 rule_div(rules, rule_int(rules, target->threads_per_sm / WARP_SIZE), warps));
 
     const Expr *shared = rule_add(
         rules, rule_add(rules, values[LAUNCH_SHARED_BYTES], values[LAUNCH_STATIC_SHARED_BYTES]),
@@ -250,7 +250,7 @@ static const Expr *occupancy(Rules *rules, const Launch *launch, const Target *t
 
     const Expr *warps_by_registers =
         rule_mul(rules, rule_int(rules, SM_PARTITIONS),
-                 rule_div(rules, rule_int(rules, REGISTER_FILE / SM_PARTITIONS / WARP_THREADS),
+                 rule_div(rules, rule_int(rules, REGISTER_FILE / SM_PARTITIONS / WARP_SIZE),
                           rule_round_up(rules, values[LAUNCH_REGISTERS], REGISTER_UNIT)));
     return rule_select(rules, rule_is_set(rules, values[LAUNCH_HAS_REGISTERS]),
                        rule_min(rules, blocks, rule_div(rules, warps_by_registers, warps)), blocks);

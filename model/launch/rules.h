@@ -3,8 +3,6 @@
 
 #include "model/ir/build.h"
 
-enum { WARP_THREADS = 32, WARP_GROUP_THREADS = 128, MAX_BLOCK_THREADS = 1024 };
-
 // What a kernel's own declaration demands of its launch. Each is NULL where it demands nothing.
 typedef struct KernelDemands {
     const Expr *block[3];           // __block_size__, .reqntid

@@ -140,7 +140,7 @@ static void pair_rules(Rules *rules, const Launch *launch, const RoleValues *a,
                        const RoleValues *b) {
     Runs runs = runs_of(rules, launch);
     if (split_the_block(a, b)) {
-        rule_require(rules, b->span, runs_split_at(rules, runs, WARP_THREADS),
+        rule_require(rules, b->span, runs_split_at(rules, runs, WARP_SIZE),
                      SAY("'%s' and '%s' share a warp: runs of {} compute threads and {} of padding "
                          "take turns",
                          a->name, b->name),

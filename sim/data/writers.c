@@ -5,7 +5,7 @@
 #include "sim/data/comparison.h"
 #include "sim/data/pattern.h"
 
-enum { SAMPLE_SIZE = 2048, WARP_SIZE = 32, MAX_SHOWN_STATEMENTS = 3 };
+enum { SAMPLE_SIZE = 2048, MAX_SHOWN_STATEMENTS = 3 };
 
 typedef struct WriterSample {
     const Comparison *comparison;

@@ -87,7 +87,7 @@ static uint32_t lanes_in_step(const Engine *engine, const TeamLayout *layout) {
     uint64_t schedule = engine->mode.schedule;
     if (!schedule || engine->run->is_ranged)
         return MAX_LANES;
-    return schedule % 3 ? WARP_LANES : (layout->size + MOST_GROUPS - 1) / MOST_GROUPS;
+    return schedule % 3 ? WARP_SIZE : (layout->size + MOST_GROUPS - 1) / MOST_GROUPS;
 }
 
 static void start_team(Engine *engine, Cta *block, uint32_t role, const TeamLayout *layout) {

@@ -32,7 +32,7 @@ static uint32_t piece_address(const Descriptor *layout, bool is_transposed, uint
 
 // All threads of the warpgroup must bring the same.
 static Value common_value(Engine *engine, ResidentTeam *team, const Expr *expr, uint32_t lane) {
-    Active group = {mask_of(lane, lane + WARPGROUP_THREADS), lane, lane + WARPGROUP_THREADS};
+    Active group = {mask_of(lane, lane + WARP_GROUP_THREADS), lane, lane + WARP_GROUP_THREADS};
     const Column *column = frame_evaluate(&team->simt.frame, &group, expr, true);
     Mask alike = column_alike(column, &group);
     if (!mask_within(&group.mask, &alike))

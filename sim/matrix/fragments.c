@@ -14,12 +14,12 @@ typedef struct ThreadSteps {
 
 static ThreadSteps thread_steps(const MatrixForm *form, MatrixRole role) {
     return (ThreadSteps){place_of(form, role, 1, 0), place_of(form, role, 4, 0),
-                         place_of(form, role, WARP_LANES, 0)};
+                         place_of(form, role, WARP_SIZE, 0)};
 }
 
 static unsigned thread_offset(ThreadSteps steps, unsigned thread) {
-    return thread % 4 * steps.in_line + thread % WARP_LANES / 4 * steps.line +
-           thread / WARP_LANES * steps.warp;
+    return thread % 4 * steps.in_line + thread % WARP_SIZE / 4 * steps.line +
+           thread / WARP_SIZE * steps.warp;
 }
 
 void fragments_collect(const MatrixForm *form, MatrixRole role, const Column *column,

@@ -3,9 +3,9 @@
 #include "sim/matrix/matrix.h"
 
 struct MatrixGroups {
-    ARRAY(IssuedProduct) in_flight[MAX_LANES / WARPGROUP_THREADS]; // oldest first
+    ARRAY(IssuedProduct) in_flight[MAX_LANES / WARP_GROUP_THREADS]; // oldest first
     // Empty groups count too: for each warpgroup, how many it has committed.
-    uint64_t committed[MAX_LANES / WARPGROUP_THREADS];
+    uint64_t committed[MAX_LANES / WARP_GROUP_THREADS];
 };
 
 static MatrixGroups *groups_of(Engine *engine, ResidentTeam *team) {
@@ -16,17 +16,17 @@ static MatrixGroups *groups_of(Engine *engine, ResidentTeam *team) {
 
 void matrix_issue(Engine *engine, ResidentTeam *team, uint32_t lane, IssuedProduct product) {
     MatrixGroups *groups = groups_of(engine, team);
-    product.group = groups->committed[lane / WARPGROUP_THREADS];
-    array_push(engine->arena, &groups->in_flight[lane / WARPGROUP_THREADS], product);
+    product.group = groups->committed[lane / WARP_GROUP_THREADS];
+    array_push(engine->arena, &groups->in_flight[lane / WARP_GROUP_THREADS], product);
 }
 
 // Waits until no more than `pending` of the latest groups are left.
 static void wait_for(Engine *engine, ResidentTeam *team, uint32_t lane, uint64_t pending) {
     MatrixGroups *groups = groups_of(engine, team);
-    __auto_type in_flight = &groups->in_flight[lane / WARPGROUP_THREADS];
+    __auto_type in_flight = &groups->in_flight[lane / WARP_GROUP_THREADS];
     size_t done = 0;
     for (; done < in_flight->count &&
-           in_flight->items[done].group + pending < groups->committed[lane / WARPGROUP_THREADS];
+           in_flight->items[done].group + pending < groups->committed[lane / WARP_GROUP_THREADS];
          done++) {
         if (matrix_reads_late(engine))
             matrix_read_late(engine, team, lane, in_flight->items + done, in_flight->count - done);
@@ -36,7 +36,7 @@ static void wait_for(Engine *engine, ResidentTeam *team, uint32_t lane, uint64_t
         return;
     Agent agent = async_agent(engine, team, lane, CHANNEL_MATRIX);
     Time time = in_flight->items[done - 1].time;
-    Mask lanes = mask_of(lane, lane + WARPGROUP_THREADS);
+    Mask lanes = mask_of(lane, lane + WARP_GROUP_THREADS);
     Clock *finished = NULL;
     clock_learn(&finished, (Segment){agent, agent + 1, time, time});
     team_clocks_acquire(&team->clocks, &lanes, finished);
@@ -46,13 +46,13 @@ static void wait_for(Engine *engine, ResidentTeam *team, uint32_t lane, uint64_t
 }
 
 void run_matrix_group(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
-    if (!matrix_gather(team, WARPGROUP_THREADS))
+    if (!matrix_gather(team, WARP_GROUP_THREADS))
         return;
     const Mask *active = &team->simt.active.mask;
     for (uint32_t lane = mask_first(active); lane < MAX_LANES;
-         lane = mask_find(active, lane + WARPGROUP_THREADS, true))
+         lane = mask_find(active, lane + WARP_GROUP_THREADS, true))
         if (stmt->sync.kind == SYNC_ASYNC_COMMIT)
-            groups_of(engine, team)->committed[lane / WARPGROUP_THREADS]++;
+            groups_of(engine, team)->committed[lane / WARP_GROUP_THREADS]++;
         else
             wait_for(engine, team, lane, stmt->sync.numbers[0]->bits);
 }

@@ -26,7 +26,7 @@ static void replace_in_registers(Engine *engine, ResidentTeam *team, uint32_t la
     for (unsigned at = 0; at < how->d.count; at++) {
         fragments_deal(&how->form, product->d, NULL, at, lane, old);
         fragments_deal(&how->form, result, NULL, at, lane, fresh);
-        size_t bytes = WARPGROUP_THREADS * sizeof *old->lanes->bits;
+        size_t bytes = WARP_GROUP_THREADS * sizeof *old->lanes->bits;
         // All zeroes is too likely to be held by chance.
         if (memcmp(old->lanes->bits + lane, old->lanes->bits + lane + 1,
                    bytes - sizeof *old->lanes->bits) == 0)

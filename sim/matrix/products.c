@@ -65,8 +65,8 @@ static void collect_factor(const Product *product, MatrixRole role, const ExprLi
 // for the one, and only what all of them know for the other.
 static Clock *reader_clock(const Product *product, MatrixRole role) {
     Clock *known = NULL;
-    for (uint32_t lane = product->group.first; lane < product->group.end; lane += WARP_LANES) {
-        Mask warp = mask_of(lane, lane + WARP_LANES);
+    for (uint32_t lane = product->group.first; lane < product->group.end; lane += WARP_SIZE) {
+        Mask warp = mask_of(lane, lane + WARP_SIZE);
         Clock *own = NULL;
         team_clocks_release(&product->team->clocks, &warp, product->engine->now.time, &own);
         if (role == MATRIX_A || lane == product->group.first)

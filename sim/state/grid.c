@@ -52,12 +52,12 @@ static TeamLayout *make_layout(const Grid *grid, const SimRun *run, LanePool *po
     lanes_count(column_open(&layout->lane_numbers, pool), 0, pool->width);
     for (int axis = 0; axis < 3; axis++)
         column_open(&layout->indices[axis], pool);
-    layout->warp_count = (grid->block_threads + WARP_LANES - 1) / WARP_LANES;
+    layout->warp_count = (grid->block_threads + WARP_SIZE - 1) / WARP_SIZE;
     for (uint32_t thread = 0; thread < grid->block_threads; thread++) {
         uint32_t at[3];
         thread_coordinates(launch, thread, at);
-        LaneRange *warp = &layout->warps[thread / WARP_LANES];
-        if (thread % WARP_LANES == 0)
+        LaneRange *warp = &layout->warps[thread / WARP_SIZE];
+        if (thread % WARP_SIZE == 0)
             *warp = (LaneRange){layout->size, layout->size};
         bool computes = pad_axis < 0 || at[pad_axis] < launch[LAUNCH_COMPUTE + pad_axis];
         if (threads != THREADS_ALL && computes != (threads == THREADS_COMPUTE))
@@ -165,7 +165,7 @@ ThreadPlace agent_place(const SimRun *run, Agent agent) {
             place.is_known = true;
             const CompiledKernel *compiled = run->spec->compiled;
             place.role =
-                compiled ? compiled->warp_roles[layout->threads[lane] / WARP_LANES] : role->name;
+                compiled ? compiled->warp_roles[layout->threads[lane] / WARP_SIZE] : role->name;
             thread_coordinates(run->point->launch, layout->threads[lane], place.thread);
         }
     }

@@ -4,7 +4,6 @@
 #include "sim/lanes/column.h"
 #include "sim/state/kernel.h"
 
-enum { WARP_LANES = 32, MAX_WARPS = MAX_LANES / WARP_LANES };
 enum { MBARRIER_BYTES = 8, MAX_CLUSTER_BLOCKS = 16 };
 
 // Which threads of a block make up a team, for one value of Threads.
@@ -14,7 +13,7 @@ typedef struct TeamLayout {
     Column indices[3], lane_numbers;
     uint16_t threads[MAX_LANES]; // by lane: the linear thread index
     uint32_t warp_count;
-    LaneRange warps[MAX_WARPS]; // by warp of the block: its lanes in this team
+    LaneRange warps[MAX_BLOCK_WARPS]; // by warp of the block: its lanes in this team
 } TeamLayout;
 
 typedef struct Rank {

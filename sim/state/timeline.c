@@ -168,7 +168,7 @@ void timeline_fault(Engine *engine, Agent agent, const Finding *finding) {
                 record.block = (*block)->index;
             if (lane < team->layout->size) {
                 record.role = team->role;
-                record.warp = team->layout->threads[lane] / WARP_LANES;
+                record.warp = team->layout->threads[lane] / WARP_SIZE;
             }
         }
     add(timeline, record);

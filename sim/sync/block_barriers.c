@@ -44,7 +44,7 @@ static NamedBarrier *find_barrier(Engine *engine, Cta *block, int64_t id) {
 static uint32_t warps_with(const ResidentTeam *team, const Mask *lanes) {
     uint32_t warps = 0;
     for (uint32_t lane = mask_first(lanes); lane < MAX_LANES;) {
-        uint32_t warp = team->layout->threads[lane] / WARP_LANES;
+        uint32_t warp = team->layout->threads[lane] / WARP_SIZE;
         warps |= 1U << warp;
         lane = mask_find(lanes, team->layout->warps[warp].end, true);
     }
@@ -162,7 +162,7 @@ static void complete(Engine *engine, const Cta *block, NamedBarrier *barrier) {
 
 // The whole block's count may be spelt out, or left out.
 static bool counts_agree(const Engine *engine, int64_t a, int64_t b) {
-    int64_t all = ((int64_t)engine->grid.block_threads + WARP_LANES - 1) / WARP_LANES * WARP_LANES;
+    int64_t all = ((int64_t)engine->grid.block_threads + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE;
     return (a == ALL_THREADS ? all : a) == (b == ALL_THREADS ? all : b);
 }
 
@@ -224,7 +224,7 @@ static void count_warp(Engine *engine, const Cta *block, NamedBarrier *barrier, 
     }
     if (!barrier->arrived)
         barrier->expected = threads;
-    barrier->arrived += WARP_LANES;
+    barrier->arrived += WARP_SIZE;
     barrier->counted |= 1U << warp;
     if (barrier->expected != ALL_THREADS && barrier->arrived >= barrier->expected)
         complete(engine, block, barrier);
@@ -279,7 +279,7 @@ void run_block_barrier(const Callers *callers) {
         report_misuse(engine, callers->lanes.first, "a named barrier's id must lie in 0 to 15");
         return;
     }
-    if (callers->stmt->sync.numbers[1] && (threads <= 0 || threads % WARP_LANES)) {
+    if (callers->stmt->sync.numbers[1] && (threads <= 0 || threads % WARP_SIZE)) {
         report_misuse(engine, callers->lanes.first,
                       "a named barrier's thread count must be a positive multiple of 32");
         return;

@@ -19,8 +19,8 @@ struct WarpExchange {
 typedef struct WarpCall {
     Engine *engine;
     ResidentTeam *team;
-    uint32_t members;           // a bit for each place in the warp
-    uint32_t lanes[WARP_LANES]; // by place
+    uint32_t members;          // a bit for each place in the warp
+    uint32_t lanes[WARP_SIZE]; // by place
 } WarpCall;
 
 static WarpExchange *exchange_of(Engine *engine, ResidentTeam *team) {
@@ -36,13 +36,13 @@ static WarpExchange *exchange_of(Engine *engine, ResidentTeam *team) {
 }
 
 static uint32_t place_in_warp(const ResidentTeam *team, uint32_t lane) {
-    return team->layout->threads[lane] % WARP_LANES;
+    return team->layout->threads[lane] % WARP_SIZE;
 }
 
 // The places in a warp of those of its lanes that are in a set.
 static uint32_t places_of(const ResidentTeam *team, LaneRange warp, const Mask *lanes) {
     uint32_t count = warp.end - warp.first, places = 0;
-    if (count == WARP_LANES && warp.first % WARP_LANES == 0)
+    if (count == WARP_SIZE && warp.first % WARP_SIZE == 0)
         return (uint32_t)(lanes->words[warp.first / 64] >> warp.first % 64);
     for (uint32_t lane = warp.first; lane < warp.end; lane++)
         places |= (uint32_t)mask_has(lanes, lane) << place_in_warp(team, lane);
@@ -149,7 +149,7 @@ static void meet(const WarpCall *group, int64_t kind, Mask *done) {
     ResidentTeam *team = group->team;
     Mask lanes = {0};
     if (group->members == UINT32_MAX)
-        lanes = mask_of(group->lanes[0], group->lanes[0] + WARP_LANES);
+        lanes = mask_of(group->lanes[0], group->lanes[0] + WARP_SIZE);
     else
         each_place(place, group->members) mask_put(&lanes, group->lanes[place], true);
     mask_add(done, &lanes);
@@ -251,7 +251,7 @@ static const uint64_t *evaluate_argument(Engine *engine, ResidentTeam *team, con
 
 // As PTX's shfl.sync: a source outside the caller's segment of the warp is the caller itself.
 static uint32_t source_of(WarpKind kind, uint32_t self, uint32_t operand, uint32_t width) {
-    uint32_t first = self & -width, step = operand % WARP_LANES;
+    uint32_t first = self & -width, step = operand % WARP_SIZE;
     if (kind == WARP_SHUFFLE_INDEX)
         return first + (step & (width - 1));
     if (kind == WARP_SHUFFLE_UP)
@@ -266,9 +266,9 @@ static void bring_sources(Engine *engine, ResidentTeam *team, const WarpOp *shuf
     mask_each_range(lanes, &team->simt.active.mask) for (uint32_t lane = lanes.first;
                                                          lane < lanes.end; lane++) {
         uint64_t width = widths[lane];
-        if (width - 1 >= WARP_LANES || width & (width - 1)) {
+        if (width - 1 >= WARP_SIZE || width & (width - 1)) {
             report_misuse(engine, lane, "a shuffle's width must be 1, 2, 4, 8, 16 or 32");
-            width = WARP_LANES;
+            width = WARP_SIZE;
         }
         team->exchange->sources[lane] = (uint8_t)source_of(
             shuffle->kind, place_in_warp(team, lane), (uint32_t)operands[lane], (uint32_t)width);
@@ -281,7 +281,7 @@ static void give_active_mask(Engine *engine, ResidentTeam *team) {
     mask_remove(&inbox->undefined, active);
     mask_each (lane, active)
         inbox->bits[lane] =
-            places_of(team, team->layout->warps[team->layout->threads[lane] / WARP_LANES], active);
+            places_of(team, team->layout->warps[team->layout->threads[lane] / WARP_SIZE], active);
     if (!engine->run->options.provable_only)
         report_note(engine->run->report,
                     "which lanes are active together is the GPU's choice; this run kept each warp "

@@ -3,7 +3,7 @@
 #include "tests/numerics/trial.h"
 #include "tests/properties/dice.h"
 
-enum { MAX_LINES = 6, UNITS = 4096, WARP_SIZE = 32 };
+enum { MAX_LINES = 6, UNITS = 4096 };
 
 typedef enum Kind { KIND_LOAD, KIND_STORE, KIND_ATOMIC } Kind;
 typedef enum Fence { FENCE_NONE, FENCE_WARP, FENCE_BLOCK } Fence;

@@ -161,11 +161,11 @@ bool analysis_is_block_barrier(const Stmt *stmt) {
 }
 
 bool analysis_is_broadcast(const Stmt *stmt) {
-    enum { WARP = 32 };
     const WarpOp *warp = &stmt->warp;
     return stmt->kind == STMT_WARP && warp->kind == WARP_SHUFFLE_INDEX &&
            is_constant_within(warp->mask, UINT32_MAX, UINT32_MAX) &&
-           is_constant_within(warp->lane, 0, 0) && is_constant_within(warp->width, WARP, WARP);
+           is_constant_within(warp->lane, 0, 0) &&
+           is_constant_within(warp->width, WARP_SIZE, WARP_SIZE);
 }
 
 const Buffer *analysis_size_subject(const Spec *spec, const Stmt *stmt,

@@ -125,7 +125,7 @@ static void on_failed(void *context, const Stmt *stmt) {
 
 // Whether it is `threadIdx.x / 32` or the like, which is the same throughout a warp.
 static bool is_warp_number(const ConcreteRun *run, const Expr *expr, bool may_follow) {
-    enum { WARP = 32, WARP_BITS = 5 };
+    enum { WARP_BITS = 5 };
     Value by;
     if (expr->op == OP_CONVERT)
         return is_warp_number(run, expr->operands[0], may_follow);
@@ -137,8 +137,8 @@ static bool is_warp_number(const ConcreteRun *run, const Expr *expr, bool may_fo
         return false;
     const int64_t *block = run->point->launch + LAUNCH_BLOCK;
     return expr->operands[0]->op == OP_INDEX && expr->operands[0]->index == INDEX_THREAD_X &&
-           (block[0] % WARP == 0 || block[1] * block[2] == 1) &&
-           (expr->op == OP_DIVIDE ? by.bits % WARP == 0 : by.bits >= WARP_BITS);
+           (block[0] % WARP_SIZE == 0 || block[1] * block[2] == 1) &&
+           (expr->op == OP_DIVIDE ? by.bits % WARP_SIZE == 0 : by.bits >= WARP_BITS);
 }
 
 static void on_effect(void *context, const Stmt *stmt) {

@@ -7,8 +7,6 @@
 
 #include "verify/checks/attempt.h"
 
-enum { WARP_SIZE = 32 };
-
 typedef struct DataAccess DataAccess;
 typedef struct Meeting Meeting;
 typedef struct Signal Signal;

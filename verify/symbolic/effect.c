@@ -216,18 +216,18 @@ static Symbolic execute_access(Executor *ex, const Stmt *stmt, const MemoryAcces
 
 // Whether all threads of a warp get here together, and with the same value.
 static bool is_same_in_warp(Executor *ex, const Stmt *stmt, Symbolic value) {
-    enum { WARP = 32 };
     Logic *logic = ex->logic;
     const Term *x = ex->actor->indices[INDEX_THREAD_X], *team = ex->actor->indices[INDEX_TEAM];
     const Term *width = execution_host_value(ex->out, ex->spec->launch[LAUNCH_BLOCK]);
     bool is_first_row = team == x && ex->actor->role->threads != THREADS_PADDING;
-    if (!value.bits || !term_atom(x) || (!is_first_row && term_content(width) % WARP))
+    if (!value.bits || !term_atom(x) || (!is_first_row && term_content(width) % WARP_SIZE))
         return false;
     Substitution *in_warp = substitution_new(logic);
-    const Term *lane = term_variable(logic, "lane", (Interval){0, WARP - 1});
+    const Term *lane = term_variable(logic, "lane", (Interval){0, WARP_SIZE - 1});
     substitution_bind(
         in_warp, x,
-        term_add(logic, term_scale(logic, term_variable(logic, "warp", ANY_NATURAL), WARP), lane));
+        term_add(logic, term_scale(logic, term_variable(logic, "warp", ANY_NATURAL), WARP_SIZE),
+                 lane));
     const Formula *guard = formula_substitute(in_warp, path_domain(logic, ex->state.path).guard);
     bool is_converged = !(stmt->varies & VARIES_BY_THREAD) ||
                         (!ex->loop_depth && havocs_are_older(ex, guard->variables, 0));

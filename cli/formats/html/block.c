@@ -2,7 +2,7 @@
 
 #include "cli/formats/html/drawings.h"
 
-enum { WARP_SIZE = 32, GROUP_WARPS = 4, MOST_THREADS = 2048 };
+enum { MOST_THREADS = 2048 };
 enum { LANE_PIXELS = 6, ROW_PIXELS = 22, GAP_PIXELS = 6, LABEL_PIXELS = 90 };
 
 static bool is_padding(const Point *point, int64_t thread) {
@@ -18,8 +18,8 @@ static bool is_padding(const Point *point, int64_t thread) {
 static void add_warp(Text *out, const Point *point, int64_t warp, int64_t thread_count) {
     int64_t start = warp * WARP_SIZE;
     int64_t stop = start + WARP_SIZE < thread_count ? start + WARP_SIZE : thread_count;
-    int64_t x = LABEL_PIXELS + warp % GROUP_WARPS * (WARP_SIZE * LANE_PIXELS + GAP_PIXELS);
-    int64_t y = warp / GROUP_WARPS * ROW_PIXELS;
+    int64_t x = LABEL_PIXELS + warp % WARP_GROUP_WARPS * (WARP_SIZE * LANE_PIXELS + GAP_PIXELS);
+    int64_t y = warp / WARP_GROUP_WARPS * ROW_PIXELS;
     for (int64_t first = start, end; first < stop; first = end) {
         bool pads = is_padding(point, first);
         for (end = first + 1; end < stop && is_padding(point, end) == pads;)
@@ -32,9 +32,9 @@ static void add_warp(Text *out, const Point *point, int64_t warp, int64_t thread
     }
     text_add(out, "<text x=\"%" PRId64 "\" y=\"%" PRId64 "\" class=\"on\">warp %" PRId64 "</text>",
              x + 4, y + 13, warp);
-    if (warp % GROUP_WARPS == 0)
+    if (warp % WARP_GROUP_WARPS == 0)
         text_add(out, "<text x=\"%d\" y=\"%" PRId64 "\" class=\"axis\">group %" PRId64 "</text>",
-                 LABEL_PIXELS - 6, y + 13, warp / GROUP_WARPS);
+                 LABEL_PIXELS - 6, y + 13, warp / WARP_GROUP_WARPS);
 }
 
 static void add_legend(Text *out, const Point *point, Threads threads, const char *class) {
@@ -70,8 +70,8 @@ void draw_block(Text *out, const Point *point) {
     text_add(out,
              "<figure class=\"block\"><h4>The block</h4><svg role=\"img\" aria-label=\"the warps "
              "of a block\" width=\"%d\" height=\"%" PRId64 "\">",
-             LABEL_PIXELS + GROUP_WARPS * (WARP_SIZE * LANE_PIXELS + GAP_PIXELS),
-             (warp_count + GROUP_WARPS - 1) / GROUP_WARPS * ROW_PIXELS);
+             LABEL_PIXELS + WARP_GROUP_WARPS * (WARP_SIZE * LANE_PIXELS + GAP_PIXELS),
+             (warp_count + WARP_GROUP_WARPS - 1) / WARP_GROUP_WARPS * ROW_PIXELS);
     for (int64_t warp = 0; warp < warp_count; warp++)
         add_warp(out, point, warp, thread_count);
     text_add(out, "</svg><figcaption>%" PRId64 " &times; %" PRId64 " &times; %" PRId64 " threads.",

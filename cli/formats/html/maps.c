@@ -4,7 +4,7 @@
 #include "cli/formats/html/drawings.h"
 #include "cli/report/wording.h"
 
-enum { ROW_CELLS = 64, CELL_PIXELS = 14, LABEL_PIXELS = 90, WARP_SIZE = 32 };
+enum { ROW_CELLS = 64, CELL_PIXELS = 14, LABEL_PIXELS = 90 };
 
 // A map of one long row is folded, so that its cells stay large enough to point at.
 typedef struct Grid {

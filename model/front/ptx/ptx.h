@@ -65,9 +65,10 @@ typedef struct PtxRefusal {
 
 typedef struct PtxKernel {
     int64_t static_shared_bytes; // of the variables that it uses, with the padding between them
-    const char *warp_roles[32];  // by warp, such as "warps 4-11 at line 52"; NULL where it has none
-    const char *note;            // for the report, or NULL
-    ARRAY(PtxRefusal) refusals;  // the error lists these too
+    const char *warp_roles[MAX_BLOCK_WARPS]; // by warp, such as "warps 4-11 at line 52"; NULL where
+                                             // it has none
+    const char *note;                        // for the report, or NULL
+    ARRAY(PtxRefusal) refusals;              // the error lists these too
 } PtxKernel;
 
 // Appends the entry's code to the builder's block, and a buffer for each variable that it uses to

@@ -107,7 +107,7 @@ static Operand parse_shuffle(Parser *p, Name name, WarpKind kind) {
     }
     shuffle.lane = c_converted(p, c_integer_of(p, arguments[2]), TYPE_I32);
     shuffle.width = ctype_is_void(arguments[3].type)
-                        ? c_integer(p, TYPE_I32, WARP_THREADS, span)
+                        ? c_integer(p, TYPE_I32, WARP_SIZE, span)
                         : c_converted(p, c_integer_of(p, arguments[3]), TYPE_I32);
     for (unsigned part = 0; part < value.type->width; part++) {
         shuffle.value = value.parts[part];

@@ -17,7 +17,7 @@ static const struct {
 } integers[] = {
     {"true", TYPE_BOOL, 1},
     {"false", TYPE_BOOL, 0},
-    {"warpSize", TYPE_I32, 32},
+    {"warpSize", TYPE_I32, WARP_SIZE},
     {"CHAR_BIT", TYPE_I32, 8},
     LIMITS("INT8", TYPE_I32, INT8_MIN, INT8_MAX),
     LIMITS("INT16", TYPE_I32, INT16_MIN, INT16_MAX),

@@ -2,7 +2,7 @@
 
 #include "model/eval/eval.h"
 
-enum { MOST_THREADS = MOST_WARPS * WARP_THREADS, DEEPEST_LOOK = 64 };
+enum { DEEPEST_LOOK = 64 };
 
 typedef struct OpenScope {
     uint32_t label;
@@ -35,8 +35,8 @@ bool ptx_block_shape(const Draft *draft, const PtxEntry *entry, uint32_t shape[3
     for (int axis = 2; axis >= 0; axis--) {
         const Expr *extent = draft->launch->block[axis];
         uint64_t size = extent->op == OP_CONSTANT ? extent->bits : entry->required_block[axis];
-        size = size || axis ? size : MOST_THREADS / total;
-        if (!size || size > MOST_THREADS / total)
+        size = size || axis ? size : MAX_BLOCK_THREADS / total;
+        if (!size || size > MAX_BLOCK_THREADS / total)
             return false;
         total *= shape[axis] = (uint32_t)size;
     }
@@ -49,10 +49,10 @@ static Value written_value(Walker *walker, const Stmt *writer, uint32_t thread, 
         return value_in(walker, writer->assign.value, thread, depth);
     const WarpOp *warp = writer->kind == STMT_WARP ? &writer->warp : NULL;
     if (!warp || warp->kind != WARP_SHUFFLE_INDEX || warp->lane->op != OP_CONSTANT ||
-        warp->width->op != OP_CONSTANT || warp->width->bits != WARP_THREADS)
+        warp->width->op != OP_CONSTANT || warp->width->bits != WARP_SIZE)
         return UNKNOWN;
-    return value_in(walker, warp->value,
-                    thread - thread % WARP_THREADS + warp->lane->bits % WARP_THREADS, depth);
+    return value_in(walker, warp->value, thread - thread % WARP_SIZE + warp->lane->bits % WARP_SIZE,
+                    depth);
 }
 
 static Value index_in(const Walker *walker, Index index, uint32_t thread) {
@@ -93,7 +93,7 @@ static Value value_in(Walker *walker, const Expr *expr, uint32_t thread, unsigne
 }
 
 static void add_threads(ThreadSet *set, const ThreadSet *more) {
-    for (int warp = 0; warp < MOST_WARPS; warp++)
+    for (int warp = 0; warp < MAX_BLOCK_WARPS; warp++)
         set->lanes[warp] |= more->lanes[warp];
 }
 
@@ -101,8 +101,8 @@ static void walk(Walker *walker, const Block *block, ThreadSet *threads, OpenSco
 
 static void walk_branch(Walker *walker, const If *branch, ThreadSet *threads, OpenScope *scopes) {
     ThreadSet others = *threads;
-    for (uint32_t thread = 0; thread < MOST_THREADS; thread++) {
-        uint32_t warp = thread / WARP_THREADS, lane = 1U << thread % WARP_THREADS;
+    for (uint32_t thread = 0; thread < MAX_BLOCK_THREADS; thread++) {
+        uint32_t warp = thread / WARP_SIZE, lane = 1U << thread % WARP_SIZE;
         Value holds =
             threads->lanes[warp] & lane ? value_in(walker, branch->condition, thread, 0) : UNKNOWN;
         if (!holds.is_undefined)
@@ -147,6 +147,6 @@ void ptx_find_reach(Draft *draft, const uint32_t shape[3], ReachVisit *visit, vo
     block_walk(&draft->code, note_writes, walker.variables);
     ThreadSet threads = {0};
     for (uint32_t thread = 0; thread < shape[0] * shape[1] * shape[2]; thread++)
-        threads.lanes[thread / WARP_THREADS] |= 1U << thread % WARP_THREADS;
+        threads.lanes[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
     walk(&walker, &draft->code, &threads, NULL);
 }

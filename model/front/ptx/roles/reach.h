@@ -3,10 +3,8 @@
 
 #include "model/front/ptx/refine/solver.h"
 
-enum { WARP_THREADS = 32, MOST_WARPS = 32 };
-
 typedef struct ThreadSet {
-    uint32_t lanes[MOST_WARPS];
+    uint32_t lanes[MAX_BLOCK_WARPS];
 } ThreadSet;
 
 typedef void ReachVisit(const Stmt *stmt, const ThreadSet *threads, void *context);

@@ -5,11 +5,7 @@
 #include "model/front/ptx/roles/reach.h"
 #include "model/launch/formula.h"
 
-enum {
-    GROUP_WARPS = 4,
-    GROUP_THREADS = GROUP_WARPS * WARP_THREADS,
-    MOST_GROUPS = MOST_WARPS / GROUP_WARPS
-};
+enum { MOST_GROUPS = MAX_BLOCK_WARPS / WARP_GROUP_WARPS };
 
 typedef struct WarpGroup {
     const RegisterChange *change; // the first that it may come to
@@ -20,8 +16,8 @@ typedef struct WarpGroup {
 typedef struct Roles {
     Draft *draft;
     uint32_t threads, warps;
-    uint32_t role[MOST_WARPS]; // the first warp that has come to all the same marks so far
-    Span start[MOST_WARPS];    // the first mark that not all warps come to
+    uint32_t role[MAX_BLOCK_WARPS]; // the first warp that has come to all the same marks so far
+    Span start[MAX_BLOCK_WARPS];    // the first mark that not all warps come to
     WarpGroup groups[MOST_GROUPS];
 } Roles;
 
@@ -42,7 +38,8 @@ static bool is_mark(const Draft *draft, const Stmt *stmt) {
 static void note_change(Roles *roles, const RegisterChange *change, const ThreadSet *threads) {
     for (uint32_t index = 0; index < MOST_GROUPS; index++) {
         uint32_t some = 0, all = UINT32_MAX;
-        for (uint32_t warp = index * GROUP_WARPS; warp < (index + 1) * GROUP_WARPS; warp++) {
+        for (uint32_t warp = index * WARP_GROUP_WARPS; warp < (index + 1) * WARP_GROUP_WARPS;
+             warp++) {
             some |= threads->lanes[warp];
             all &= threads->lanes[warp];
         }
@@ -75,7 +72,7 @@ static void visit(const Stmt *stmt, const ThreadSet *threads, void *context) {
     }
 }
 
-static void name_roles(const Roles *roles, Arena *arena, const char *names[MOST_WARPS]) {
+static void name_roles(const Roles *roles, Arena *arena, const char *names[MAX_BLOCK_WARPS]) {
     for (uint32_t first = 0, end; first < roles->warps; first = end) {
         for (end = first + 1; end < roles->warps && roles->role[end] == roles->role[first];)
             end++;
@@ -94,17 +91,18 @@ static int64_t group_rules(Rules rules, const WarpGroup *group, const Expr *thre
     const RegisterChange *change = group->split ? group->split : group->change;
     if (!change)
         return at_launch;
-    const Expr *first = rule_int(&rules, index * GROUP_WARPS),
-               *last = rule_int(&rules, (index + 1) * GROUP_WARPS - 1);
+    const Expr *first = rule_int(&rules, index * WARP_GROUP_WARPS),
+               *last = rule_int(&rules, (index + 1) * WARP_GROUP_WARPS - 1);
     const Expr *count = rule_int(&rules, change->count), *had = rule_int(&rules, at_launch);
     Span span = change->place->span;
-    rule_assume(&rules, rule_le(&rules, rule_int(&rules, index * GROUP_THREADS + 1), threads));
-    rule_require(&rules, span,
-                 rule_le(&rules,
-                         rule_int(&rules, group->split ? INT32_MAX : (index + 1) * GROUP_THREADS),
-                         threads),
-                 "only some of warps {}-{} run this setmaxnreg, which needs their whole warp group",
-                 "a warp group is 128 threads in a row, from a multiple of 128", first, last);
+    rule_assume(&rules, rule_le(&rules, rule_int(&rules, index * WARP_GROUP_THREADS + 1), threads));
+    rule_require(
+        &rules, span,
+        rule_le(&rules,
+                rule_int(&rules, group->split ? INT32_MAX : (index + 1) * WARP_GROUP_THREADS),
+                threads),
+        "only some of warps {}-{} run this setmaxnreg, which needs their whole warp group",
+        "a warp group is 128 threads in a row, from a multiple of 128", first, last);
     if (at_launch > 0 && !group->has_several)
         rule_require(
             &rules, span,
@@ -132,13 +130,14 @@ static bool register_rules(const Roles *roles, Builder *builder, int64_t registe
     Text shares = {.arena = builder->arena};
     Span span = roles->draft->register_changes.items->place->span;
     bool is_decided = registers > 0;
-    for (int64_t index = 0; index * GROUP_THREADS < roles->threads; index++) {
+    for (int64_t index = 0; index * WARP_GROUP_THREADS < roles->threads; index++) {
         const WarpGroup *group = &roles->groups[index];
         int64_t count = group_rules(*rules, group, threads, index, registers);
-        const Expr *exists = rule_le(rules, rule_int(rules, (index + 1) * GROUP_THREADS), threads);
-        needed = rule_add(
-            rules, needed,
-            rule_select(rules, exists, rule_int(rules, count * GROUP_THREADS), rule_int(rules, 0)));
+        const Expr *exists =
+            rule_le(rules, rule_int(rules, (index + 1) * WARP_GROUP_THREADS), threads);
+        needed = rule_add(rules, needed,
+                          rule_select(rules, exists, rule_int(rules, count * WARP_GROUP_THREADS),
+                                      rule_int(rules, 0)));
         text_add(&shares, "%s%d", index ? ", " : "", (int)count);
         span = group->change && group->change->is_increase ? group->change->place->span : span;
         is_decided &= !group->has_several;
@@ -182,7 +181,7 @@ void ptx_find_roles(Draft *draft, const PtxEntry *entry, Builder *builder, PtxKe
     bool is_known = roles.warps && ptx_block_shape(draft, entry, shape);
     if (is_known) {
         roles.threads = shape[0] * shape[1] * shape[2];
-        roles.warps = (roles.threads + WARP_THREADS - 1) / WARP_THREADS;
+        roles.warps = (roles.threads + WARP_SIZE - 1) / WARP_SIZE;
         ptx_find_reach(draft, shape, visit, &roles);
         name_roles(&roles, builder->arena, kernel->warp_roles);
     }
