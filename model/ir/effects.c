@@ -224,6 +224,8 @@ static void describe_sync(Arena *arena, Effects *effects, Sync *sync) {
                                          [SCOPE_SYSTEM] = "system"};
     if (sync->kind == SYNC_FENCE)
         effects->detail = scopes[sync->scope];
+    if (sync->skips_shared || sync->skips_global)
+        effects->detail = sync->skips_shared ? "global" : "shared";
     for (size_t at = 0; at < COUNT_OF(sync->objects) && traits->objects[at] != TYPE_VOID; at++)
         touch(arena, effects, " ",
               (MemoryAccess){&sync->objects[at], ACCESS_OBJECT, .type = traits->objects[at],

@@ -115,6 +115,8 @@ typedef struct Access {
     MemoryOrder order;
     ThreadScope scope;   // unless it is weak
     uint32_t expression; // STMT_LOAD: the number of its full expression in C, or 0; see `counted`
+    // STMT_LOAD: ld.global.nc. It races with every earlier write of its launch, ordered or not.
+    bool is_non_coherent;
 } Access;
 
 // X(kind, name)
@@ -327,6 +329,8 @@ typedef struct Sync {
     MemoryOrder order; // these three are a fence's
     ThreadScope scope;
     bool is_sequential; // fence.sc
+    // SYNC_PROXY_FENCE: the state space that it leaves out, if it names the other.
+    bool skips_shared, skips_global;
 } Sync;
 
 struct Stmt {
