@@ -62,6 +62,13 @@ typedef struct Product {
     const Term *value, *multiplier;
 } Product;
 
+// The closed form that a ring's counter or phase bit has in the next iteration.
+typedef struct Upcoming {
+    const struct Upcoming *next;
+    VariableId variable;
+    const Term *iteration, *form;
+} Upcoming;
+
 struct Executor {
     Execution *out;
     const Spec *spec;
@@ -77,7 +84,8 @@ struct Executor {
     ARRAY(PendingJump) jumps;
     const LoopFrame *frame;
     const Nest *nest;
-    Step *step; // of the statement that is running, if it goes into the trace
+    const Upcoming *upcoming; // of the innermost loop that is being proved by induction
+    Step *step;               // of the statement that is running, if it goes into the trace
     uint32_t actor_count;
     Span span; // of the statement that is running
 
@@ -249,6 +257,13 @@ bool forward_check(Executor *ex);
 void reciprocal_note_product(Executor *ex, const Term *left, const Term *right);
 // If `dividend / divisor` completes a division by a multiplier, the plain quotient; or else NULL.
 const Term *reciprocal_quotient(Executor *ex, const Term *dividend, const Term *divisor);
+
+// ---- loop/upcoming.c
+
+// The value, as one of the upcoming forms if it is proved to equal that here.
+Symbolic upcoming_recognize(Executor *ex, Symbolic value);
+// The same for the carried variables, once two branches have been merged.
+void upcoming_recognize_merged(Executor *ex);
 
 // ---- statement.c, effect.c and loop/loop.c
 

@@ -17,6 +17,7 @@ static void execute_if(Executor *ex, const Stmt *stmt) {
     edge_record(ex, stmt, EDGE_FALSE, span, NULL);
     execute_block(ex, &branch->otherwise);
     ex->state = state_merge(ex, then, ex->state);
+    upcoming_recognize_merged(ex);
 }
 
 // The latest jump is merged first, since the current path forked from its path last.
@@ -72,7 +73,8 @@ void execute_stmt(Executor *ex, const Stmt *stmt) {
         return;
     ex->span = stmt->span;
     if (stmt->kind == STMT_ASSIGN)
-        state_bind(ex, stmt->assign.variable, execute_expr(ex, stmt->assign.value));
+        state_bind(ex, stmt->assign.variable,
+                   upcoming_recognize(ex, execute_expr(ex, stmt->assign.value)));
     else if (stmt->kind == STMT_IF)
         execute_if(ex, stmt);
     else if (stmt->kind == STMT_LOOP)

@@ -318,11 +318,14 @@ Guess *guess_loop(Executor *ex, const Stmt *stmt, const Loop *loop) {
 
     Checkpoint checkpoint = checkpoint_take(ex);
     bool was_muted = ex->is_muted, was_guessing = ex->is_guessing;
+    const Upcoming *upcoming = ex->upcoming;
     ex->is_muted = ex->is_guessing = true;
+    ex->upcoming = NULL;
     ex->first_guessed = was_guessing ? ex->first_guessed : guess->first_havoc;
     run_from_placeholders(ex, guess);
     ex->is_muted = was_muted;
     ex->is_guessing = was_guessing;
+    ex->upcoming = upcoming;
     checkpoint_restore(ex, &checkpoint);
 
     array_each (carried, &guess->carried)

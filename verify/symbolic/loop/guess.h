@@ -18,6 +18,7 @@ typedef struct Carried {
     const Term *next;         // its value at the top of the next one, over the placeholders
     const Term *form;         // its closed form over Guess.iteration, or NULL
     const Term *later;        // a simpler form that holds from the second iteration on
+    bool is_cyclic;           // the form is a remainder, as of a ring's counter or its phase bit
     bool is_unwrapped;        // in every iteration
     bool is_modular;          // it may be wrapped, and the form and `initial` give its ideal value
     const Term *initial_bits; // the C value that it starts with

@@ -123,7 +123,9 @@ static bool check_carried(Summary *s, size_t index, Symbolic value, const Term *
                        summary_form_at(s, carried, term_constant(s->logic, 0)) == carried->initial;
     s->forms_are_ideal &= !expected || value.ideal == expected;
     s->cuts[index] = value.cut;
-    if (carried->is_modular && !is_as_expected) {
+    if (carried->is_modular && !is_as_expected &&
+        !(has_own_cut && value.bits && value.bits == value.ideal &&
+          path_proves(ex, formula_eq(s->logic, value.bits, expected), EFFORT_NORMAL))) {
         drop_form(s, carried);
         return false;
     }
@@ -287,7 +289,10 @@ static bool run_any_iteration(Summary *s) {
     if (!s->guess->is_complete)
         state_assume(ex, condition);
     edge_record(ex, s->guess->stmt, EDGE_ITERATION, s->guess->stmt->span, number);
+    const Upcoming *outer = ex->upcoming;
+    ex->upcoming = upcoming_list(s, number);
     Iteration iteration = summary_finish_iteration(s);
+    ex->upcoming = outer;
     iteration.first_carried = first;
     iteration.first_own = first_own;
     const Path *end = ex->state.path;

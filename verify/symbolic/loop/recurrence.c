@@ -5,6 +5,7 @@ enum { MOST_BRANCHES = 8, MOST_TRIALS = 16 };
 
 typedef struct Candidate {
     const Term *form, *later;
+    bool is_cyclic;
 } Candidate;
 
 // One carried value, with the forms that are known so far put into its step.
@@ -26,7 +27,12 @@ static bool is_fixed(const Recurrence *r, const Term *term) {
 
 static void offer(Recurrence *r, const Term *form) {
     if (form)
-        array_push(r->ex->arena, &r->candidates, {form, form});
+        array_push(r->ex->arena, &r->candidates, {form, form, false});
+}
+
+static void offer_cyclic(Recurrence *r, const Term *unwound, const Term *modulus) {
+    const Term *form = term_mod(r->logic, unwound, modulus);
+    array_push(r->ex->arena, &r->candidates, {form, form, true});
 }
 
 // A form that is right from the second iteration on, and perhaps in the first.
@@ -35,7 +41,7 @@ static void offer_later(Recurrence *r, const Term *later) {
     const Term *zero = term_constant(logic, 0), *form = later;
     if (term_replace(logic, later, r->iteration, zero) != r->initial)
         form = term_ite(logic, formula_le(logic, r->iteration, zero), r->initial, later);
-    array_push(r->ex->arena, &r->candidates, {form, later});
+    array_push(r->ex->arena, &r->candidates, {form, later, false});
 }
 
 // ---- Sums
@@ -148,14 +154,14 @@ static void offer_rings(Recurrence *r, const Term *step, const Terms *branches) 
         array_each (branch, branches) {
             const Term *top = term_replace(logic, *branch, r->self, term_constant(logic, 0));
             if (top != step && is_fixed(r, top))
-                offer(r, term_mod(logic, unwound, term_sub(logic, top, step)));
+                offer_cyclic(r, unwound, term_sub(logic, top, step));
         }
         return;
     }
     term_choice_thresholds(logic, r->next, r->self, &moduli);
     array_each (modulus, &moduli)
         if (is_fixed(r, term_add(logic, *modulus, step)))
-            offer(r, term_mod(logic, unwound, term_add(logic, *modulus, step)));
+            offer_cyclic(r, unwound, term_add(logic, *modulus, step));
 }
 
 // A ring counter of the form `slot = (slot + step) % stages`.
@@ -168,9 +174,8 @@ static void offer_remainders(Recurrence *r) {
             continue;
         const Term *step = term_sub(logic, division->left, r->self);
         if (is_fixed(r, step))
-            offer(r,
-                  term_mod(logic, term_add(logic, r->initial, term_mul(logic, step, r->iteration)),
-                           division->right));
+            offer_cyclic(r, term_add(logic, r->initial, term_mul(logic, step, r->iteration)),
+                         division->right);
     }
 }
 
@@ -246,7 +251,7 @@ static void offer_phases(Recurrence *r) {
             continue;
         laps =
             term_sub(logic, laps, term_replace(logic, laps, r->iteration, term_constant(logic, 0)));
-        offer(r, term_mod(logic, term_add(logic, r->initial, laps), term_constant(logic, 2)));
+        offer_cyclic(r, term_add(logic, r->initial, laps), term_constant(logic, 2));
     }
 }
 
@@ -285,6 +290,36 @@ static void offer_by_branches(Recurrence *r) {
     }
 }
 
+// Whether the value starts below 0, or its step depends on one whose first iteration is a case of
+// its own.
+static bool starts_oddly(const Recurrence *r) {
+    const Formula *is_first = formula_le(r->logic, r->iteration, term_constant(r->logic, 0));
+    Atoms atoms = term_atoms(r->logic, r->next);
+    array_each (atom, &atoms)
+        if ((*atom)->condition == is_first)
+            return true;
+    return r->initial->range.high < 0;
+}
+
+// A ring that is stepped before it is used starts outside its range, mostly at -1. From the second
+// iteration on it is like any other, and so is what goes round with it.
+static void offer_from_second_iteration(Recurrence *r) {
+    Logic *logic = r->logic;
+    const Term *k = r->iteration, *zero = term_constant(logic, 0);
+    Recurrence later = *r;
+    later.candidates.count = later.candidates.capacity = 0;
+    later.candidates.items = NULL;
+    later.initial = term_replace(logic, term_replace(logic, r->next, k, zero), r->self, r->initial);
+    later.next = term_replace(logic, r->next, k, term_plus(logic, k, 1));
+    if (!is_fixed(r, later.initial) || !starts_oddly(r))
+        return;
+    offer_by_branches(&later);
+    array_each (candidate, &later.candidates) {
+        offer_later(r, term_replace(logic, candidate->form, k, term_plus(logic, k, -1)));
+        r->candidates.items[r->candidates.count - 1].is_cyclic = candidate->is_cyclic;
+    }
+}
+
 // ---- Trials
 
 // Whether the form carries over to each next iteration, as far as the guess can tell.
@@ -318,8 +353,10 @@ static bool seems_right(const Recurrence *r, Carried *carried, const Term *form)
 // each.
 static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
     Logic *logic = ex->logic;
+    // Compiled code has no signs, so there a counter that starts at -1 starts wrapped.
+    bool starts_known = term_is_constant(carried->initial, NULL);
     if (carried->form || !carried->next ||
-        !(carried->is_unwrapped || (carried->is_modular && !may_ask)))
+        !(carried->is_unwrapped || (carried->is_modular && (!may_ask || starts_known))))
         return false;
     Recurrence r = {ex,
                     logic,
@@ -329,18 +366,21 @@ static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
                     carried->initial,
                     .next = term_substitute(guess_forms(ex, guess), carried->next)};
     const Term *step = term_sub(logic, r.next, r.self);
-    if (may_ask)
+    if (may_ask) {
+        offer_from_second_iteration(&r);
         offer_by_branches(&r);
-    else if (is_outer(&r, step))
+    } else if (is_outer(&r, step)) {
         offer(&r, telescoped(&r, step));
-    else if (is_outer(&r, r.next))
+    } else if (is_outer(&r, r.next)) {
         offer_later(&r,
                     term_replace(logic, r.next, r.iteration, term_plus(logic, r.iteration, -1)));
+    }
     for (size_t i = 0; i < r.candidates.count && i < MOST_TRIALS; i++) {
         Candidate candidate = r.candidates.items[i];
         if (!may_ask || seems_right(&r, carried, candidate.form)) {
             carried->form = candidate.form;
             carried->later = candidate.later;
+            carried->is_cyclic = candidate.is_cyclic;
             return true;
         }
     }

@@ -45,6 +45,10 @@ Iteration summary_finish_iteration(const Summary *s);
 // Records how a concrete run can fast-forward this loop to the iteration `reached`.
 LoopFrame *summary_push_frame(const Summary *s, const Term *reached);
 
+// ---- upcoming.c
+
+const Upcoming *upcoming_list(const Summary *s, const Term *iteration);
+
 // ---- exit.c
 
 // Takes the run from before the first iteration to wherever the loop is left.
