@@ -195,7 +195,7 @@ void column_merge(Column *into, LanePool *pool, Type type, const Column *from,
     if (from->is_varying)
         lanes_merge(lanes->bits, from->lanes->bits, active);
     else
-        mask_each_range(range, &active->mask)
+        active_each_range (range, active)
             lanes_fill(lanes->bits + range.first, from->uniform.bits, range.end - range.first);
     clear_marks(&into->has_undefined, &lanes->undefined, &active->mask);
     clear_marks(&into->has_boxed, &lanes->boxed, &active->mask);

@@ -13,6 +13,7 @@ typedef struct LaneOperation {
     const Expr *expr;
     unsigned count;
     bool may_wrap;
+    bool is_varying, has_marks; // of some operand
     const Column *in[3];
     Column *out;
     int64_t rank;
@@ -65,11 +66,11 @@ static void inherit_home(const LaneOperation *work) {
     }
 }
 
-static void apply_once(const LaneOperation *work, bool has_marks) {
+static void apply_once(const LaneOperation *work) {
     const Column *const *in = work->in;
     Operands operands = {&in[0]->uniform.bits, &in[1]->uniform.bits, &in[2]->uniform.bits};
     uint64_t bits;
-    if (!has_marks && lanes_apply(work->expr, work->may_wrap, &bits, &operands, 1)) {
+    if (!work->has_marks && lanes_apply(work->expr, work->may_wrap, &bits, &operands, 1)) {
         column_set_bits(work->out, bits);
         inherit_home(work);
     } else {
@@ -97,7 +98,7 @@ static void find_hard_lanes(const LaneOperation *work, const Operands *all, Mask
     }
 }
 
-static void apply_to_lanes(const LaneOperation *work, bool has_marks) {
+static void apply_to_lanes(const LaneOperation *work) {
     Machine *machine = work->machine;
     const Active *active = work->active;
     const uint64_t *bits[3] = {0};
@@ -108,7 +109,7 @@ static void apply_to_lanes(const LaneOperation *work, bool has_marks) {
     inherit_home(work);
     machine->steps += active->end - active->first;
     bool is_easy = apply_to_range(work, &all, active->first, active->end);
-    if (is_easy && !has_marks)
+    if (is_easy && !work->has_marks)
         return;
 
     Mask hard = {0};
@@ -142,11 +143,11 @@ static bool move_by_one_distance(const LaneOperation *work) {
         return false;
     const uint64_t *bits = work->in[0]->lanes->bits;
     uint32_t low = work->active->first, high = low;
-    mask_each_range(lanes, &work->active->mask) for (uint32_t lane = lanes.first; lane < lanes.end;
-                                                     lane++) {
-        low = bits[lane] < bits[low] ? lane : low;
-        high = bits[lane] > bits[high] ? lane : high;
-    }
+    active_each_range (lanes, work->active)
+        for (uint32_t lane = lanes.first; lane < lanes.end; lane++) {
+            low = bits[lane] < bits[low] ? lane : low;
+            high = bits[lane] > bits[high] ? lane : high;
+        }
     Value first = apply_to_lane(work, low, 1), last = apply_to_lane(work, high, 1);
     bool is_null = work->expr->op == OP_POINTER &&
                    work->machine->point->spec->buffers.items[first.buffer].is_null;
@@ -158,6 +159,18 @@ static bool move_by_one_distance(const LaneOperation *work) {
     for (uint32_t lane = work->active->first; lane < work->active->end; lane++)
         out[lane] = bits[lane] + distance;
     return true;
+}
+
+static bool apply_with_uniform(const LaneOperation *work) {
+    const Column *const *in = work->in;
+    if (work->count != 2 || in[0]->is_varying == in[1]->is_varying)
+        return false;
+    bool is_left = in[1]->is_varying;
+    uint32_t first = work->active->first;
+    uint64_t *out = column_open(work->out, &work->machine->pool);
+    inherit_home(work);
+    return lanes_apply_uniform(work->expr, out + first, in[is_left]->lanes->bits + first,
+                               work->active->end - first, in[!is_left]->uniform.bits, is_left);
 }
 
 bool expr_carries_ideal(const Expr *expr) {
@@ -181,39 +194,49 @@ static bool keeps_bits(const Expr *expr) {
             !type_is_signed(expr->operands[0]->type));
 }
 
+static inline void evaluate_operands(LaneOperation *work, LaneFrame *frame, const Active *active,
+                                     const Expr *expr, bool needs_ideal) {
+    needs_ideal = (needs_ideal && expr_carries_ideal(expr)) || expr->op == OP_EXACT;
+    Column *out = machine_temporary(frame->machine);
+    *work = (LaneOperation){frame->machine,
+                            active,
+                            expr,
+                            .may_wrap = !needs_ideal,
+                            .in = {out, out, out},
+                            .out = out,
+                            .rank = (int64_t)frame->indices[INDEX_RANK].uniform.bits};
+    for (; work->count < 3 && expr->operands[work->count]; work->count++) {
+        const Column *in = frame_evaluate(frame, active, expr->operands[work->count], needs_ideal);
+        work->is_varying |= in->is_varying;
+        work->has_marks |= in->has_undefined | in->has_boxed;
+        work->in[work->count] = in;
+    }
+}
+
+static inline const Column *apply(const LaneOperation *work) {
+    Machine *machine = work->machine;
+    machine->steps += OPERATION_STEPS;
+    if (!work->is_varying)
+        apply_once(work);
+    else if (!work->has_marks && (apply_with_uniform(work) || move_by_one_distance(work)))
+        machine->steps += work->active->end - work->active->first;
+    else
+        apply_to_lanes(work);
+    if (machine->on_float && type_is_float(work->expr->type))
+        machine->on_float(machine->context, work->expr, work->in, work->out, work->active);
+    return work->out;
+}
+
 static const Column *evaluate_operation(LaneFrame *frame, const Active *active, const Expr *expr,
                                         bool needs_ideal) {
-    Machine *machine = frame->machine;
-    needs_ideal = (needs_ideal && expr_carries_ideal(expr)) || expr->op == OP_EXACT;
-    LaneOperation work = {machine,
-                          active,
-                          expr,
-                          .may_wrap = !needs_ideal,
-                          .out = machine_temporary(machine),
-                          .rank = (int64_t)frame->indices[INDEX_RANK].uniform.bits};
-    size_t used = machine->used;
-    bool is_varying = false, has_marks = false;
-    for (; work.count < 3 && expr->operands[work.count]; work.count++) {
-        const Column *in = frame_evaluate(frame, active, expr->operands[work.count], needs_ideal);
-        is_varying |= in->is_varying;
-        has_marks |= in->has_undefined | in->has_boxed;
-        work.in[work.count] = in;
-    }
-    if (!has_marks && keeps_bits(expr))
+    size_t used = frame->machine->used + 1; // the result keeps its temporary
+    LaneOperation work;
+    evaluate_operands(&work, frame, active, expr, needs_ideal);
+    if (!work.has_marks && keeps_bits(expr))
         return work.in[0];
-    for (unsigned i = work.count; i < 3; i++)
-        work.in[i] = work.out;
-    machine->steps += OPERATION_STEPS;
-    if (is_varying && !has_marks && move_by_one_distance(&work))
-        machine->steps += active->end - active->first;
-    else if (is_varying)
-        apply_to_lanes(&work, has_marks);
-    else
-        apply_once(&work, has_marks);
-    if (machine->on_float && type_is_float(expr->type))
-        machine->on_float(machine->context, expr, work.in, work.out, active);
-    machine->used = used;
-    return work.out;
+    const Column *result = apply(&work);
+    frame->machine->used = used;
+    return result;
 }
 
 // The operand that a ?:, && or || takes where its first operand is `holds`.
@@ -245,8 +268,9 @@ static void decide_by_second_side(LaneFrame *frame, const Expr *expr, Column *ou
         }
 }
 
-static const Column *evaluate_choice(LaneFrame *frame, const Active *active, const Expr *expr,
-                                     bool needs_ideal) {
+// Kept apart, so that its masks do not swell the frame of each frame_evaluate().
+__attribute__((noinline)) static const Column *
+evaluate_choice(LaneFrame *frame, const Active *active, const Expr *expr, bool needs_ideal) {
     Machine *machine = frame->machine;
     Test test;
     Share share = frame_test(frame, active, expr->operands[0], &test);
@@ -276,14 +300,17 @@ static const Column *evaluate_choice(LaneFrame *frame, const Active *active, con
     return out;
 }
 
+static const Column *read_lane(Machine *machine, const Column *column, Type type, uint32_t lane) {
+    Column *one = machine_temporary(machine);
+    column_set_all(one, type, column_get(column, type, lane));
+    return one;
+}
+
 // A lane that runs alone needs no loops.
 static const Column *read_column(Machine *machine, const Active *active, const Column *column,
                                  Type type) {
-    if (!column->is_varying || active->end - active->first > 1)
-        return column;
-    Column *one = machine_temporary(machine);
-    column_set_all(one, type, column_get(column, type, active->first));
-    return one;
+    bool is_alone = column->is_varying && active->end - active->first == 1;
+    return is_alone ? read_lane(machine, column, type, active->first) : column;
 }
 
 static const Column *evaluate_leaf(LaneFrame *frame, const Expr *expr) {
@@ -331,41 +358,53 @@ const Column *frame_evaluate(LaneFrame *frame, const Active *active, const Expr 
     }
 }
 
-// Elections such as `teamIdx == 0` are everywhere, and need no look at the lanes.
-static bool test_lane_number(const LaneFrame *frame, const Expr *condition, Mask *holds) {
-    if (!op_compares(condition->op))
-        return false;
-    const Expr *index = condition->operands[0], *bound = condition->operands[1];
-    if (index->op != OP_INDEX || bound->op != OP_CONSTANT || bound->bits >= MAX_LANES ||
-        !frame->indices[index->index].is_varying ||
-        frame->indices[index->index].lanes != frame->lane_numbers)
-        return false;
-    uint32_t lane = (uint32_t)bound->bits;
-    switch (condition->op) {
-    case OP_EQUAL: *holds = mask_of(lane, lane + 1); return true;
-    case OP_LESS: *holds = mask_of(0, lane); return true;
-    case OP_GREATER_EQUAL: *holds = mask_of(lane, MAX_LANES); return true;
-    default: return false;
+// Most conditions hold an index against a bound. Elections such as `teamIdx == 0` need no look at
+// the lanes.
+static Mask compare_with_uniform(const LaneFrame *frame, const Active *active,
+                                 const Expr *condition, const Column *column, uint64_t bound) {
+    if (column->lanes == frame->lane_numbers && bound < MAX_LANES &&
+        (condition->op == OP_EQUAL || condition->op == OP_LESS)) {
+        Mask holds = condition->op == OP_EQUAL ? mask_of((uint32_t)bound, (uint32_t)bound + 1)
+                                               : mask_of(0, (uint32_t)bound);
+        mask_keep(&holds, &active->mask);
+        return holds;
     }
+    return lanes_compare_uniform(condition->op, condition->operands[0]->type, column->lanes->bits,
+                                 bound, active);
+}
+
+static Share share_of(const Active *active, const Mask *holds) {
+    if (!mask_any(holds))
+        return SHARE_NONE;
+    return mask_within(&active->mask, holds) ? SHARE_ALL : SHARE_SOME;
 }
 
 Share frame_test(LaneFrame *frame, const Active *active, const Expr *condition, Test *test) {
+    Machine *machine = frame->machine;
+    size_t used = machine->used;
     test->has_undefined = false;
-    if (test_lane_number(frame, condition, &test->holds)) {
-        mask_keep(&test->holds, &active->mask);
-    } else {
-        size_t used = frame->machine->used;
-        const Column *column = frame_evaluate(frame, active, condition, false);
-        frame->machine->used = used;
-        if (column->has_undefined) {
-            test->undefined = column_undefined(column, &active->mask);
-            test->has_undefined = mask_any(&test->undefined);
+    const Column *column;
+    if (op_compares(condition->op) && type_is_integer(condition->operands[0]->type)) {
+        LaneOperation work;
+        evaluate_operands(&work, frame, active, condition, false);
+        if (work.is_varying && !work.in[1]->is_varying && !work.has_marks) {
+            machine->used = used;
+            machine->steps += OPERATION_STEPS + active->end - active->first;
+            test->holds = compare_with_uniform(frame, active, condition, work.in[0],
+                                               work.in[1]->uniform.bits);
+            return share_of(active, &test->holds);
         }
-        if (!column->is_varying)
-            return column->uniform.bits ? SHARE_ALL : SHARE_NONE;
-        test->holds = lanes_equal(column->lanes->bits, 1, active);
+        column = apply(&work);
+    } else {
+        column = frame_evaluate(frame, active, condition, false);
     }
-    if (!mask_any(&test->holds))
-        return SHARE_NONE;
-    return mask_within(&active->mask, &test->holds) ? SHARE_ALL : SHARE_SOME;
+    machine->used = used;
+    if (column->has_undefined) {
+        test->undefined = column_undefined(column, &active->mask);
+        test->has_undefined = mask_any(&test->undefined);
+    }
+    if (!column->is_varying)
+        return column->uniform.bits ? SHARE_ALL : SHARE_NONE;
+    test->holds = lanes_equal(column->lanes->bits, 1, active);
+    return share_of(active, &test->holds);
 }

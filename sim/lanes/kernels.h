@@ -14,12 +14,25 @@ typedef struct Operands {
 bool lanes_apply(const Expr *expr, bool may_wrap, uint64_t *restrict out, const Operands *in,
                  size_t count);
 
+// The same for an operation whose left or right operand is `uniform`. It does only the commonest.
+bool lanes_apply_uniform(const Expr *expr, uint64_t *restrict out, const uint64_t *lanes,
+                         size_t count, uint64_t uniform, bool is_left);
+
 void lanes_fill(uint64_t *out, uint64_t bits, size_t count);
 void lanes_count(uint64_t *out, uint64_t first, size_t count); // first, first + 1, ...
 
 // These work on whole words of the mask, so their arrays are padded to a multiple of 64 lanes.
 void lanes_merge(uint64_t *restrict into, const uint64_t *from, const Active *active);
-Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *active);
+// The active lanes that lie, or do not lie, from `low` up to `high`, counting round past 2^64.
+Mask lanes_between(const uint64_t *lanes, uint64_t low, uint64_t high, bool is_negated,
+                   const Active *active);
+// The active lanes that, on the left of this comparison of integers, make it hold.
+Mask lanes_compare_uniform(Op op, Type type, const uint64_t *lanes, uint64_t uniform,
+                           const Active *active);
+
+static inline Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *active) {
+    return lanes_between(lanes, bits, bits, false, active);
+}
 
 typedef enum Fit { FIT_NONE, FIT_SCATTERED, FIT_IN_A_ROW } Fit;
 

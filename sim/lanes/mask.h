@@ -106,15 +106,23 @@ static inline uint32_t mask_count(const Mask *mask) {
 #define mask_each_range(range, mask)                                                               \
     for (LaneRange range = mask_range(mask, 0); range.first < MAX_LANES;                           \
          range = mask_range(mask, range.end))
+
+// It stops at `limit`, past which the mask has no lanes, and so does not search the empty rest.
+#define mask_each_range_below(range, mask, limit)                                                  \
+    for (LaneRange range = mask_range(mask, 0); range.first < MAX_LANES;                           \
+         range = mask_range(mask, range.end < (limit) ? range.end : MAX_LANES))
+
+#define active_each_range(range, active)                                                           \
+    mask_each_range_below (range, &(active)->mask, (active)->end)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Sets `first` and `end` from the mask. False if that is empty.
 static inline bool active_measure(Active *active) {
-    uint32_t words = MASK_WORDS;
-    while (words && !active->mask.words[words - 1])
-        words--;
-    if (!words)
+    if (!mask_any(&active->mask))
         return false;
+    uint32_t words = MASK_WORDS;
+    while (!active->mask.words[words - 1])
+        words--;
     active->first = mask_first(&active->mask);
     active->end = 64 * words - (uint32_t)__builtin_clzll(active->mask.words[words - 1]);
     return true;

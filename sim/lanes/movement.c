@@ -19,15 +19,16 @@ VECTORIZED void lanes_merge(uint64_t *restrict into, const uint64_t *from, const
     }
 }
 
-VECTORIZED Mask lanes_equal(const uint64_t *lanes, uint64_t bits, const Active *active) {
-    Mask equal = {0};
+VECTORIZED Mask lanes_between(const uint64_t *lanes, uint64_t low, uint64_t high, bool is_negated,
+                              const Active *active) {
+    Mask found = {0};
     for (size_t first = active->first & ~63U; first < active->end; first += 64) {
         uint64_t word = 0;
         for (uint64_t i = 0; i < 64; i++)
-            word |= (uint64_t)(lanes[first + i] == bits) << i;
-        equal.words[first / 64] = word & active->mask.words[first / 64];
+            word |= (uint64_t)(lanes[first + i] - low <= high - low) << i;
+        found.words[first / 64] = (is_negated ? ~word : word) & active->mask.words[first / 64];
     }
-    return equal;
+    return found;
 }
 
 VECTORIZED Fit lanes_fit(const uint64_t *offsets, size_t count, Limits limits) {

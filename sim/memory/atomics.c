@@ -17,7 +17,7 @@ static void update(MemoryOp *op, const Memory *memory, uint32_t lane) {
     Engine *engine = op->engine;
     int64_t at = (int64_t)op->offsets[lane];
     uint64_t value = column_bits(op->values[0], lane);
-    uint64_t expected = op->values[1] ? column_bits(op->values[1], lane) : 0;
+    uint64_t expected = op->stmt->atomic.expected ? column_bits(op->values[1], lane) : 0;
     if (engine->mode.work_queue && memory->buffer->space == SPACE_GLOBAL) {
         array_push(engine->arena, &engine->memory.deferred,
                    {(uint32_t)op->team->block->index, memory->id, op->stmt, at, value, expected});

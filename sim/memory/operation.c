@@ -5,16 +5,18 @@ enum { LANE_STEPS = 8 };
 void memory_op_open(MemoryOp *op, Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     assert(stmt->effects->accesses.count == 1);
     const MemoryAccess *access = stmt->effects->accesses.items;
-    unsigned element = type_size(access->type);
-    *op = (MemoryOp){engine,
-                     team,
-                     stmt,
-                     team_accessor(engine, team),
-                     {engine->run, &op->accessor, .use = access->kind},
-                     {access, access->unit},
-                     access->type,
-                     element,
-                     .width = access->unit / element};
+    // Field by field: zeroing the arrays would cost a tenth of a short access.
+    op->engine = engine;
+    op->team = team;
+    op->stmt = stmt;
+    op->accessor = team_accessor(engine, team);
+    op->context = (AccessContext){engine->run, &op->accessor, .use = access->kind};
+    op->operand = (AddressOperand){access, access->unit};
+    op->type = access->type;
+    op->element = type_size(access->type);
+    op->width = access->unit >> __builtin_ctz(op->element);
+    op->has_results = op->has_undefined_values = false;
+    op->counted = NULL;
 }
 
 // A load from a bad address gives 0. To see where that goes, a further run makes it undefined.
@@ -35,7 +37,7 @@ void memory_op_serve(MemoryOp *op, ServeLanes *serve) {
     bool is_plain = !pointer->has_boxed && !pointer->has_undefined;
     Allocation *allocation = is_plain ? team_allocation(engine, op->team, &pointer->uniform) : NULL;
     int64_t last = allocation ? allocation->memory->size - op->operand.bytes : -1;
-    mask_each_range(lanes, &simt->active.mask) {
+    active_each_range (lanes, &simt->active) {
         engine->machine.steps += (uint64_t)LANE_STEPS * (lanes.end - lanes.first);
         Fit fit =
             last < 0
@@ -54,7 +56,7 @@ void memory_op_serve(MemoryOp *op, ServeLanes *serve) {
                 check_address(engine, &op->operand, column_get(pointer, TYPE_POINTER, lane), lane);
             if (own)
                 serve(op, own, (LaneRange){lane, lane + 1});
-            for (unsigned part = 0; !own && part < op->width && op->results[part]; part++)
+            for (unsigned part = 0; !own && op->has_results && part < op->width; part++)
                 leave_out(op, part, lane);
         }
     }
@@ -62,6 +64,7 @@ void memory_op_serve(MemoryOp *op, ServeLanes *serve) {
 
 void memory_op_open_results(MemoryOp *op) {
     Machine *machine = &op->engine->machine;
+    op->has_results = true;
     for (unsigned part = 0; part < op->width; part++) {
         op->results[part] = machine_temporary(machine);
         column_open(op->results[part], &machine->pool);

@@ -15,6 +15,7 @@ typedef struct MemoryOp {
     unsigned element, width; // the bytes of an element, and how many a lane takes
     const uint64_t *offsets; // by lane
     bool is_in_a_row;        // those of the lanes that are being served
+    bool has_results;
     Column *results[MAX_VECTOR_WIDTH];
     const Expr *const *value_exprs;
     const Column *values[MAX_VECTOR_WIDTH];

@@ -32,14 +32,15 @@ void team_clocks_free(TeamClocks *clocks) {
 }
 
 void team_clocks_release(const TeamClocks *clocks, const Mask *lanes, Time now, Clock **into) {
-    uint32_t next = mask_first(lanes);
-    array_each (clock_class, clocks)
-        if (next < clock_class->end) {
+    uint32_t next = 0;
+    array_each (clock_class, clocks) {
+        next = next > clock_class->first ? next : mask_find(lanes, clock_class->first, true);
+        if (next < clock_class->end)
             clock_join(into, clock_class->clock);
-            next = mask_find(lanes, clock_class->end, true);
-        }
-    mask_each_range(range, lanes) clock_learn(
-        into, (Segment){clocks->first + range.first, clocks->first + range.end, now, now});
+    }
+    mask_each_range_below (range, lanes, clocks->size)
+        clock_learn(into,
+                    (Segment){clocks->first + range.first, clocks->first + range.end, now, now});
 }
 
 // Adds a clock class to the spare list, which holds `*count` so far.

@@ -3,7 +3,7 @@
 #include "sim/lanes/evaluate.h"
 #include "tests/sim/harness.h"
 
-enum { LANES = 128, TREES = 6000, VARIABLES_OF_A_TYPE = 2 };
+enum { LANES = 128, TREES = 20000, VARIABLES_OF_A_TYPE = 2 };
 
 typedef struct Bench {
     uint64_t rolls;
@@ -55,7 +55,7 @@ static Op choose_op(Bench *bench, Type type) {
 
 static const Expr *grow(Bench *bench, Type type, unsigned depth) {
     static const Type compared[] = {TYPE_I32, TYPE_U32, TYPE_I64, TYPE_U64, TYPE_F32, TYPE_F64};
-    if (!depth && roll(bench, 4) == 0)
+    if (!depth && roll(bench, 3) == 0)
         return build_constant(&bench->builder, type, awkward_bits(bench, type), (Span){0});
     if (!depth)
         return build_read(&bench->builder,
@@ -92,8 +92,12 @@ static void fill_variables(Bench *bench) {
         Type type = spec->variables.items[id].type;
         Column *column = frame_variable(&bench->frame, id);
         column_open(column, &bench->machine.pool);
+        // One awkward lane sends all to the general loops, so half the columns lie close together.
+        bool is_close = type_is_integer(type) && roll(bench, 2);
+        uint64_t first = awkward_bits(bench, type);
         for (uint32_t lane = 0; lane < LANES; lane++) {
-            Value value = value_from_bits(type, awkward_bits(bench, type));
+            Value value = value_from_bits(type, is_close ? integer_cut(type, first + roll(bench, 9))
+                                                         : awkward_bits(bench, type));
             value.is_undefined = id % 2 && roll(bench, 50) == 0;
             column_set(column, &bench->machine.pool, type, lane, value);
         }
