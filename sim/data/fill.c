@@ -27,7 +27,7 @@ store_words(RandomKind kind, RandomWord key, int64_t first, int64_t end, uint8_t
     }
 }
 
-static void store_random(RandomKind kind, RandomWord key, Range span, uint8_t *bytes) {
+VECTORIZED static void store_random(RandomKind kind, RandomWord key, Range span, uint8_t *bytes) {
     int64_t first = span.first / WORD_BYTES, end = span.end / WORD_BYTES;
     switch (kind) {
     case RANDOM_BITS: store_words(RANDOM_BITS, key, first, end, bytes); break;

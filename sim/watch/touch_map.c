@@ -1,6 +1,10 @@
 #include "sim/watch/touch_map.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+// A search skips this many words at a time.
+enum { STRIDE_WORDS = 8 };
 
 bool touch_map_open(TouchMap *touch_map, int64_t size) {
     size_t words = (size_t)size / 64 + 1;
@@ -43,14 +47,29 @@ bool touch_map_add_words(TouchMap *touch_map, Range bytes) {
     if (first == last)
         return add_word(touch_map, first, head & tail);
     uint64_t repeated = add_word(touch_map, first, head) | add_word(touch_map, last, tail);
+    uint64_t *once = touch_map->once, earlier = 0;
     for (int64_t word = first + 1; word < last; word++)
-        repeated |= add_word(touch_map, word, ~0ULL);
-    return repeated;
+        earlier |= once[word];
+    for (int64_t word = first + 1; earlier && word < last; word++)
+        touch_map->again[word] |= once[word];
+    memset(once + first + 1, 0xff, (size_t)(last - first - 1) * sizeof *once);
+    return repeated | earlier;
+}
+
+static bool are_all(const uint64_t words[STRIDE_WORDS], uint64_t word) {
+    uint64_t differences = 0;
+    for (int i = 0; i < STRIDE_WORDS; i++)
+        differences |= words[i] ^ word;
+    return !differences;
 }
 
 static int64_t find_bit(const uint64_t *words, Range bytes, bool is_set) {
     uint64_t wanted = ~0ULL << (bytes.first & 63), flip = is_set ? 0 : ~0ULL;
     for (int64_t word = bytes.first >> 6; word << 6 < bytes.end; word++, wanted = ~0ULL) {
+        while ((word + STRIDE_WORDS) << 6 < bytes.end && are_all(words + word, flip)) {
+            word += STRIDE_WORDS;
+            wanted = ~0ULL;
+        }
         uint64_t found = (words[word] ^ flip) & wanted;
         if (found) {
             int64_t byte = (word << 6) + __builtin_ctzll(found);
