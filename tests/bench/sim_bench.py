@@ -92,7 +92,7 @@ def simulate_warm(bench: Bench, spec: Path) -> Measurement:
 
 def beside_tritons_interpreter(bench: Bench) -> None:
     """The interpreter is timed for its launch alone, without starting Python."""
-    for name, speedup in (("add", 30), ("softmax", 10)):
+    for name, speedup in (("add", 30), ("softmax", 10), ("matmul", 5)):
         ours = simulate_warm(bench, KERNELS / f"triton_{name}.yaml")
         done = subprocess.run(
             [sys.executable, KERNELS / "kernels.py", name],
@@ -111,6 +111,7 @@ def beside_tritons_interpreter(bench: Bench) -> None:
             at_least=speedup,
             detail=f"{ours} against {peer:.2f} s",
         )
+        bench.row(f"Triton {name}: memory", ours.megabytes, "MB", at_most=1024)
 
 
 def compare(

@@ -26,6 +26,19 @@ def softmax(y, x, cols, BLOCK: tl.constexpr):
     tl.store(y + at, powers / tl.sum(powers, axis=0), mask=inside)
 
 
+@triton.jit
+def matmul(c, a, b, n, TILE: tl.constexpr, DEPTH: tl.constexpr):
+    row = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
+    col = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for at in range(0, n, DEPTH):
+        depth = at + tl.arange(0, DEPTH)
+        left = tl.load(a + row * n + depth[None, :], mask=(row < n) & (depth[None, :] < n), other=0)
+        right = tl.load(b + depth[:, None] * n + col, mask=(col < n) & (depth[:, None] < n), other=0)
+        total = tl.dot(left, right, total)
+    tl.store(c + row * n + col, total.to(tl.float16), mask=(row < n) & (col < n))
+
+
 def interpret(name: str) -> float:
     """Passes plain pointers, so that it needs no torch."""
     import numpy as np
@@ -33,7 +46,9 @@ def interpret(name: str) -> float:
 
     count = 1 << 22
     arrays = np.random.default_rng(0).random((3, count), np.float32)
-    pointer = tl.pointer_type(tl.float32)
+    is_half = name == "matmul"
+    arrays = arrays.astype(np.float16) if is_half else arrays
+    pointer = tl.pointer_type(tl.float16 if is_half else tl.float32)
     x, y, z = (
         tl.tensor(TensorHandle(np.array([row.ctypes.data], np.uint64), pointer), pointer)
         for row in arrays
@@ -41,6 +56,8 @@ def interpret(name: str) -> float:
     started = time.perf_counter()
     if name == "add":
         add[(count // 1024,)](z, x, y, count, BLOCK=1024)
+    elif name == "matmul":
+        matmul[(8, 8)](z, x, y, tl.constexpr(512), TILE=64, DEPTH=32)
     else:
         softmax[(1024,)](y, x, 4096, BLOCK=4096)
     return time.perf_counter() - started
