@@ -18,6 +18,7 @@ class Clone(Case):
         self.write("project/specs/b.yaml", self.read(FIXED))
         self.env = NO_GPU | {
             "SLICEPROOF_GIT": ROOT.as_uri(),
+            "CMAKE_BUILD_TYPE": "None",  # unoptimized, it builds in a third of the time
             "RUNNER_TEMP": str(self.folder),
             "GITHUB_PATH": str(self.folder / "path"),
         }

@@ -7,6 +7,8 @@ import unittest
 from harness import IS_SANITIZED, ROOT, Case, header, statuses, violations
 
 SPECS = sorted(path.relative_to(ROOT) for path in ROOT.glob("specs/**/*.yaml"))
+# The plain build has run them all. An odd step takes broken and fixed ones alike.
+SPECS = SPECS[::5] if IS_SANITIZED else SPECS
 LAUNCH_CHECKS = {"limits", "padding", "roles", "registers", "assert"}
 # A right spec must show each check that its text calls for.
 PROVABLE = {

@@ -15,8 +15,12 @@ static void compiles_cleanly(Arena *arena, const char *path) {
         fail_msg("%s: %s", path, report.notes.count ? report.notes.items[0] : report.error.message);
 }
 
-// The other specs of arithmetic differ only in their type.
+// The other specs of arithmetic differ only in their type. NVRTC is slow on ASan's heap, and none
+// of its time goes to sanitized code.
 static void every_feature_compiles(void **state) {
+#ifdef SLICEPROOF_SANITIZE
+    skip();
+#endif
     each_file(*state, "tests/gpu/specs/{arithmetic_bf16,atomics,[!a]*}.yaml", compiles_cleanly);
 }
 

@@ -174,8 +174,3 @@ int pick(uint64_t *seed, int low, int high) {
     *seed = hash_mix(*seed, 0x9e3779b9);
     return low + (int)((*seed >> 16) % (uint64_t)(high - low + 1));
 }
-
-int seed_count(int usual) {
-    const char *count = getenv("SLICEPROOF_SEEDS");
-    return count ? (int)strtol(count, NULL, 10) : usual;
-}

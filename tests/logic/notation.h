@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "tests/seeds.h"
 #include "verify/solve/logic/solver.h"
 
 typedef struct Binding {
@@ -34,5 +35,3 @@ const Formula *formula_of(Notation *notation, const char *text);
 
 // A seeded number from `low` to `high`.
 int pick(uint64_t *seed, int low, int high);
-// How many seeds a random test tries: `usual`, unless SLICEPROOF_SEEDS says otherwise.
-int seed_count(int usual);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "model/numerics/random.h"
+#include "tests/seeds.h"
 
 typedef struct Dice {
     uint64_t seed, throws;
@@ -16,10 +17,4 @@ static inline uint64_t dice_bits(Dice *dice) {
 
 static inline unsigned dice_below(Dice *dice, size_t bound) {
     return (unsigned)(dice_bits(dice) % bound);
-}
-
-// How many seeds a test tries: `usual`, unless SLICEPROOF_SEEDS asks for a longer run.
-static inline uint64_t seed_count(uint64_t usual) {
-    const char *asked = getenv("SLICEPROOF_SEEDS");
-    return asked ? strtoull(asked, NULL, 10) : usual;
 }

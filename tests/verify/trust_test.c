@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "sim/sim.h"
+#include "tests/seeds.h"
 #include "tests/verify/fixture.h"
 #include "tests/verify/random_spec.h"
 
@@ -197,7 +198,8 @@ static void no_answer_is_wrong(void **state) {
     Strings originals = files_matching(*state, "tests/verify/kernels/*.yaml");
     array_each (original, &originals)
         *original = file_text(*state, *original);
-    unsigned first = setting("TRUST_FIRST", 0), count = setting("TRUST_SPECS", DEFAULT_SPECS);
+    unsigned first = setting("TRUST_FIRST", 0),
+             count = setting("TRUST_SPECS", DEFAULT_SPECS / SEED_DIVISOR);
     Score score = {0};
     for (unsigned seed = first; seed < first + count; seed++) {
         Arena *arena = arena_new();
