@@ -9,6 +9,8 @@ typedef struct SimOptions {
     Control control;
     // Checks only what `verify` proves, as fast as it can: for confirming a counterexample.
     bool provable_only;
+    // Once it has a race or a deadlock, it looks for no schedule under which the output is wrong.
+    bool stops_at_fault;
     bool keeps_contents; // for sim_contents()
     bool keeps_history;  // for sim_events()
     uint64_t step_limit; // steps after which what is left is unknown; 0 limits each block instead

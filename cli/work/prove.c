@@ -35,7 +35,7 @@ static void simulate(void *simulator, const Spec *spec, const Case *at, const Co
     SpecAtCaseList points = spec_for_case(examiner->outcome->arena, spec, at, control, &(Error){0});
     array_each (point, &points) {
         Report found = {.arena = report->arena};
-        SimOptions running = {*control, .step_limit = steps};
+        SimOptions running = {*control, .stops_at_fault = true, .step_limit = steps};
         SimRun *run = sim_run(point->spec, &point->at, &running, &found);
         if (run)
             sim_run_free(run);

@@ -84,7 +84,8 @@ static bool adopt(const SimRun *run, const Report *found, Check check, uint64_t 
 }
 
 void search_schedules(const SimRun *run, bool wants_any) {
-    bool wants_result = has_expectation(run->spec) && !breaks(run->report, CHECK_RESULT);
+    bool wants_result = has_expectation(run->spec) && !breaks(run->report, CHECK_RESULT) &&
+                        (wants_any || !run->options.stops_at_fault);
     SimOptions options = search_quiet_options(run);
     uint64_t spent = 0, plain_steps = run->engine->machine.steps;
     options.step_limit = SLOWDOWN * plain_steps + SPARE_STEPS;

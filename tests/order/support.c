@@ -7,7 +7,8 @@
 void simulate_case(void *unused, const Spec *spec, const Case *at, const Control *control,
                    uint64_t steps, Report *report) {
     (void)unused;
-    SimRun *run = sim_run(spec, at, &(SimOptions){*control, .step_limit = steps}, report);
+    SimRun *run = sim_run(
+        spec, at, &(SimOptions){*control, .stops_at_fault = true, .step_limit = steps}, report);
     if (run)
         sim_run_free(run);
 }
