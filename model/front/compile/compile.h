@@ -57,6 +57,12 @@ struct Layout {
     Fields fields;
 };
 
+// How Triton encodes the tensor map of a descriptor. It may move a block as several boxes.
+typedef struct MapEncoding {
+    unsigned swizzle;
+    ARRAY(int64_t) box; // innermost first
+} MapEncoding;
+
 // One instance of the kernel. The caller fills in its name.
 typedef struct Build {
     // CUDA: the kernel with its template arguments. PTX: the entry. Triton: from triton_variant().
@@ -70,6 +76,8 @@ typedef struct Build {
     int64_t threads, dynamic_shared;  // from here on, Triton only
     int64_t cluster_blocks;
     bool is_cooperative, is_dependent;
+    int64_t scratch_bytes;   // of global memory, for each block
+    ARRAY(MapEncoding) maps; // by descriptor among the arguments; none where the target has no TMA
 } Build;
 
 // A proof reads a less optimized build of a CUDA file, whose loops keep their shape.
@@ -140,15 +148,18 @@ typedef struct TritonFunction {
     Strings notes; // what had to be guessed in order to load it
 } TritonFunction;
 
-// How one parameter or option is compiled.
-typedef struct TritonBinding {
-    const char *name;
+typedef struct TritonBinding TritonBinding;
+typedef ARRAY(TritonBinding) TritonBindings;
+
+// How one parameter, item of a tuple or option is compiled.
+struct TritonBinding {
+    const char *name;  // NULL for an item, unless its tuple is a named one
     const char *type;  // such as "*fp16"; NULL for a constant
     const char *value; // a constant's, as a Python expression; NULL for its default
     bool is_multiple_of_16;
-} TritonBinding;
-
-typedef ARRAY(TritonBinding) TritonBindings;
+    bool is_tuple;
+    TritonBindings items;
+};
 
 bool triton_describe(Compilation *compilation, TritonFunction *function, const Control *control,
                      Error *error);

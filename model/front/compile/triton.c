@@ -84,12 +84,18 @@ bool triton_describe(Compilation *compilation, TritonFunction *function, const C
     return session_end(&session);
 }
 
+static json_t *binding_to_json(const TritonBinding *binding) {
+    json_t *items = binding->is_tuple ? json_array() : NULL;
+    array_each (item, &binding->items)
+        json_array_append_new(items, binding_to_json(item));
+    return json_pack("{ss*ss*ss*sbso*}", "name", binding->name, "type", binding->type, "value",
+                     binding->value, "aligned", binding->is_multiple_of_16, "items", items);
+}
+
 static json_t *bindings_to_json(const TritonBindings *bindings) {
     json_t *object = json_object();
     array_each (binding, bindings)
-        json_object_set_new(object, binding->name,
-                            json_pack("{ss*ss*sb}", "type", binding->type, "value", binding->value,
-                                      "aligned", binding->is_multiple_of_16));
+        json_object_set_new(object, binding->name, binding_to_json(binding));
     return object;
 }
 
@@ -102,6 +108,16 @@ const char *triton_variant(Arena *arena, const TritonBindings *parameters,
     json_dumpb(variant, text, size, JSON_COMPACT);
     json_decref(variant);
     return text;
+}
+
+static void read_maps(Arena *arena, const json_t *maps, Build *build) {
+    for (size_t i = 0; i < json_array_size(maps); i++) {
+        const json_t *one = json_array_get(maps, i), *box = json_object_get(one, "box");
+        MapEncoding map = {.swizzle = (unsigned)result_integer(one, "swizzle")};
+        for (size_t axis = 0; axis < json_array_size(box); axis++)
+            array_push(arena, &map.box, json_integer_value(json_array_get(box, axis)));
+        array_push(arena, &build->maps, map);
+    }
 }
 
 void triton_build(Session *session, Build builds[], size_t count) {
@@ -121,6 +137,8 @@ void triton_build(Session *session, Build builds[], size_t count) {
                             .dynamic_shared = result_integer(result, "shared"),
                             .cluster_blocks = result_integer(result, "blocks"),
                             .is_cooperative = result_flag(result, "cooperative"),
-                            .is_dependent = result_flag(result, "dependent")};
+                            .is_dependent = result_flag(result, "dependent"),
+                            .scratch_bytes = result_integer(result, "scratch")};
+        read_maps(session->compilation->arena, json_object_get(result, "maps"), &builds[i]);
     }
 }

@@ -10,6 +10,8 @@ import subprocess
 import sys
 import sysconfig
 import traceback
+from collections import namedtuple
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,12 @@ from triton.compiler import ASTSource, CompilationError, make_backend
 from triton.runtime.jit import JITFunction
 
 Json = dict[str, Any]
+
+# Triton hashes its whole library for its cache's keys, which takes longer than compiling a kernel.
+# That cache does not outlive this run.
+triton.runtime.cache.triton_key = lambda: triton.__version__
+
+SWIZZLE_BYTES = (0, 32, 64, 128)  # by CUtensorMapSwizzle
 
 
 def find_kernel(module: slicing.Module, name: str) -> Any:
@@ -112,27 +120,45 @@ def count_registers(cubin: bytes) -> int:
     return max(map(int, re.findall(r"REG:(\d+)", usage)))
 
 
-def build(kernel: Any, module: slicing.Module, variant: Json, architecture: int) -> Json:
-    signature, constants, attributes = {}, {}, {}
-    for place, parameter in enumerate(kernel.params):
-        binding = variant["parameters"][parameter.name]
-        signature[parameter.name] = binding.get("type", "constexpr")
+@dataclass
+class Binder:
+    """What Triton lists beside a signature, by the path to a parameter or a tuple's item."""
+
+    module: slicing.Module
+    constants: dict[tuple[int, ...], Any] = field(default_factory=dict)
+    attributes: dict[tuple[int, ...], Any] = field(default_factory=dict)
+
+    def type_of(self, binding: Json, path: tuple[int, ...], default: Any = None) -> Any:
+        if "items" in binding:
+            items = binding["items"]
+            types = [self.type_of(item, (*path, place)) for place, item in enumerate(items)]
+            names = [item["name"] for item in items if "name" in item]
+            return namedtuple("fields", names)(*types) if names else tuple(types)
         if "value" in binding:
-            constants[parameter.name] = module.evaluate(binding["value"])
+            self.constants[path] = self.module.evaluate(binding["value"])
         elif "type" not in binding:
-            constants[parameter.name] = parameter.default
+            self.constants[path] = default
         elif binding["aligned"]:
-            attributes[(place,)] = [["tt.divisibility", 16]]
+            self.attributes[path] = [["tt.divisibility", 16]]
+        return binding.get("type", "constexpr")
+
+
+def build(kernel: Any, module: slicing.Module, variant: Json, architecture: int) -> Json:
+    binder = Binder(module)
+    signature = {
+        p.name: binder.type_of(variant["parameters"][p.name], (place,), p.default)
+        for place, p in enumerate(kernel.params)
+    }
     target = GPUTarget("cuda", architecture, 32)
     options = {name: ast.literal_eval(one["value"]) for name, one in variant["options"].items()}
     known = vars(make_backend(target).parse_options({}))
     if unknown := options.keys() - known.keys():
         sys.exit(f"there is no option '{min(unknown)}'; the options are {', '.join(known)}")
-    source = ASTSource(kernel, signature, constants, attributes)
+    source = ASTSource(kernel, signature, binder.constants, binder.attributes)
     compiled = triton.compile(source, target, {"debug": bool(kernel.debug), **options})
     facts = compiled.metadata
-    if facts.global_scratch_size or facts.profile_scratch_size:
-        sys.exit("sliceproof cannot yet launch a kernel that needs Triton's scratch memory")
+    if facts.profile_scratch_size:
+        sys.exit("a kernel that is instrumented for profiling cannot be checked")
     flags = [f"sm_{architecture}", *(f"{name}={value!r}" for name, value in options.items())]
     return {
         "ptx": compiled.asm["ptx"],
@@ -144,6 +170,11 @@ def build(kernel: Any, module: slicing.Module, variant: Json, architecture: int)
         "blocks": facts.num_ctas,
         "cooperative": bool(facts.launch_cooperative_grid),
         "dependent": bool(facts.launch_pdl),
+        "scratch": facts.global_scratch_size,
+        "maps": [
+            {"swizzle": SWIZZLE_BYTES[one["swizzle"]], "box": one["block_size"][::-1]}
+            for one in facts.tensordesc_meta or []
+        ],
     }
 
 

@@ -1,7 +1,7 @@
 // Fits the spec's arguments to a kernel's parameters, as pieces at byte offsets.
 #include "model/front/spec/compiled/compiled.h"
 
-enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGN = 64 };
+enum { TENSOR_MAP_ALIGN = 64 };
 
 typedef struct Binder {
     Loader *loader;
@@ -14,11 +14,7 @@ static void add_piece(const Binder *binder, uint32_t offset, const Expr *value) 
 }
 
 static void add_tensor_map(const Binder *binder, uint32_t offset, const Argument *map) {
-    Instance *instance = binder->instance;
-    TensorMapArgument placed = {instance->compiled->arguments.count - 1, offset, map->value,
-                                *map->tensor};
-    array_push(binder->loader->arena, &instance->launch.tensor_maps, placed);
-    array_push(binder->loader->arena, &instance->compiled->tensor_maps, placed);
+    tensor_map_place(binder->loader->arena, binder->instance, offset, map->value, map->tensor);
 }
 
 static const char *kind_of(const Argument *argument) {

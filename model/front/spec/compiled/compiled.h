@@ -22,12 +22,17 @@ struct Argument {
     Arguments items;
 };
 
-// One parameter or option of a Triton kernel, and the selectors that decide how it is compiled.
-typedef struct TritonSlot {
+typedef struct TritonSlot TritonSlot;
+
+// One parameter, item of a tuple or option of a Triton kernel, and the selectors that decide how it
+// is compiled.
+struct TritonSlot {
     TritonBinding binding;
     Argument argument;                            // if it is passed at run time
     size_t constant, is_null, is_one, is_aligned; // each NO_SELECTOR where it has none
-} TritonSlot;
+    size_t block[MAX_TENSOR_DIMENSIONS];          // a descriptor's shape, innermost first
+    ARRAY(TritonSlot) items;                      // a tuple's
+};
 
 #define NO_SELECTOR SIZE_MAX
 
@@ -73,7 +78,12 @@ const Expr *fact_is_null_pointer(Parser *p, const Expr *pointer);
 const Expr *fact_is_aligned_to_16(Parser *p, const Expr *pointer); // wherever its buffer may lie
 
 // tensor_maps.c
+enum { TENSOR_MAP_BYTES = 128 };
+
 void read_tensor_maps(Kernel *kernel);
+// The map lies at this offset in the instance's last argument so far.
+void tensor_map_place(Arena *arena, Instance *instance, uint32_t offset, const Expr *base,
+                      const TensorBox *box);
 
 // arguments.c
 // The fields of base classes count as the struct's own, and so may those of a member with no name.
@@ -103,6 +113,10 @@ const char *name_cuda_instance(const Kernel *kernel, const uint64_t *selected);
 // triton.c
 void read_triton_slots(Kernel *kernel);
 const char *name_triton_instance(const Kernel *kernel, const uint64_t *selected);
+TritonBinding triton_binding_of(const Kernel *kernel, const TritonSlot *slot,
+                                const uint64_t *selected);
+
+// triton_launcher.c
 void bind_triton_arguments(Kernel *kernel, Instance *instance);
 
 // kernel.c

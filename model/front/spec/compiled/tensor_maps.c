@@ -5,7 +5,10 @@
 #include "model/front/spec/compiled/compiled.h"
 #include "model/launch/formula.h"
 
-enum { GRANULE = 16, MAX_BOX = 256, SIZE_BITS = 32, STRIDE_BITS = 40 };
+enum { GRANULE = 16, MAX_BOX = 256, STRIDE_BITS = 40 };
+
+// Triton passes a size as an int too, and cuts a block into boxes that the driver takes.
+enum { TRITON_MAX_BLOCK = 1 << 20, TRITON_MAX_SIZE = INT32_MAX };
 
 static void read_list(Loader *loader, const Node *node, const char *key, size_t wanted,
                       const Expr *values[]) {
@@ -33,15 +36,24 @@ static const Expr *extent_of(Loader *loader, const TensorBox *box, Span span) {
     return loader_settle(loader, extent);
 }
 
-static void require_dimension(Rules *rules, const TensorBox *box, unsigned i, const char *name) {
-    Arena *arena = rules->builder->arena;
+static int64_t longest_side(const Loader *loader) {
+    return is_triton(loader) ? TRITON_MAX_BLOCK : MAX_BOX;
+}
+
+static void require_dimension(Loader *loader, Rules *rules, const TensorBox *box, unsigned i,
+                              const char *name) {
+    Arena *arena = loader->arena;
     const Expr *size = box->sizes[i], *stride = box->strides[i], *side = box->box[i];
     assert(size && side);
-    rule_require(rules, size->span, rule_within(rules, size, 1, INT64_C(1) << SIZE_BITS),
-                 arena_format(arena, "%s has a size of {}, outside 1 to 2^%d", name, SIZE_BITS),
-                 NULL, size);
-    rule_require(rules, side->span, rule_within(rules, side, 1, MAX_BOX),
-                 arena_format(arena, "%s has a box side of {}, outside 1 to %d", name, MAX_BOX),
+    rule_require(
+        rules, size->span,
+        rule_within(rules, size, 1, is_triton(loader) ? TRITON_MAX_SIZE : INT64_C(1) << 32),
+        arena_format(arena, "%s has a size of {}, outside 1 to %s", name,
+                     is_triton(loader) ? "2^31 - 1" : "2^32"),
+        NULL, size);
+    rule_require(rules, side->span, rule_within(rules, side, 1, longest_side(loader)),
+                 arena_format(arena, "%s has a box side of {}, outside 1 to %jd", name,
+                              (intmax_t)longest_side(loader)),
                  NULL, side);
     if (!stride)
         return;
@@ -61,8 +73,8 @@ static void require_valid(Loader *loader, const Argument *map, const Target *tar
     Arena *arena = loader->arena;
     Rules *rules = &(Rules){&loader->p->builder, CHECK_LIMITS, target->name, NULL};
     const char *name = arena_format(arena, "the tensor map '%s'", box->name);
-    rule_require(rules, map->span,
-                 c_integer(loader->p, TYPE_BOOL, architecture_of(target) >= 90, map->span),
+    bool is_supported = architecture_of(target) >= 90 || is_triton(loader);
+    rule_require(rules, map->span, c_integer(loader->p, TYPE_BOOL, is_supported, map->span),
                  "a tensor map needs sm_90 or later", NULL);
     const Expr *is_aligned = fact_is_aligned_to_16(loader->p, map->value);
     rule_require(
@@ -70,15 +82,15 @@ static void require_valid(Loader *loader, const Argument *map, const Target *tar
         arena_format(arena, "%s starts at an address that may be no multiple of %d", name, GRANULE),
         NULL);
     for (unsigned i = 0; i < box->dimensions; i++)
-        require_dimension(rules, box, i, name);
-    rule_assume(rules, rule_within(rules, box->box[0], 1, MAX_BOX));
+        require_dimension(loader, rules, box, i, name);
+    rule_assume(rules, rule_within(rules, box->box[0], 1, longest_side(loader)));
     const Expr *row = rule_mul(rules, box->box[0], rule_int(rules, type_size(box->type)));
     rule_require(rules, box->box[0]->span, rule_divides(rules, rule_int(rules, GRANULE), row),
                  arena_format(arena,
                               "a row of the box of %s is {} bytes, which is no multiple of %d",
                               name, GRANULE),
                  NULL, row);
-    if (box->swizzle)
+    if (box->swizzle && !is_triton(loader))
         rule_require(rules, box->box[0]->span, rule_le(rules, row, rule_int(rules, box->swizzle)),
                      arena_format(arena,
                                   "a row of the box of %s is {} bytes, more than its swizzle of %u",
@@ -132,6 +144,13 @@ static void read_map(Kernel *kernel, const Entry *entry) {
     build_into(&p->builder, outer);
     names_set(loader->arena, &kernel->tensor_maps, name,
               arena_copy(loader->arena, &map, 1, sizeof map));
+}
+
+void tensor_map_place(Arena *arena, Instance *instance, uint32_t offset, const Expr *base,
+                      const TensorBox *box) {
+    TensorMapArgument placed = {instance->compiled->arguments.count - 1, offset, base, *box};
+    array_push(arena, &instance->launch.tensor_maps, placed);
+    array_push(arena, &instance->compiled->tensor_maps, placed);
 }
 
 void read_tensor_maps(Kernel *kernel) {

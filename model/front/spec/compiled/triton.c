@@ -58,12 +58,34 @@ static void pass_number(Loader *loader, const TritonParameter *parameter, Triton
         slot->is_aligned = add_fact(loader, fact_is_multiple_of(loader->p, value, DIVISOR), NULL);
 }
 
+static void pass_descriptor(Loader *loader, TritonSlot *slot) {
+    const TensorBox *box = slot->argument.tensor;
+    for (unsigned axis = 0; axis < box->dimensions; axis++)
+        slot->block[axis] = selector_add(loader, (Selector){.value = box->box[axis]});
+}
+
+static void pass(Loader *loader, const TritonParameter *parameter, const Argument *argument,
+                 TritonSlot *slot);
+
+// Triton specializes every item, whatever the parameter says.
+static void pass_tuple(Loader *loader, const TritonParameter *parameter, TritonSlot *slot) {
+    const TritonParameter plain = {parameter->name, .specializes_on_one = true,
+                                   .specializes_on_alignment = true};
+    slot->binding.is_tuple = true;
+    array_each (item, &slot->argument.items) {
+        TritonSlot inner = new_slot(item->key ? item->key->text : NULL);
+        pass(loader, &plain, item, &inner);
+        array_push(loader->arena, &slot->items, inner);
+    }
+}
+
 static void pass(Loader *loader, const TritonParameter *parameter, const Argument *argument,
                  TritonSlot *slot) {
     slot->argument = *argument;
-    if (!argument->value || argument->tensor)
-        c_fail(loader->p, argument->span,
-               "an argument of a Triton kernel is a number or a pointer");
+    if (!argument->value)
+        pass_tuple(loader, parameter, slot);
+    else if (argument->tensor)
+        pass_descriptor(loader, slot);
     else if (argument->value->type == TYPE_POINTER)
         pass_pointer(loader, parameter, slot);
     else
@@ -188,10 +210,27 @@ static bool is_set(const uint64_t *selected, size_t selector) {
     return selector != NO_SELECTOR && selected[selector];
 }
 
-static TritonBinding binding_of(const Kernel *kernel, const TritonSlot *slot,
+// Such as "tensordesc<fp16[128, 64]>", with the outermost side first.
+static const char *descriptor_type(Loader *loader, const TritonSlot *slot,
+                                   const uint64_t *selected) {
+    const TensorBox *box = slot->argument.tensor;
+    Text text = {.arena = loader->arena};
+    text_add(&text, "tensordesc<%s[", triton_names[box->type]);
+    for (unsigned axis = box->dimensions; axis-- > 0;)
+        text_add(&text, "%s%s", selector_text(loader, selected, slot->block[axis]),
+                 axis ? ", " : "]>");
+    return text_string(&text);
+}
+
+TritonBinding triton_binding_of(const Kernel *kernel, const TritonSlot *slot,
                                 const uint64_t *selected) {
     TritonBinding binding = slot->binding;
-    if (slot->constant != NO_SELECTOR)
+    array_each (item, &slot->items)
+        array_push(kernel->loader->arena, &binding.items,
+                   triton_binding_of(kernel, item, selected));
+    if (slot->argument.tensor)
+        binding.type = descriptor_type(kernel->loader, slot, selected);
+    else if (slot->constant != NO_SELECTOR)
         binding.value = selector_text(kernel->loader, selected, slot->constant);
     else if (is_set(selected, slot->is_null) || is_set(selected, slot->is_one))
         binding =
@@ -205,28 +244,8 @@ const char *name_triton_instance(const Kernel *kernel, const uint64_t *selected)
     Arena *arena = kernel->loader->arena;
     TritonBindings parameters = {0}, options = {0};
     array_each (slot, &kernel->parameters)
-        array_push(arena, &parameters, binding_of(kernel, slot, selected));
+        array_push(arena, &parameters, triton_binding_of(kernel, slot, selected));
     array_each (slot, &kernel->options)
-        array_push(arena, &options, binding_of(kernel, slot, selected));
+        array_push(arena, &options, triton_binding_of(kernel, slot, selected));
     return triton_variant(arena, &parameters, &options);
-}
-
-static void add_argument(Loader *loader, Instance *instance, const char *name, const Expr *value) {
-    KernelArgument argument = {name, .size = type_size(value->type)};
-    array_push(loader->arena, &argument.pieces, {0, value});
-    array_push(loader->arena, &instance->compiled->arguments, argument);
-}
-
-// Triton adds two pointers to scratch memory, which are null where the kernel uses none.
-void bind_triton_arguments(Kernel *kernel, Instance *instance) {
-    Loader *loader = kernel->loader;
-    array_each (slot, &kernel->parameters)
-        if (binding_of(kernel, slot, instance->selected).type)
-            add_argument(loader, instance, slot->binding.name, slot->argument.value);
-    size_t count = instance->entry->parameters.count;
-    while (instance->compiled->arguments.count < count)
-        add_argument(loader, instance, "scratch", build_null(&loader->p->builder, kernel->span));
-    if (instance->compiled->arguments.count != count)
-        c_fail(loader->p, kernel->span, "Triton's PTX has %zu parameters, where %zu were expected",
-               count, instance->compiled->arguments.count);
 }
