@@ -31,8 +31,14 @@ typedef struct BufferUse {
     bool is_ordered;       // its strong accesses can synchronize, or race among themselves
     unsigned strong_unit;  // the bytes of its strong accesses; UINT_MAX if they differ
     bool is_touched_async; // by a copy, a queue or a wgmma
-    bool counts_copies;    // it holds the mbarrier or the queue that a copy goes through
+    bool is_touched_by_threads,
+        is_touched_by_proxy; // the second by a copy that needs a proxy fence
+    bool counts_copies;      // it holds the mbarrier or the queue that a copy goes through
 } BufferUse;
+
+static inline bool buffer_crosses_proxies(const BufferUse *use) {
+    return use->is_written && use->is_touched_by_threads && use->is_touched_by_proxy;
+}
 
 typedef struct Data Data;     // sim/data
 typedef struct Ranges Ranges; // sim/ranges

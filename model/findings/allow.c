@@ -10,10 +10,17 @@ static bool shows_line(Span span, uint32_t line) {
     return false;
 }
 
+// A C++ name may be given without its outer namespaces.
+static bool names(const char *given, const char *subject) {
+    const char *rest = subject;
+    while (rest && strcmp(rest, given) != 0)
+        rest = strstr(rest, "::") ? strstr(rest, "::") + 2 : NULL;
+    return rest;
+}
+
 bool allowance_matches(const Allowance *allowance, const Finding *finding) {
     if (allowance->check != finding->check ||
-        (allowance->subject &&
-         (!finding->subject || strcmp(allowance->subject, finding->subject) != 0)))
+        (allowance->subject && !names(allowance->subject, finding->subject)))
         return false;
     bool has_line = !allowance->line || shows_line(finding->span, allowance->line);
     array_each (remark, &finding->remarks)

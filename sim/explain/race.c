@@ -132,16 +132,34 @@ static bool count_as_known(const Report *report, const char *subject, Span earli
     return false;
 }
 
-// Whether it is a thread of the cluster, or such a thread's cp.async.
-static bool is_in_generic_proxy(const Engine *engine, const Cluster *cluster, Agent agent) {
-    const Grid *grid = &engine->grid;
-    for (uint32_t i = 0; i < grid->cluster_blocks; i++) {
-        uint32_t place = agent - cluster->blocks[i]->first;
-        if (place < grid->block_threads ||
-            place - grid->channels[CHANNEL_COPY] < grid->block_threads)
-            return true;
-    }
-    return false;
+static bool is_copy_of_thread(const Stmt *stmt) {
+    return stmt->kind == STMT_COPY && stmt->copy.unit == UNIT_COPY;
+}
+
+static bool is_in_generic_proxy(const RacingAccess *side) {
+    return side->stmt && (!is_async(side) || is_copy_of_thread(side->stmt));
+}
+
+// The PTX manual asks for a fence in these places too, but real kernels and compilers leave it out.
+// Returns whether this is one.
+static bool note_missing_proxy_fence(Engine *engine, const Memory *memory, RacingAccess earlier,
+                                     RacingAccess later) {
+    BufferState *state = &engine->memory.buffers[memory->id];
+    bool is_factor = is_copy_of_thread(earlier.stmt) && later.stmt->kind == STMT_MATRIX;
+    if (earlier.writes && !is_factor && earlier.stmt->kind != STMT_SYNC)
+        return false;
+    bool *has_note = is_factor ? &state->has_copy_proxy_note : &state->has_proxy_note;
+    Arena *arena = engine->run->report->arena;
+    if (!*has_note)
+        report_note(engine->run->report,
+                    "no proxy fence (fence.proxy.async) lies between %s %s (%s) and the %s (%s)",
+                    is_factor        ? "a cp.async to"
+                    : earlier.writes ? "the setup of an mbarrier in"
+                                     : "a load of",
+                    memory->buffer->name, place_text(arena, earlier.stmt),
+                    is_factor ? "wgmma that reads it" : "asynchronous write that follows it",
+                    place_text(arena, later.stmt));
+    return *has_note = true;
 }
 
 // The threads are ordered before the unit's access, but by no proxy fence.
@@ -150,16 +168,6 @@ static void report_missing_proxy_fence(Engine *engine, const Memory *memory, int
     const SimRun *run = engine->run;
     Arena *arena = run->report->arena;
     const char *name = memory->buffer->name;
-    if (!earlier.writes) {
-        bool *has_note = &engine->memory.buffers[memory->id].has_proxy_note;
-        if (!*has_note)
-            report_note(run->report,
-                        "no proxy fence (fence.proxy.async) lies between a load of %s (%s) and the "
-                        "asynchronous write that follows it (%s)",
-                        name, place_text(arena, earlier.stmt), place_text(arena, later.stmt));
-        *has_note = true;
-        return;
-    }
     if (count_as_known(run->report, name, earlier.stmt->span, later.stmt->span))
         return;
     Finding *finding = accessor_violation(engine, &(Accessor){later.agent, 1, .stmt = later.stmt},
@@ -173,21 +181,51 @@ static void report_missing_proxy_fence(Engine *engine, const Memory *memory, int
                      byte_name(run, memory, byte), writer);
     array_push(arena, &finding->remarks,
                {earlier.stmt->span, arena_format(arena, "%s writes it here", writer)});
+    finding->help = memory->buffer->space == SPACE_GLOBAL
+                        ? "run fence.proxy.async.global, or the form that names no space, after "
+                          "the stores and before the copy; one for .shared does not cover them"
+                        : "have each writer run fence.proxy.async after its stores, and before the "
+                          "barrier; one for .global does not cover them";
+}
+
+static void report_non_coherent_load(Engine *engine, const Memory *memory, int64_t byte,
+                                     RacingAccess earlier, RacingAccess later) {
+    const SimRun *run = engine->run;
+    Arena *arena = run->report->arena;
+    const char *name = memory->buffer->name;
+    if (count_as_known(run->report, name, earlier.stmt->span, later.stmt->span))
+        return;
+    Finding *finding = accessor_violation(engine, &(Accessor){later.agent, 1, .stmt = later.stmt},
+                                          0, CHECK_RACE, name, later.stmt->span);
+    if (!finding)
+        return;
+    const char *writer = agent_name(run, arena, earlier.agent);
+    finding->message =
+        arena_format(arena, "%s reads %s with a non-coherent load, which may miss the write by %s",
+                     agent_name(run, arena, later.agent), byte_name(run, memory, byte), writer);
+    array_push(arena, &finding->remarks,
+               {earlier.stmt->span, arena_format(arena, "%s writes it here", writer)});
     finding->help =
-        "have each writer run fence.proxy.async after its stores, and before the barrier";
+        "ld.global.nc is for data that the kernel never writes, and no barrier or fence "
+        "orders it: drop __ldg(), or the __restrict__ of a pointer that another aliases";
 }
 
 void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
                   RacingAccess earlier, RacingAccess later) {
     Engine *engine = run->engine;
+    if (earlier.stmt && later.stmt && later.stmt->kind == STMT_LOAD &&
+        later.stmt->access.is_non_coherent) {
+        report_non_coherent_load(engine, memory, bytes.first, earlier, later);
+        return;
+    }
     bool is_plain = later.stmt && later.stmt->effects->accesses.count &&
                     later.stmt->effects->accesses.items->order == MEMORY_WEAK;
     if (is_plain && strong_is_observed(engine, memory, bytes.first, earlier, later.agent))
         return;
-    const Cta *unfenced = engine->now.unfenced;
-    if (conflict == CONFLICT_RELAXED && unfenced &&
-        is_in_generic_proxy(engine, unfenced->cluster, earlier.agent)) {
-        report_missing_proxy_fence(engine, memory, bytes.first, earlier, later);
+    if (conflict == CONFLICT_RELAXED && engine->now.needs_proxy_fence &&
+        is_in_generic_proxy(&earlier)) {
+        if (!note_missing_proxy_fence(engine, memory, earlier, later))
+            report_missing_proxy_fence(engine, memory, bytes.first, earlier, later);
         return;
     }
     // A relaxed cluster barrier orders no memory.

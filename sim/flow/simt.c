@@ -112,10 +112,43 @@ static void assign(SimtGroup *simt, const Assign *assignment) {
     simt->pc++;
 }
 
+// Where all paths from the current branch meet again, if they only assign variables; or else 0.
+static uint32_t end_of_selection(const SimtGroup *simt) {
+    const Instruction *code = simt->program->code.items;
+    uint32_t end = code[simt->pc].target;
+    for (uint32_t at = simt->pc + 1; at < end; at++)
+        if (code[at].action == ACTION_BRANCH || code[at].action == ACTION_JUMP)
+            end = code[at].target > end ? code[at].target : end;
+        else if (code[at].action != ACTION_ASSIGN)
+            return 0;
+    return end;
+}
+
+// A compiler is free to make a branch of a ?:, so in its code a branch that only selects values
+// passes an undefined condition on to them, as ?: does. False if this is no such branch.
+static bool select_undefined(SimtGroup *simt, const Mask *undefined) {
+    uint32_t end = simt->frame.machine->point->spec->compiled ? end_of_selection(simt) : 0;
+    if (!end)
+        return false;
+    Mask others = simt->active.mask;
+    mask_remove(&others, undefined);
+    if (mask_any(&others))
+        park(simt, &others, simt->pc, simt->unit, (Wait){0});
+    deactivate(simt, &others);
+    for (; simt->pc < end; simt->pc++) {
+        const Instruction *instruction = &simt->program->code.items[simt->pc];
+        if (instruction->action == ACTION_ASSIGN)
+            simt_assign(simt, instruction->stmt->assign.variable, &(Column){.has_undefined = true});
+    }
+    return true;
+}
+
 // False if the owner must first hear of an undefined condition.
 static bool branch(SimtGroup *simt, const Instruction *instruction) {
     Test test;
     Share share = frame_test(&simt->frame, &simt->active, instruction->condition, &test);
+    if (test.has_undefined && select_undefined(simt, &test.undefined))
+        return true;
     simt->has_told = test.has_undefined && !simt->has_told;
     if (simt->has_told) {
         simt->undecided = test.undefined;

@@ -102,7 +102,8 @@ static SharedTile load_factor(const Product *product, MatrixRole role, Factor *f
                       reader_clock(product, role),
                       .needs_fence = true};
     AsyncAccessor reader;
-    async_begin_access(engine, &work, &reader, false);
+    async_begin_access(engine, &work, tile.allocation, &reader, false);
+    lifetime_check(engine, tile.allocation, &reader.accessor, (LaneRange){0, 1});
     shared_tile_read(engine, product->stmt, role, &tile, &reader.accessor, factor);
     async_end_access(engine, &reader);
     clock_drop(work.clock);

@@ -1,5 +1,5 @@
-// A block's shared memory exists only while the block runs. So a copy, or a thread of another
-// block, must be ordered after the block's start and before its end.
+// A block's shared memory exists only while the block runs. So a copy, a wgmma or a thread of
+// another block, must be ordered after the block's start and before its end.
 #include "sim/memory/memory.h"
 
 static void report(Engine *engine, const OutsideAccess *access, Agent agent, const Cta *block,
@@ -37,8 +37,8 @@ void lifetime_check(Engine *engine, const Allocation *allocation, const Accessor
                             accessor->stmt,
                             allocation->memory};
     const Clock *known = accessor_class(accessor, lanes.first)->clock;
-    if (!clock_knows_any(known, block->first, block->first + engine->grid.block_threads) &&
-        engine->grid.cluster_blocks > 1)
+    if (engine->grid.cluster_blocks > 1 &&
+        clock_first_known(known, block->first) >= block->first + engine->grid.block_threads)
         report(engine, &access, access.agents.first, block, true);
     if (block->has_ended) {
         report(engine, &access, access.agents.first, block, false);

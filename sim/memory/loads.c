@@ -88,6 +88,13 @@ void run_load(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     SimtGroup *simt = &team->simt;
     MemoryOp op;
     memory_op_open(&op, engine, team, stmt);
+    // A non-coherent load is sure to see only what was written before its launch.
+    ClockClass at_launch = {0, op.accessor.size, engine->grid.ranks[team->block->rank].start};
+    if (access->is_non_coherent) {
+        op.accessor.clocks = &at_launch;
+        op.accessor.class_count = 1;
+        op.context.lacks_program_order = true;
+    }
     Test test;
     Share share = access->counted ? frame_test(&simt->frame, &simt->active, access->counted, &test)
                                   : SHARE_ALL;

@@ -36,6 +36,18 @@ void allocation_count(Engine *engine, Allocation *allocation, const Accessor *ac
 // At the end of a launch, reports what breaks `coverage` and `overlap`.
 void allocation_judge(Engine *engine, Allocation *allocation);
 
+// Defined beside the mbarriers, whose state it needs.
+void run_write_over_mbarriers(SimRun *run, const Allocation *allocation, const Accessor *accessor,
+                              const LaneAccess *access);
+
+// Before a write: it may hit the bytes of an mbarrier that is in use.
+static inline void allocation_watch_mbarriers(const Engine *engine, const Allocation *allocation,
+                                              const Accessor *accessor, const LaneAccess *access) {
+    if (access->bytes.first < allocation->mbarrier_bytes.end &&
+        access->bytes.end > allocation->mbarrier_bytes.first)
+        run_write_over_mbarriers(engine->run, allocation, accessor, access);
+}
+
 // The lane that has a byte of an access.
 static inline uint32_t access_lane(const LaneAccess *access, int64_t byte) {
     uint32_t lanes = access->lanes.end - access->lanes.first;

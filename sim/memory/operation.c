@@ -123,6 +123,7 @@ void memory_op_watch_write(MemoryOp *op, Allocation *allocation, const LaneAcces
     const Buffer *buffer = allocation->memory->buffer;
     if (buffer->write == USAGE_NEVER || buffer->region.value)
         allocation_check_writable(op->engine, allocation, &op->accessor, access);
+    allocation_watch_mbarriers(op->engine, allocation, &op->accessor, access);
     if (allocation->shadow)
         shadow_access(allocation->shadow, &op->context, access);
     if (allocation->writes.once)

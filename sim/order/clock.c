@@ -1,89 +1,18 @@
-#include "sim/order/clock.h"
-
+// Clocks as persistent trees. Most are one leaf. Where blocks signal each other in a chain, each
+// has a clock that knows all those before it, and only sharing keeps their total size linear.
 #include <stdlib.h>
 
 #include "sim/heap.h"
+#include "sim/order/leaves.h"
 
-enum { FEW_SEGMENTS = 16 };
+// A leaf is split past the first length, and a branch becomes a leaf again at the second.
+enum { LONGEST_LEAF = 32, SHORT_LEAF = 16 };
 
-typedef struct Segments {
-    const Segment *next, *end;
-} Segments;
-
-static Segments segments_of(const Clock *clock) {
-    return clock ? (Segments){clock->segments, clock->segments + clock->count} : (Segments){0};
-}
-
-// The segments that end after `agent`.
-static Segments segments_from(const Clock *clock, Agent agent) {
-    Segments rest = segments_of(clock);
-    for (const Segment *high = rest.end; rest.next != high;) {
-        const Segment *middle = rest.next + (high - rest.next) / 2;
-        if (middle->end <= agent)
-            rest.next = middle + 1;
-        else
-            high = middle;
-    }
-    return rest;
-}
-
-static inline void segments_skip(Segments *rest, Agent at) {
-    while (rest->next != rest->end && rest->next->end <= at)
-        rest->next++;
-}
-
-// What is known of the agents from `at` on, as far as it stays the same. `at` must not fall.
-static inline Segment segments_at(Segments *rest, Agent at) {
-    segments_skip(rest, at);
-    if (rest->next == rest->end)
-        return (Segment){at, NO_AGENT, 0, 0};
-    if (rest->next->first > at)
-        return (Segment){at, rest->next->first, 0, 0};
-    return (Segment){at, rest->next->end, rest->next->time, rest->next->relaxed_time};
-}
-
-static inline uint32_t lesser(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
-static inline uint32_t greater(uint32_t a, uint32_t b) {
-    return a > b ? a : b;
-}
-
-static Clock *clock_new(size_t capacity) {
-    Clock *clock = heap_resize(NULL, sizeof *clock + capacity * sizeof(Segment));
-    clock->references = 1;
-    clock->count = 0;
-    return clock;
-}
-
-static inline void append(Clock *clock, Segment segment) {
-    if (!segment.relaxed_time)
-        return;
-    Segment *next = &clock->segments[clock->count];
-    if (clock->count && next[-1].end == segment.first && next[-1].time == segment.time &&
-        next[-1].relaxed_time == segment.relaxed_time) {
-        next[-1].end = segment.end;
-    } else {
-        *next = segment;
-        clock->count++;
-    }
-}
-
-static void append_all(Clock *clock, const Segment *first, const Segment *end) {
-    if (first == end)
-        return;
-    append(clock, *first++);
-    memcpy(&clock->segments[clock->count], first, (size_t)(end - first) * sizeof *first);
-    clock->count += (uint32_t)(end - first);
-}
-
-static void replace(Clock **clock, Clock *by) {
-    clock_drop(*clock);
-    *clock = by;
-    if (by && !by->count)
-        replace(clock, NULL);
-}
+// An aligned range of agents, in FANOUT parts of 2^shift.
+typedef struct Frame {
+    Agent first;
+    uint32_t shift;
+} Frame;
 
 Clock *clock_keep(Clock *clock) {
     if (clock)
@@ -92,151 +21,198 @@ Clock *clock_keep(Clock *clock) {
 }
 
 void clock_drop(Clock *clock) {
-    if (clock && --clock->references == 0)
-        free(clock);
+    if (!clock || --clock->references)
+        return;
+    for (unsigned i = 0; clock->children && i < FANOUT; i++)
+        clock_drop(clock->children[i]);
+    free(clock);
 }
 
-// Appends the greater or the lesser of two clocks for agents [at, end).
-static inline void combine(Clock *into, Segments *a, Segments *b, Agent at, Agent end,
-                           uint32_t (*choose)(uint32_t, uint32_t)) {
-    while (at < end) {
-        Segment left = segments_at(a, at), right = segments_at(b, at);
-        Agent next = lesser(end, lesser(left.end, right.end));
-        append(into, (Segment){at, next, choose(left.time, right.time),
-                               choose(left.relaxed_time, right.relaxed_time)});
-        at = next;
-    }
+static void replace(Clock **clock, Clock *by) {
+    clock_drop(*clock);
+    *clock = by;
 }
 
-// A large clock is made with room for the worst case, and may be kept for long.
-static Clock *trimmed(Clock *clock) {
-    return clock->count < FEW_SEGMENTS
-               ? clock
-               : heap_resize(clock, sizeof *clock + clock->count * sizeof(Segment));
+static uint64_t part_start(Frame frame, unsigned part) {
+    return frame.first + ((uint64_t)part << frame.shift);
 }
 
-// Takes the place of *clock. Equal clocks are shared, so that lanes can be told alike by address.
-static void adopt(Clock **clock, Clock *result, Clock *other) {
-    Clock *same = clock_equal(result, other) ? other : clock_equal(result, *clock) ? *clock : NULL;
-    if (same) {
-        free(result);
-        result = clock_keep(same);
-    }
-    replace(clock, same ? result : trimmed(result));
+static Frame own_frame(const Clock *branch) {
+    return (Frame){branch->first, branch->shift};
 }
 
-static bool line_up(Segments a, Segments b, Agent at) {
-    return a.next != a.end && b.next != b.end && a.next->first >= at &&
-           a.next->first == b.next->first && a.next->end == b.next->end;
+static bool has_frame(const Clock *clock, Frame frame) {
+    return clock && clock->children && clock->shift == frame.shift && clock->first == frame.first;
 }
 
-// Clocks mostly cut the agents at the same places, and then need no search for the cuts.
-static void append_greater(Clock *into, Segments a, Segments b) {
-    for (Agent at = 0; at < NO_AGENT;) {
-        Agent end = lesser(segments_at(&a, at).end, segments_at(&b, at).end);
-        combine(into, &a, &b, at, end, greater);
-        at = end;
-        segments_skip(&a, at);
-        segments_skip(&b, at);
-        for (; line_up(a, b, at); a.next++, b.next++) {
-            at = a.next->end;
-            append(into, (Segment){a.next->first, at, greater(a.next->time, b.next->time),
-                                   greater(a.next->relaxed_time, b.next->relaxed_time)});
+// The bounds of the agents that a clock may know of.
+static Agent lowest(const Clock *clock) {
+    return clock->children ? clock->first : clock->segments[0].first;
+}
+
+static Agent highest(const Clock *clock) {
+    return clock->children ? (Agent)(part_start(own_frame(clock), FANOUT) - 1)
+                           : clock->segments[clock->count - 1].end - 1;
+}
+
+// The smallest that holds both.
+static Frame frame_around(const Clock *a, const Clock *b) {
+    Agent low = lesser(lowest(a), lowest(b)), high = greater(highest(a), highest(b));
+    uint32_t shift = (31 - (uint32_t)__builtin_clz((low ^ high) | 1)) / FANOUT_BITS * FANOUT_BITS;
+    return (Frame){low >> shift >> FANOUT_BITS << FANOUT_BITS << shift, shift};
+}
+
+// A new reference to what a clock that lies in the frame knows of one part.
+static Clock *part_of(Clock *clock, Frame frame, unsigned part) {
+    uint64_t first = part_start(frame, part), end = part_start(frame, part + 1);
+    if (has_frame(clock, frame))
+        return clock_keep(clock->children[part]);
+    if (highest(clock) < first || lowest(clock) >= end)
+        return NULL;
+    return clock->children ? clock_keep(clock) : leaf_clip(clock, first, end);
+}
+
+// Gives up the children.
+static Clock *branch_of(Frame frame, Clock *children[FANOUT]) {
+    uint32_t count = 0, used = 0;
+    Clock *last = NULL;
+    for (unsigned i = 0; i < FANOUT; i++)
+        if (children[i]) {
+            count += children[i]->count;
+            last = children[i];
+            used++;
         }
+    if (used <= 1)
+        return last;
+    if (count <= SHORT_LEAF) { // no child is a branch, since each has more
+        Clock *leaf = leaf_concatenate(children, FANOUT);
+        for (unsigned i = 0; i < FANOUT; i++)
+            clock_drop(children[i]);
+        return leaf;
     }
+    Clock *branch = heap_resize(NULL, sizeof *branch + FANOUT * sizeof(Clock *));
+    *branch = (Clock){1, count, frame.first, frame.shift, (Clock **)(branch + 1)};
+    memcpy(branch->children, children, FANOUT * sizeof(Clock *));
+    return branch;
+}
+
+// Gives up a leaf of any length.
+static Clock *tree_of(Clock *leaf) {
+    if (!leaf || leaf->count <= LONGEST_LEAF)
+        return leaf;
+    Frame frame = frame_around(leaf, leaf);
+    Clock *children[FANOUT];
+    for (unsigned i = 0; i < FANOUT; i++)
+        children[i] = tree_of(part_of(leaf, frame, i));
+    clock_drop(leaf);
+    return branch_of(frame, children);
+}
+
+static bool has_children(const Clock *clock, Frame frame, Clock *const children[FANOUT]) {
+    return has_frame(clock, frame) &&
+           memcmp(clock->children, children, FANOUT * sizeof(Clock *)) == 0;
+}
+
+// A new reference to their join or their meet. What they share is not looked into.
+static Clock *merged(Clock *a, Clock *b, bool is_join) {
+    if (a == b || !a || !b)
+        return is_join || a == b ? clock_keep(a ? a : b) : NULL;
+    if (!a->children && !b->children)
+        return tree_of(is_join ? leaf_join(a, b) : leaf_meet(a, b));
+    Frame frame = frame_around(a, b);
+    Clock *children[FANOUT];
+    for (unsigned i = 0; i < FANOUT; i++) {
+        Clock *left = part_of(a, frame, i), *right = part_of(b, frame, i);
+        children[i] = merged(left, right, is_join);
+        clock_drop(left);
+        clock_drop(right);
+    }
+    Clock *same = has_children(b, frame, children)   ? b
+                  : has_children(a, frame, children) ? a
+                                                     : NULL;
+    if (!same)
+        return branch_of(frame, children);
+    for (unsigned i = 0; i < FANOUT; i++)
+        clock_drop(children[i]);
+    return clock_keep(same);
 }
 
 void clock_join(Clock **clock, Clock *other) {
-    if (!other || other == *clock)
-        return;
-    if (!*clock) {
-        *clock = clock_keep(other);
+    if (other && other != *clock)
+        replace(clock, merged(*clock, other, true));
+}
+
+void clock_meet(Clock **clock, Clock *other) {
+    replace(clock, merged(*clock, other, false));
+}
+
+void clock_learn(Clock **clock, Segment segment) {
+    if (!*clock || !(*clock)->children) {
+        replace(clock, tree_of(leaf_learn(*clock, segment)));
         return;
     }
-    Clock *joined = clock_new(2 * ((size_t)(*clock)->count + other->count));
-    append_greater(joined, segments_of(*clock), segments_of(other));
-    adopt(clock, joined, other);
+    Clock *learnt = leaf_learn(NULL, segment);
+    clock_join(clock, learnt);
+    clock_drop(learnt);
 }
 
-void clock_meet(Clock **clock, const Clock *other) {
-    if (!*clock || other == *clock)
-        return;
-    Segments a = segments_of(*clock), b = segments_of(other);
-    Clock *met = clock_new(2 * ((size_t)(*clock)->count + (other ? other->count : 0)));
-    combine(met, &a, &b, 0, NO_AGENT, lesser);
-    replace(clock, met);
-}
-
-// Only the segments that the new one touches are worked through: the rest are copied.
-void clock_learn(Clock **clock, Segment segment) {
-    Segments all = segments_of(*clock), old = segments_from(*clock, segment.first);
-    Segments learnt = {&segment, &segment + 1};
-    const Segment *after = old.next;
-    while (after != old.end && after->first < segment.end)
-        after++;
-    bool overlaps = after != old.next;
-    Agent first = overlaps ? lesser(old.next->first, segment.first) : segment.first;
-    Agent end = overlaps ? greater(after[-1].end, segment.end) : segment.end;
-
-    Clock *result = clock_new((*clock ? (*clock)->count + (size_t)(after - old.next) : 0) + 3);
-    append_all(result, all.next, old.next);
-    combine(result, &old, &learnt, first, end, greater);
-    append_all(result, after, all.end);
-    replace(clock, result);
-}
-
-void clock_relax(Clock **clock) {
-    if (!*clock)
-        return;
-    Clock *relaxed = clock_new((*clock)->count);
-    for (Segments rest = segments_of(*clock); rest.next != rest.end; rest.next++)
-        append(relaxed, (Segment){rest.next->first, rest.next->end, 0, rest.next->relaxed_time});
-    replace(clock, relaxed);
+static Clock *weakened(Clock *clock, Agent first, Agent end) {
+    if (!clock || highest(clock) < first || lowest(clock) >= end)
+        return clock_keep(clock);
+    if (!clock->children)
+        return tree_of(leaf_weaken(clock, first, end));
+    Clock *children[FANOUT];
+    for (unsigned i = 0; i < FANOUT; i++)
+        children[i] = weakened(clock->children[i], first, end);
+    return branch_of(own_frame(clock), children);
 }
 
 void clock_weaken(Clock **clock, Agent first, Agent end) {
-    if (!*clock)
-        return;
-    Clock *weak = clock_new((*clock)->count + 2);
-    for (Segments rest = segments_of(*clock); rest.next != rest.end; rest.next++)
-        for (Segment part = *rest.next; part.first < rest.next->end; part.first = part.end) {
-            bool is_inside = part.first >= first && part.first < end;
-            part.end = lesser(rest.next->end, is_inside            ? end
-                                              : part.first < first ? first
-                                                                   : NO_AGENT);
-            part.time = is_inside ? 0 : rest.next->time;
-            append(weak, part);
-        }
-    replace(clock, weak);
+    replace(clock, weakened(*clock, first, end));
+}
+
+void clock_relax(Clock **clock) {
+    clock_weaken(clock, 0, NO_AGENT);
+}
+
+// The first segment that ends after `agent`, or NULL.
+static const Segment *find(const Clock *clock, Agent agent) {
+    if (!clock || !clock->children)
+        return clock ? leaf_find(clock, agent) : NULL;
+    const Segment *found = NULL;
+    for (uint32_t i = agent > clock->first ? (agent - clock->first) >> clock->shift : 0;
+         i < FANOUT && !found; i++)
+        found = find(clock->children[i], agent);
+    return found;
+}
+
+// What is known of the agents from `agent` on, as far as it is sure to stay the same.
+static Segment known_from(const Clock *clock, Agent agent) {
+    const Segment *next = find(clock, agent);
+    return next && next->first <= agent ? *next
+                                        : (Segment){agent, next ? next->first : NO_AGENT, 0, 0};
 }
 
 void clock_mirror(Clock **clock, Agent from, Agent to, uint32_t count) {
-    if (!*clock)
-        return;
-    Clock *image = clock_new((*clock)->count);
-    for (Segments rest = segments_from(*clock, from);
-         rest.next != rest.end && rest.next->first < from + count; rest.next++) {
-        Segment part = *rest.next;
-        part.first = greater(part.first, from) - from + to;
-        part.end = lesser(part.end, from + count) - from + to;
-        part.relaxed_time = part.time;
-        append(image, part);
-    }
-    if (image->count)
-        clock_join(clock, image);
+    Clock *image = NULL;
+    for (const Segment *next = find(*clock, from); next && next->first < from + count;
+         next = next->end < from + count ? find(*clock, next->end) : NULL)
+        clock_learn(&image,
+                    (Segment){greater(next->first, from) - from + to,
+                              lesser(next->end, from + count) - from + to, next->time, next->time});
+    clock_join(clock, image);
     clock_drop(image);
 }
 
-bool clock_knows_any(const Clock *clock, Agent first, Agent end) {
-    Segments rest = segments_from(clock, first);
-    return rest.next != rest.end && rest.next->first < end;
+Agent clock_first_known(const Clock *clock, Agent from) {
+    const Segment *next = find(clock, from);
+    return next ? greater(next->first, from) : NO_AGENT;
 }
 
 Segment clock_floor(const Clock *clock, Agent first, Agent end) {
     Segment floor = {first, end, UINT32_MAX, UINT32_MAX};
-    Segments rest = segments_from(clock, first);
     for (Agent at = first; at < end && floor.relaxed_time;) {
-        Segment known = segments_at(&rest, at);
+        Segment known = known_from(clock, at);
         floor.time = lesser(floor.time, known.time);
         floor.relaxed_time = lesser(floor.relaxed_time, known.relaxed_time);
         at = known.end;
@@ -245,9 +221,8 @@ Segment clock_floor(const Clock *clock, Agent first, Agent end) {
 }
 
 Segment clock_segment(const Clock *clock, Agent agent) {
-    Segments rest = segments_from(clock, agent);
-    bool is_known = rest.next != rest.end && rest.next->first <= agent;
-    return is_known ? *rest.next : (Segment){agent, agent + 1, 0, 0};
+    const Segment *next = find(clock, agent);
+    return next && next->first <= agent ? *next : (Segment){agent, agent + 1, 0, 0};
 }
 
 HappensBefore clock_order(const Clock *clock, Agent first, Agent end, Time time) {
@@ -257,58 +232,28 @@ HappensBefore clock_order(const Clock *clock, Agent first, Agent end, Time time)
                                         : ORDER_NONE;
 }
 
+// The smallest part of a clock that has all that it knows of the agents in another.
+static const Clock *narrowed(const Clock *clock, const Clock *other) {
+    while (clock && clock != other && clock->children && lowest(other) >= lowest(clock) &&
+           highest(other) <= highest(clock) && !((lowest(other) ^ highest(other)) >> clock->shift))
+        clock = clock->children[(lowest(other) - clock->first) >> clock->shift];
+    return clock;
+}
+
 Agent clock_first_gap(const Clock *clock, const Clock *other, Agent self) {
+    clock = other ? narrowed(clock, other) : NULL;
     if (clock == other)
         return NO_AGENT;
-    Segments ours = segments_of(clock);
-    for (Segments theirs = segments_of(other); theirs.next != theirs.end; theirs.next++)
-        for (Agent at = theirs.next->first; at < theirs.next->end;) {
-            Segment known = segments_at(&ours, at);
-            bool is_behind = known.relaxed_time < theirs.next->relaxed_time;
+    Agent gap = NO_AGENT;
+    for (unsigned i = 0; other->children && i < FANOUT && gap == NO_AGENT; i++)
+        gap = clock_first_gap(clock, other->children[i], self);
+    for (uint32_t i = 0; !other->children && i < other->count; i++)
+        for (Agent at = other->segments[i].first; at < other->segments[i].end;) {
+            Segment known = known_from(clock, at);
+            bool is_behind = known.relaxed_time < other->segments[i].relaxed_time;
             if (is_behind && at != self)
                 return at;
             at = is_behind ? at + 1 : known.end;
         }
-    return NO_AGENT;
-}
-
-bool clock_equal(const Clock *a, const Clock *b) {
-    return a == b || (a && b && a->count == b->count &&
-                      memcmp(a->segments, b->segments, a->count * sizeof(Segment)) == 0);
-}
-
-const ClockClass *accessor_class(const Accessor *accessor, uint32_t lane) {
-    size_t low = 0, high = accessor->class_count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (accessor->clocks[middle].end <= lane)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &accessor->clocks[low];
-}
-
-HappensBefore accessor_order(const Accessor *accessor, uint32_t lane, Agent agent, Time time) {
-    if (agent == accessor->first + lane)
-        return ORDER_FIRM;
-    return clock_order(accessor_class(accessor, lane)->clock, agent, agent + 1, time);
-}
-
-HappensBefore accessor_order_all(const Accessor *accessor, Agent first, Agent end, Time time) {
-    HappensBefore weakest = ORDER_FIRM;
-    for (size_t i = 0; i < accessor->class_count && weakest != ORDER_NONE; i++) {
-        HappensBefore order = clock_order(accessor->clocks[i].clock, first, end, time);
-        weakest = order < weakest ? order : weakest;
-    }
-    return weakest;
-}
-
-Clock *accessor_release(const Accessor *accessor) {
-    Clock *clock = NULL;
-    for (size_t i = 0; i < accessor->class_count; i++)
-        clock_join(&clock, accessor->clocks[i].clock);
-    clock_learn(&clock, (Segment){accessor->first, accessor->first + accessor->size, accessor->time,
-                                  accessor->time});
-    return clock;
+    return gap;
 }

@@ -20,10 +20,7 @@ typedef struct Segment {
 } Segment;
 
 // Immutable, and counted by reference within one host thread. NULL is the clock that knows nothing.
-typedef struct Clock {
-    uint32_t references, count;
-    Segment segments[]; // disjoint, in rising order
-} Clock;
+typedef struct Clock Clock;
 
 typedef enum HappensBefore { ORDER_NONE, ORDER_RELAXED, ORDER_FIRM } HappensBefore;
 
@@ -32,7 +29,7 @@ void clock_drop(Clock *clock);
 
 // These replace *clock, which the caller owns, and borrow their other arguments.
 void clock_join(Clock **clock, Clock *other);
-void clock_meet(Clock **clock, const Clock *other);
+void clock_meet(Clock **clock, Clock *other);
 void clock_learn(Clock **clock, Segment segment);
 void clock_relax(Clock **clock); // all that it knows now rests on a relaxed signal
 
@@ -40,12 +37,12 @@ void clock_relax(Clock **clock); // all that it knows now rests on a relaxed sig
 void clock_weaken(Clock **clock, Agent first, Agent end);
 // Learns of the agents from `to` on what it firmly knows of `count` agents from `from` on.
 void clock_mirror(Clock **clock, Agent from, Agent to, uint32_t count);
-// Whether it knows anything at all of agents [first, end).
-bool clock_knows_any(const Clock *clock, Agent first, Agent end);
 
+// The first agent from `from` on of which it knows anything at all, or NO_AGENT.
+Agent clock_first_known(const Clock *clock, Agent from);
 // How much a clock knows of the least known of agents [first, end).
 Segment clock_floor(const Clock *clock, Agent first, Agent end);
-// The range of agents around `agent` of which a clock knows the same.
+// A range of agents around `agent` of which a clock knows the same.
 Segment clock_segment(const Clock *clock, Agent agent);
 // Whether what all of agents [first, end) did at `time` is over. A thread's own clock need not
 // know the thread itself: program order is the caller's to add.
@@ -53,7 +50,6 @@ HappensBefore clock_order(const Clock *clock, Agent first, Agent end, Time time)
 // The first agent but `self` of which `other` knows more than `clock`, or NO_AGENT. Relaxed
 // signals count.
 Agent clock_first_gap(const Clock *clock, const Clock *other, Agent self);
-bool clock_equal(const Clock *a, const Clock *b);
 
 // Lanes [first, end), which have one clock.
 typedef struct ClockClass {

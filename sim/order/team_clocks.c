@@ -53,9 +53,6 @@ static void append(TeamClocks *clocks, size_t *count, uint32_t first, uint32_t e
     clocks->spare[(*count)++] = (ClockClass){first, end, clock_keep(clock)};
 }
 
-// Changes a clock, which the caller owns. `self` is the first thread that has it.
-typedef void ClockChange(Clock **clock, Agent self, const void *context);
-
 // Unless the change `is_by_lane`, it is made once for each class.
 static inline void change_lanes(TeamClocks *clocks, const Mask *lanes, bool is_by_lane,
                                 ClockChange *change, const void *context) {
@@ -104,15 +101,9 @@ void team_clocks_learn_own(TeamClocks *clocks, const Mask *lanes, uint32_t offse
     change_lanes(clocks, lanes, true, learn_own, &(Segment){offset, offset + 1, time, time});
 }
 
-static void mirror(Clock **clock, Agent self, const void *context) {
-    (void)self;
-    const Agent *agents = context;
-    clock_mirror(clock, agents[0], agents[1], agents[2]);
-}
-
-void team_clocks_mirror(TeamClocks *clocks, const Mask *lanes, Agent from, Agent to,
-                        uint32_t count) {
-    change_lanes(clocks, lanes, false, mirror, (Agent[]){from, to, count});
+void team_clocks_change(TeamClocks *clocks, const Mask *lanes, ClockChange *change,
+                        const void *context) {
+    change_lanes(clocks, lanes, false, change, context);
 }
 
 Agent team_clocks_find_gap(const TeamClocks *clocks, const Mask *lanes, const Clock *needed,

@@ -21,9 +21,11 @@ void team_clocks_release(const TeamClocks *clocks, const Mask *lanes, Time now, 
 void team_clocks_acquire(TeamClocks *clocks, const Mask *lanes, Clock *clock);
 // Each lane learns of its own agent, `offset` after itself, up to `time`.
 void team_clocks_learn_own(TeamClocks *clocks, const Mask *lanes, uint32_t offset, Time time);
-// Applies clock_mirror() to these lanes.
-void team_clocks_mirror(TeamClocks *clocks, const Mask *lanes, Agent from, Agent to,
-                        uint32_t count);
+// Changes a clock, which the caller owns. `self` is the first thread that has it.
+typedef void ClockChange(Clock **clock, Agent self, const void *context);
+// Makes the change once for each clock that these lanes have.
+void team_clocks_change(TeamClocks *clocks, const Mask *lanes, ClockChange *change,
+                        const void *context);
 
 // An agent of which `needed` knows more than one of these lanes does, or NO_AGENT.
 Agent team_clocks_find_gap(const TeamClocks *clocks, const Mask *lanes, const Clock *needed,

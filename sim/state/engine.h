@@ -14,9 +14,8 @@ enum { RECENT_TICKS = 512 };
 typedef struct Present {
     ResidentTeam *team; // the one that runs, or NULL
     const Instruction *instruction;
-    const Accessor *mover; // whose transfer is under way, or NULL
-    const Cta
-        *unfenced; // if set, its threads are firmly ordered before `mover` only by a proxy fence
+    const Accessor *mover;  // whose transfer is under way, or NULL
+    bool needs_proxy_fence; // threads are firmly ordered before `mover` only by one
     Time time;
     const Stmt *recent[RECENT_TICKS]; // a ring, by time
 } Present;
@@ -75,7 +74,7 @@ typedef struct BufferState {
     bool has_racing_atomics;
     bool depends_on_order;       // of its strong accesses
     const Stmt *steering_atomic; // one whose result has a say in a branch
-    bool has_note[CONFLICT_COUNT], has_proxy_note;
+    bool has_note[CONFLICT_COUNT], has_proxy_note, has_copy_proxy_note;
 } BufferState;
 
 // How far the accesses of one `bounds` finding have left their buffer, in bytes.

@@ -216,15 +216,14 @@ const char *agent_name(const SimRun *run, Arena *arena, Agent agent) {
     } else if (in_rank / grid->block_agents >= grid->block_count) {
         text_add(&text, "the queue %s", agent_object(run, arena, SPACE_GLOBAL, in_rank));
     } else {
-        static const char *const works[CHANNEL_COUNT + 1] = {"a cp.async of ",
-                                                             "a bulk copy of ",
-                                                             "a bulk copy of ",
-                                                             "a wgmma of the warpgroup of ",
-                                                             "",
-                                                             "",
-                                                             ""};
+        static const char *const works[CHANNEL_COUNT + 1] = {
+            [CHANNEL_COPY] = "a cp.async of ",
+            [CHANNEL_BULK_READ] = "a bulk copy of ",
+            [CHANNEL_BULK_WRITE] = "a bulk copy of ",
+            [CHANNEL_MATRIX] = "a wgmma of the warpgroup of "};
+        const char *work = works[channel_of(grid, in_rank % grid->block_agents)];
         if (place.is_known)
-            text_add(&text, "%sthread %s", works[channel_of(grid, in_rank % grid->block_agents)],
+            text_add(&text, "%sthread %s", work ? work : "",
                      index_text(arena, place.thread, launch + LAUNCH_BLOCK));
         else
             text_add(&text, "a copy counted by %s",

@@ -35,6 +35,11 @@ static void add_access(Summarizer *summarizer, const Effects *effects, const Mem
     use->is_written |= access_writes(access);
     use->is_updated |= access->kind == ACCESS_UPDATE;
     use->is_observed |= access->kind != ACCESS_UPDATE || effects->outputs.count;
+    const Stmt *stmt = effects->stmt;
+    use->is_touched_by_threads |= access->agent == AGENT_THREAD;
+    use->is_touched_by_proxy |=
+        stmt->kind == STMT_COPY && stmt->copy.is_raw && stmt->copy.unit == UNIT_BULK;
+    kernel->uses_channel[CHANNEL_GLOBAL_FENCED] |= is_global && buffer_crosses_proxies(use);
     kernel->has_packets |= access->packet_bytes != 0;
     if (access->order != MEMORY_WEAK && access->agent == AGENT_THREAD &&
         summarizer->run->spec->buffers.items[id].space != SPACE_LOCAL)

@@ -10,8 +10,10 @@ typedef enum Channel {
     CHANNEL_BULK_READ,  // the reads of its bulk groups,
     CHANNEL_BULK_WRITE, // and their writes
     CHANNEL_MATRIX,     // the wgmma of its warpgroup, if it is the first thread there
-    CHANNEL_FENCED, // it makes no access: to know it is to know the thread through a proxy fence
-    CHANNEL_COPY_FENCED, // likewise, for its cp.async
+    // These make no access: to know one is to know another through a proxy fence.
+    CHANNEL_FENCED,        // the thread, in shared memory
+    CHANNEL_COPY_FENCED,   // its cp.async
+    CHANNEL_GLOBAL_FENCED, // the thread, in global memory
     CHANNEL_COUNT
 } Channel;
 

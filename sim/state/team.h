@@ -56,6 +56,7 @@ struct Allocation {
     bool assumes_one_write; // of each byte; only a second one could race
 
     SyncObject **objects; // by offset, in units of their size; NULL until one is used
+    Range mbarrier_bytes; // holds those that have been initialized among data
     ARRAY(PacketWrite) packet_writes;
     ARRAY(ResidentTeam *) pollers; // those that wait for packets here
 };

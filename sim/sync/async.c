@@ -1,8 +1,7 @@
-#include "sim/sync/async.h"
-
 #include <stdlib.h>
 
 #include "sim/heap.h"
+#include "sim/sync/sync.h"
 
 enum { PIECE_BYTES = 16, ACCESS_STEPS = 64 };
 
@@ -108,9 +107,8 @@ void async_finish_block(Engine *engine, const Cta *block) {
     }
 }
 
-// Where a proxy fence is needed, the cluster's threads count as firmly known only as far as their
-// agents in CHANNEL_FENCED are. An access that lacks only the fence then shows as a relaxed order.
-void async_begin_access(Engine *engine, const AsyncWork *work, AsyncAccessor *as, bool writes) {
+void async_begin_access(Engine *engine, const AsyncWork *work, const Allocation *allocation,
+                        AsyncAccessor *as, bool writes) {
     const Grid *grid = &engine->grid;
     bool is_bulk_write =
         writes && grid->channels[CHANNEL_BULK_READ] && work->block &&
@@ -124,29 +122,16 @@ void async_begin_access(Engine *engine, const AsyncWork *work, AsyncAccessor *as
                               1};
     as->repeats_reads = work->repeats_reads;
     engine->now.mover = &as->accessor;
-    if (!work->needs_fence)
-        return;
-    assert(work->block);
-    for (uint32_t i = 0; i < grid->cluster_blocks; i++) {
-        Agent first = work->block->cluster->blocks[i]->first;
-        clock_weaken(&as->known.clock, first, first + grid->block_threads);
-        clock_mirror(&as->known.clock, first + grid->channels[CHANNEL_FENCED], first,
-                     grid->block_threads);
-        // Compilers put no fence between cp.async and wgmma, so only a copy is held to that one.
-        if (!grid->channels[CHANNEL_COPY_FENCED] || work->stmt->kind != STMT_COPY)
-            continue;
-        Agent copier = first + grid->channels[CHANNEL_COPY];
-        clock_weaken(&as->known.clock, copier, copier + grid->block_threads);
-        clock_mirror(&as->known.clock, first + grid->channels[CHANNEL_COPY_FENCED], copier,
-                     grid->block_threads);
+    if (work->needs_fence && allocation->shadow) {
+        proxy_keep_fenced(engine, work, allocation->memory, &as->known.clock);
+        engine->now.needs_proxy_fence = true;
     }
-    engine->now.unfenced = work->block;
 }
 
 void async_end_access(Engine *engine, const AsyncAccessor *as) {
     clock_drop(as->known.clock);
     engine->now.mover = NULL;
-    engine->now.unfenced = NULL;
+    engine->now.needs_proxy_fence = false;
 }
 
 // A block that ends does wait for its cp.async.
@@ -174,7 +159,7 @@ bool async_read(Engine *engine, const AsyncWork *work, Allocation *allocation, R
                 uint8_t *bytes, uint8_t *undefined) {
     size_t size = (size_t)(range.end - range.first);
     AsyncAccessor as;
-    async_begin_access(engine, work, &as, false);
+    async_begin_access(engine, work, allocation, &as, false);
     watch(engine, &as, allocation, &(LaneAccess){range, {0, 1}, PIECE_BYTES, .origin = range.first},
           ACCESS_READ);
     async_end_access(engine, &as);
@@ -213,9 +198,10 @@ void async_write(Engine *engine, const AsyncWork *work, Allocation *allocation, 
     bool reduces = work->stmt->copy.reduced_type != TYPE_VOID;
     LaneAccess access = {range, {0, 1}, PIECE_BYTES, range.first, reduces ? NULL : bytes};
     AsyncAccessor as;
-    async_begin_access(engine, work, &as, true);
+    async_begin_access(engine, work, allocation, &as, true);
     if (memory->buffer->write == USAGE_NEVER || memory->buffer->region.value)
         allocation_check_writable(engine, allocation, &as.accessor, &access);
+    allocation_watch_mbarriers(engine, allocation, &as.accessor, &access);
     if (reduces)
         reduce_into(engine, &as.accessor, allocation, range, bytes);
     watch(engine, &as, allocation, &access, reduces ? ACCESS_UPDATE : ACCESS_WRITE);
@@ -239,7 +225,7 @@ void async_write(Engine *engine, const AsyncWork *work, Allocation *allocation, 
 void async_move(Engine *engine, const AsyncWork *work, const TransferPlace *source,
                 const TransferPlace *destination, int64_t bytes) {
     AsyncAccessor as;
-    async_begin_access(engine, work, &as, true);
+    async_begin_access(engine, work, destination->memory->owner, &as, true);
     check_lifetime(engine, &as, destination->memory->owner);
     move_data(engine, &as.accessor,
               &(Transfer){TYPE_U8, bytes, PIECE_BYTES, false, source, destination, 1, 1});

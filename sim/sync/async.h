@@ -18,7 +18,7 @@ struct AsyncWork {
     Clock *clock;       // what the issuer knew
     bool is_in_order;   // it follows the earlier work of its agent
     bool repeats_reads; // another copy of the same multicast counts them toward `read`
-    bool needs_fence;   // it sees the block's stores only through a proxy fence
+    bool needs_fence;   // it sees threads' stores only through a proxy fence
 };
 
 // Work by one lane, whose agent is still to be set.
@@ -33,8 +33,10 @@ typedef struct AsyncAccessor {
     bool repeats_reads;
 } AsyncAccessor;
 
-// Accesses by `as->accessor` between these two are held to the work's proxy fence.
-void async_begin_access(Engine *engine, const AsyncWork *work, AsyncAccessor *as, bool writes);
+// Accesses by `as->accessor` to the allocation, between these two, are held to the work's proxy
+// fence.
+void async_begin_access(Engine *engine, const AsyncWork *work, const Allocation *allocation,
+                        AsyncAccessor *as, bool writes);
 void async_end_access(Engine *engine, const AsyncAccessor *as);
 
 // These check and make the accesses of work that is being performed, to bytes that are in bounds.

@@ -1,4 +1,4 @@
-// The groups in which a thread waits for its asynchronous work, and proxy fences.
+// The groups in which a thread waits for its asynchronous work.
 //
 // Work bears the time of its issue. A wait teaches the thread its own agent in the channel, up to
 // the time at which the latest group that it covers was committed.
@@ -82,22 +82,4 @@ void run_group_wait(const Callers *callers) {
     wait_in(callers, read_channel(callers));
     if (sync->unit == UNIT_BULK && sync->kind == SYNC_ASYNC_WAIT)
         wait_in(callers, CHANNEL_BULK_WRITE);
-}
-
-// It covers the thread's own accesses, and those of its cluster that it is ordered after.
-void run_proxy_fence(const Callers *callers) {
-    const Grid *grid = &callers->engine->grid;
-    TeamClocks *clocks = &callers->team->clocks;
-    uint32_t offset = grid->channels[CHANNEL_FENCED];
-    if (!offset)
-        return;
-    for (uint32_t i = 0; i < grid->cluster_blocks; i++) {
-        Agent first = callers->team->block->cluster->blocks[i]->first;
-        if (grid->channels[CHANNEL_COPY_FENCED])
-            team_clocks_mirror(clocks, &callers->lanes.mask, first + grid->channels[CHANNEL_COPY],
-                               first + grid->channels[CHANNEL_COPY_FENCED], grid->block_threads);
-        team_clocks_mirror(clocks, &callers->lanes.mask, first, first + offset,
-                           grid->block_threads);
-    }
-    team_clocks_learn_own(clocks, &callers->lanes.mask, offset, callers->engine->now.time);
 }

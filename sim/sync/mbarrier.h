@@ -25,6 +25,7 @@ struct Mbarrier {
 
     Mask tested[MAX_BLOCK_TEAMS]; // by team: the lanes that have tested it since their last wait
     const Stmt *init;             // NULL in a buffer of mbarriers
+    const Stmt *overwriter;       // of its bytes, since `init`; or NULL
     Clock *initializer;           // the action of `init` alone
 };
 

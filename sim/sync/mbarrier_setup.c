@@ -1,5 +1,8 @@
-// Finds an mbarrier by its address, initializes it and invalidates it.
+// Finds an mbarrier by its address, initializes it and invalidates it, and guards its bytes.
 #include "sim/sync/mbarrier.h"
+
+static const char OWN_BYTES_HELP[] =
+    "keep data out of an mbarrier's 8 bytes until all its uses are over and mbarrier.inval has run";
 
 static void set_up(Engine *engine, Mbarrier *barrier, int64_t arrivals) {
     Clock **clocks[] = {&barrier->gathering, &barrier->completed, &barrier->previous,
@@ -53,6 +56,18 @@ static Mbarrier *mbarrier_at(Engine *engine, const MemoryAccess *access, Value p
     return barrier;
 }
 
+static void report_overwritten(Engine *engine, const Mbarrier *barrier, uint32_t lane) {
+    Finding *finding =
+        lane_violation(engine, lane, 1, CHECK_UNINITIALIZED, NULL, barrier->overwriter->span);
+    if (!finding)
+        return;
+    Arena *arena = engine->run->report->arena;
+    finding->message = arena_format(arena, "this overwrites %s, which is then used again",
+                                    sync_object_name(engine->run, arena, &barrier->object));
+    array_push(arena, &finding->remarks, {engine->now.instruction->stmt->span, "it is used here"});
+    finding->help = OWN_BYTES_HELP;
+}
+
 Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointer,
                         const Mask *lanes) {
     uint32_t lane = mask_first(lanes);
@@ -65,6 +80,8 @@ Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointe
         team_clocks_find_gap(&engine->now.team->clocks, lanes, barrier->initializer, &lane) !=
             NO_AGENT)
         report_unready(engine, barrier, lane, CHECK_RACE);
+    if (barrier && barrier->overwriter)
+        report_overwritten(engine, barrier, lane);
     return barrier;
 }
 
@@ -89,6 +106,65 @@ void run_mbarrier_invalidate(const Callers *callers) {
     }
 }
 
+static void overwrite(Engine *engine, Mbarrier *barrier, const Accessor *accessor, uint32_t lane) {
+    const Clock *uses[] = {barrier->gathering, barrier->completed, barrier->waits};
+    const Clock *known = accessor_class(accessor, lane)->clock;
+    Agent user = NO_AGENT;
+    for (size_t i = 0; i < COUNT_OF(uses) && user == NO_AGENT; i++)
+        user = clock_first_gap(known, uses[i], accessor->first + lane);
+    if (user == NO_AGENT) {
+        barrier->overwriter = accessor->stmt;
+        return;
+    }
+    const SimRun *run = engine->run;
+    Finding *finding =
+        accessor_violation(engine, accessor, lane, CHECK_RACE, barrier->object.memory->buffer->name,
+                           accessor->stmt->span);
+    if (!finding)
+        return;
+    Arena *arena = run->report->arena;
+    finding->message =
+        arena_format(arena, "%s overwrites %s, which %s may still be using",
+                     agent_name(run, arena, accessor->first + lane),
+                     sync_object_name(run, arena, &barrier->object), agent_name(run, arena, user));
+    array_push(arena, &finding->remarks, {barrier->init->span, "it is initialized here"});
+    finding->help = OWN_BYTES_HELP;
+}
+
+void run_write_over_mbarriers(SimRun *run, const Allocation *allocation, const Accessor *accessor,
+                              const LaneAccess *access) {
+    Range bytes = range_overlap(access->bytes, allocation->mbarrier_bytes);
+    for (int64_t at = bytes.first; at < bytes.end; at += MBARRIER_BYTES - at % MBARRIER_BYTES) {
+        Mbarrier *barrier = (Mbarrier *)allocation->objects[at / MBARRIER_BYTES];
+        if (barrier && barrier->init && barrier->object.generation == allocation->block->serial &&
+            !run->options.provable_only)
+            overwrite(run->engine, barrier, accessor, access_lane(access, at));
+    }
+}
+
+// In a buffer that holds data too, an initialization is a write. What it leaves there is opaque.
+static void claim_bytes(const Callers *callers, const Mbarrier *barrier) {
+    static const uint8_t zeros[MBARRIER_BYTES];
+    const Memory *memory = barrier->object.memory;
+    Allocation *allocation = memory->owner;
+    const BufferUse *use = &callers->engine->run->uses[memory->id];
+    if (!use->is_read && !use->is_written)
+        return;
+    Range bytes = {barrier->object.offset, barrier->object.offset + MBARRIER_BYTES};
+    Range *hull = &allocation->mbarrier_bytes;
+    hull->first = hull->end && hull->first < bytes.first ? hull->first : bytes.first;
+    hull->end = hull->end > bytes.end ? hull->end : bytes.end;
+    Accessor accessor = team_accessor(callers->engine, callers->team);
+    LaneRange lane = {callers->lanes.first, callers->lanes.first + 1};
+    if (allocation->shadow)
+        shadow_access(allocation->shadow,
+                      &(AccessContext){callers->engine->run, &accessor, .use = ACCESS_WRITE},
+                      &(LaneAccess){bytes, lane, MBARRIER_BYTES, bytes.first, zeros});
+    memset(memory->bytes + bytes.first, 0, MBARRIER_BYTES);
+    memset(allocation->undefined + bytes.first, 1, MBARRIER_BYTES);
+    allocation->defined_until = 0;
+}
+
 void run_mbarrier_init(const Callers *callers) {
     Engine *engine = callers->engine;
     int64_t arrivals = callers->numbers[0];
@@ -104,6 +180,7 @@ void run_mbarrier_init(const Callers *callers) {
     const TeamClocks *clocks = &callers->team->clocks;
     check_unused(callers, barrier);
     set_up(engine, barrier, arrivals);
+    claim_bytes(callers, barrier);
     barrier->init = callers->stmt;
     mask_each_range(lanes, &callers->lanes.mask) clock_learn(
         &barrier->initializer, (Segment){clocks->first + lanes.first, clocks->first + lanes.end,

@@ -103,8 +103,14 @@ void run_queue(const Callers *callers);
 
 void run_group_commit(const Callers *callers);
 void run_group_wait(const Callers *callers);
-void run_proxy_fence(const Callers *callers);
 void groups_reset(ResidentTeam *team);
+
+// proxies.c
+
+void run_proxy_fence(const Callers *callers);
+// Leaves firm, of what the work's issuer knew, only what an access to this memory can rely on.
+void proxy_keep_fenced(const Engine *engine, const AsyncWork *work, const Memory *memory,
+                       Clock **clock);
 
 // cluster_barrier.c
 

@@ -38,6 +38,85 @@ static void a_proxy_fence_must_cover_shared_memory(void **state) {
               {STORE_AFTER("fence.proxy.async.global;"), .verdict = "race", .module = SHARED});
 }
 
+// Each thread of the last block writes y[t], and block 0 then copies y to its tile.
+#define PUBLISH_Y(fence)                                                                           \
+    "mov.u32 %r0, %ctaid.x; mov.u32 %r1, %nctaid.x; sub.u32 %r1, %r1, 1; setp.eq.u32 %p2, %r0, "   \
+    "%r1;"                                                                                         \
+    "mad.wide.u32 %d0, %t, 4, %y; @%p2 st.global.u32 [%d0], %t; bar.sync 0;"                       \
+    "setp.ne.u32 %p0, %t, 0; @%p0 exit; @%p2 st.release.gpu.u32 [flag], 1;"                        \
+    "setp.ne.u32 %p0, %r0, 0; @%p0 exit;"                                                          \
+    "SPIN: ld.acquire.gpu.u32 %r2, [flag]; setp.eq.u32 %p0, %r2, 0; @%p0 bra SPIN;"                \
+    "mbarrier.init.shared.b64 [landed], 1;" fence                                                  \
+    "mbarrier.arrive.expect_tx.shared.b64 _, [landed], 256;"                                       \
+    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%y], 256, "        \
+    "[landed];"                                                                                    \
+    "L:" TRY "@!%p1 bra L; exit;"
+
+static void a_store_to_global_memory_needs_a_fence_for_that(void **state) {
+    (void)state;
+    static const char *const launches[] = {"grid: 1, block: 64", "grid: 3, block: 64"};
+    const char *module = SHARED ".global .u32 flag;";
+    for (size_t at = 0; at < COUNT_OF(launches); at++)
+        CHECK_PTX({PUBLISH_Y("fence.proxy.async;"), "i", NULL, NULL, module, launches[at]},
+                  {PUBLISH_Y("fence.proxy.async.global;"), "i", NULL, NULL, module, launches[at]},
+                  {PUBLISH_Y("fence.proxy.async.shared::cta;"), NULL, "race", "no proxy fence",
+                   module, launches[at]},
+                  {PUBLISH_Y(""), NULL, "race", "no proxy fence", module, launches[at]});
+}
+
+// The barrier lies in the tile's first two words, and all threads meet at it.
+#define MEET_IN_TILE(between)                                                                      \
+    OWN_SLOT                                                                                       \
+    "setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [tile], 64; bar.sync 0;" between        \
+    "mbarrier.arrive.shared.b64 _, [tile];"                                                        \
+    "L: mbarrier.try_wait.parity.shared.b64 %p1, [tile], 0; @!%p1 bra L;"
+#define WRITE_SLOT "st.shared.u32 [%r1], %t;"
+
+static void an_mbarrier_keeps_its_bytes_while_it_is_used(void **state) {
+    (void)state;
+    CHECK_PTX(
+        {MEET_IN_TILE("") "bar.sync 0; @%p0 mbarrier.inval.shared.b64 [tile];" WRITE_SLOT READ_SLOT,
+         "i", .module = SHARED},
+        {MEET_IN_TILE("") WRITE_SLOT READ_SLOT, NULL, "race", "may still be using", SHARED},
+        {MEET_IN_TILE(WRITE_SLOT "bar.sync 0;") READ_SLOT, NULL, "uninitialized",
+         "which is then used again", SHARED},
+        {OWN_SLOT WRITE_SLOT MEET_IN_TILE("") "mov.u32 %v, 0;", NULL, "race", .module = SHARED},
+        {OWN_SLOT WRITE_SLOT "bar.sync 0;" MEET_IN_TILE("") READ_SLOT, NULL, "uninitialized",
+         .module = SHARED});
+}
+
+#define ELECT "elect.sync %v|%p1, -1;"
+
+static void the_lowest_live_lane_is_elected(void **state) {
+    (void)state;
+    CHECK_PTX({"setp.lt.u32 %p0, %t, 3; @%p0 bra SKIP;" ELECT
+               "bra END; SKIP: mad.wide.u32 %d0, %t, 4, %y;"
+               "st.global.u32 [%d0], 9; exit; END:",
+               "i < 3 ? 9 : i < 32 ? 3 : 0"},
+              {"setp.eq.u32 %p0, %t, 0; @!%p0 " ELECT "bar.sync 0;", .verdict = "deadlock"});
+    static const struct {
+        const char *before;
+        bool is_settled;
+    } samples[] = {
+        {"setp.lt.u32 %p0, %t, 32; @%p0 exit;", true},
+        {"shfl.sync.idx.b32 %r0, %e, 0, 31, -1; setp.eq.u32 %p0, %r0, 0; @%p0 exit;", true},
+        {"ld.global.u32 %r0, [%x]; setp.eq.u32 %p0, %r0, 0; @%p0 exit;", true},
+        {"setp.eq.u32 %p0, %e, 99; @%p0 trap;", true},
+        {"setp.lt.u32 %p0, %t, 33; @%p0 exit;", false},
+        {"setp.eq.u32 %p0, %e, 0; @%p0 exit;", false},
+        {"mov.u32 %r0, 0; setp.eq.u32 %p0, %t, 0; @%p0 mov.u32 %r0, 1; setp.eq.u32 %p2, %r0, 1; "
+         "@%p2 exit;",
+         false},
+    };
+    for (size_t at = 0; at < COUNT_OF(samples); at++) {
+        Arena *arena = arena_new();
+        const char *ir = sample_ir(
+            arena, &(PtxSample){.body = arena_format(arena, "%s%s", samples[at].before, ELECT)});
+        assert_int_equal(!strstr(ir, "redux.min"), samples[at].is_settled);
+        arena_free(arena);
+    }
+}
+
 static const char *store_box_at(Arena *arena, int coordinate) {
     const char *ptx = arena_format(
         arena,
@@ -183,6 +262,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_land_at_their_wait),
         cmocka_unit_test(a_proxy_fence_must_cover_shared_memory),
+        cmocka_unit_test(a_store_to_global_memory_needs_a_fence_for_that),
+        cmocka_unit_test(an_mbarrier_keeps_its_bytes_while_it_is_used),
+        cmocka_unit_test(the_lowest_live_lane_is_elected),
         cmocka_unit_test(a_stored_box_starts_at_no_negative_coordinate),
         cmocka_unit_test(a_loop_that_polls_is_a_wait),
         cmocka_unit_test(a_loop_that_may_give_up_is_no_wait),

@@ -9,7 +9,8 @@
     "mov.b32 %r0, 0x3c003c00; mov.u32 %r2, tile; mad.lo.u32 %r1, %t, 4, %r2; mov.u32 %r3, %tid.y;" \
     "setp.eq.u32 %p0, %r3, 0; @%p0 st.shared.u32 [%r1], %r0; shr.u32 %r2, %r2, 4;"                 \
     "cvt.u64.u32 %d0, %r2; or.b64 %d0, %d0, 0x80000;"
-#define PUBLISH "fence.proxy.async; bar.sync 0; wgmma.fence.sync.aligned;"
+#define FENCE "wgmma.fence.sync.aligned;"
+#define PUBLISH "fence.proxy.async; bar.sync 0;" FENCE
 #define WGMMA(keeps)                                                                               \
     "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3},"                      \
     "{%r0, %r0, %r0, %r0}, %d0, " #keeps ", 1, 1, 0;"
@@ -42,9 +43,57 @@ static void a_wgmma_has_its_shared_factors_as_long(void **state) {
         {FILL PUBLISH WGMMA(0) COMMIT WAIT(0) OVERWRITE USE, "16", NULL, NULL, TILE, WARPGROUP},
         {FILL PUBLISH WGMMA(0) COMMIT OVERWRITE WAIT(0) USE, NULL, "race", "wgmma", TILE,
          WARPGROUP},
-        {FILL "bar.sync 0;" WGMMA(0) COMMIT WAIT(0) USE, NULL, "race", "proxy", TILE, WARPGROUP},
+        {FILL "bar.sync 0;" FENCE WGMMA(0) COMMIT WAIT(0) USE, NULL, "race", "proxy", TILE,
+         WARPGROUP},
         {FILL "add.u64 %d0, %d0, 1;" PUBLISH WGMMA(0) COMMIT WAIT(0) USE, NULL, "bounds", NULL,
          TILE, WARPGROUP});
+}
+
+static void a_block_must_not_end_with_one_in_flight(void **state) {
+    (void)state;
+    CHECK_PTX({FILL PUBLISH WGMMA(0) COMMIT "exit;", NULL, "race", "the block ends while a wgmma",
+               TILE, WARPGROUP},
+              {FILL PUBLISH WGMMA(0) COMMIT WAIT(0) "exit;", NULL, NULL, NULL, TILE, WARPGROUP});
+}
+
+static void a_wgmma_needs_a_fence_before_it(void **state) {
+    (void)state;
+#define UNFENCED FILL "fence.proxy.async; bar.sync 0; setp.eq.u32 %p1, %n, 5;"
+#define PRODUCT WGMMA(0) COMMIT WAIT(0) USE
+    CHECK_PTX({UNFENCED PRODUCT, NULL, "race", "no wgmma.fence", TILE, WARPGROUP},
+              {UNFENCED "@!%p1 " FENCE PRODUCT, NULL, "race", "no wgmma.fence", TILE, WARPGROUP},
+              {UNFENCED "@%p1 " FENCE PRODUCT, "16", NULL, NULL, TILE, WARPGROUP});
+}
+
+static bool has_note(const char *body, const char *words) {
+    Arena *arena = arena_new();
+    const Spec *spec =
+        load_sample(arena, &(PtxSample){body, .module = TILE, WARPGROUP}, &(Error){0});
+    assert_non_null(spec);
+    Simulation simulation = {arena, spec};
+    simulate(&simulation);
+    assert_string_equal(simulation_verdict(&simulation), "");
+    bool has = false;
+    array_each (note, &spec->notes)
+        has |= strstr(*note, words) != NULL;
+    array_each (note, &simulation.report.notes)
+        has |= strstr(*note, words) != NULL;
+    sim_run_free(simulation.run);
+    arena_free(arena);
+    return has;
+}
+
+static void fences_that_compilers_omit_are_notes(void **state) {
+    (void)state;
+#define SCALE "add.f32 %f3, %f3, %f3;"
+#define AGAIN WGMMA(1) COMMIT WAIT(0) USE
+    assert_true(has_note(FILL PUBLISH PRODUCT FENCE SCALE AGAIN, "after the last wgmma.fence"));
+    assert_false(has_note(FILL PUBLISH PRODUCT SCALE FENCE AGAIN, "wgmma.fence"));
+#define FETCH                                                                                      \
+    FILL "mad.wide.u32 %d1, %t, 4, %x; @%p0 fence.proxy.async;"                                    \
+         "@%p0 cp.async.ca.shared.global [%r1], [%d1], 4; cp.async.wait_all;"
+    assert_true(has_note(FETCH "bar.sync 0;" FENCE PRODUCT, "between a cp.async to tile"));
+    assert_false(has_note(FETCH PUBLISH PRODUCT, "proxy fence"));
 }
 
 #define MMA(a)                                                                                     \
@@ -65,6 +114,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wgmma_has_its_registers_until_a_wait_covers_it),
         cmocka_unit_test(a_wgmma_has_its_shared_factors_as_long),
+        cmocka_unit_test(a_block_must_not_end_with_one_in_flight),
+        cmocka_unit_test(a_wgmma_needs_a_fence_before_it),
+        cmocka_unit_test(fences_that_compilers_omit_are_notes),
         cmocka_unit_test(an_mma_needs_its_whole_warp_and_only_its_own_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

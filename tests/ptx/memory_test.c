@@ -167,8 +167,80 @@ static void only_a_value_that_matters_is_uninitialized(void **state) {
               {"mov.b32 %v, %r0;", .verdict = "uninitialized"});
 }
 
+static void a_non_coherent_load_may_miss_any_write_of_its_launch(void **state) {
+    (void)state;
+#define OWN_X "mad.wide.u32 %d0, %t, 4, %x;"
+    CHECK_PTX(
+        {OWN_X "ld.global.nc.u32 %v, [%d0]; st.global.u32 [%d0], 1;", "i - 32"},
+        {OWN_X "st.global.u32 [%d0], 1; ld.global.u32 %v, [%d0];", "1"},
+        {OWN_X "st.global.u32 [%d0], 1; ld.global.nc.u32 %v, [%d0];", NULL, "race", "non-coherent"},
+        {OWN_X "st.global.u32 [%d0], 1; membar.gl; bar.sync 0; ld.global.nc.u32 %v, [%x];", NULL,
+         "race", "non-coherent"});
+}
+
+// The argument's second byte and its last two are padding.
+static const char *verdict_of_field(Arena *arena, const char *extraction) {
+    const char *ptx = arena_format(arena,
+                                   ".version 8.4\n.target sm_90a\n.address_size 64\n"
+                                   ".entry k(.param .u64 y, .param .align 8 .b8 s[8]) { .reg .b16 "
+                                   "h, g; .reg .b32 v, low, high; .reg .b64 p, both;"
+                                   "ld.param.u64 p, [y]; ld.param.u64 both, [s]; mov.b64 {low, "
+                                   "high}, both; %s; st.global.u32 [p], v; }",
+                                   extraction);
+    const Spec *spec = load_ptx(
+        arena, ptx,
+        "source: {file: kernel.ptx, arguments: [y, [uint8_t(1), uint16_t(n), uint16_t(3)]]}\n"
+        "host: int n = 2;\nbuffers: {y: {type: int, size: 1}}\nlaunch: {grid: 1, block: 1}",
+        &(Error){0});
+    assert_non_null(spec);
+    const char *verdict;
+    run_spec(arena, spec, &verdict);
+    return verdict;
+}
+
+static void bytes_that_an_argument_lacks_stay_uninitialized_in_a_wider_load(void **state) {
+    (void)state;
+    static const char *const given[] = {"and.b32 v, low, 255", "shr.u32 v, low, 16",
+                                        "mov.b32 v, high", "mov.b32 {h, g}, high; cvt.u32.u16 v, h",
+                                        "bfe.s32 v, low, 0, 8"};
+    static const char *const lacking[] = {
+        "and.b32 v, low, 0xff00", "shr.s32 v, high, 16", "bfe.s32 v, low, 8, 8",
+        "mov.b32 {h, g}, high; cvt.u32.u16 v, g", "prmt.b32 v, low, 0, 0x4441"};
+    Arena *arena = arena_new();
+    for (size_t at = 0; at < COUNT_OF(given); at++)
+        assert_string_equal(verdict_of_field(arena, given[at]), "");
+    for (size_t at = 0; at < COUNT_OF(lacking); at++)
+        assert_string_equal(verdict_of_field(arena, lacking[at]), "uninitialized");
+    arena_free(arena);
+}
+
+static void a_branch_that_only_selects_passes_an_undefined_condition_on(void **state) {
+    (void)state;
+#define SELECT                                                                                     \
+    "setp.lt.u32 %p0, %t, 60; @%p0 mov.u32 %r0, %t; setp.lt.u32 %p1, %r0, 9; mov.u32 %v, 1;"       \
+    "@%p1 bra JOIN; add.u32 %v, %t, %t; JOIN:"
+    CHECK_PTX({SELECT "selp.u32 %v, %v, 0, %p0;", "i < 9 ? 1 : i < 60 ? 2 * i : 0"},
+              {SELECT, NULL, "uninitialized", "is stored to global memory"},
+              {SELECT "@%p1 exit; mov.u32 %v, 0;", NULL, "uninitialized", "decides a branch"});
+}
+
+static void an_allowance_may_leave_out_namespaces(void **state) {
+    (void)state;
+    const Finding finding = {.check = CHECK_RACE, .subject = "ops::detail::smem"};
+    static const char *const names[] = {"smem", "detail::smem", "ops::detail::smem",
+                                        "mem",  "ops::smem",    "ops"};
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        assert_int_equal(
+            allowance_matches(&(Allowance){.check = CHECK_RACE, .subject = names[at]}, &finding),
+            at < 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_allowance_may_leave_out_namespaces),
+        cmocka_unit_test(a_non_coherent_load_may_miss_any_write_of_its_launch),
+        cmocka_unit_test(bytes_that_an_argument_lacks_stay_uninitialized_in_a_wider_load),
+        cmocka_unit_test(a_branch_that_only_selects_passes_an_undefined_condition_on),
         cmocka_unit_test(each_variable_has_its_own_bounds),
         cmocka_unit_test(each_object_on_the_stack_has_its_own_bounds),
         cmocka_unit_test(pointers_are_followed),

@@ -34,6 +34,8 @@ typedef struct Draft {
     ARRAY(Object) objects; // from `first_buffer` on
     ARRAY(RegisterChange) register_changes;
     ARRAY(SpacedAccess) spaced_accesses;
+    ARRAY(Stmt *) elections; // each finds the lowest of the lanes that take part
+    const Expr *has_fenced;  // the variable that each wgmma.fence sets; NULL if there is no wgmma
     const PtxLaunch *launch;
 } Draft;
 
@@ -42,6 +44,8 @@ void ptx_translate(Draft *draft, Reader *reader, const Graph *graph, Refusals *r
 
 // Makes it a `race` to touch a wgmma's registers before the wait that covers it.
 void ptx_watch_registers_in_flight(Draft *draft);
+// Makes a wgmma with no wgmma.fence before it a `race`, and notes one whose fence comes too early.
+void ptx_watch_wgmma_fences(Draft *draft, Arena *arena, PtxKernel *kernel);
 // Turns the numbers that are used as addresses into pointers. Returns, for each statement in order,
 // the one buffer that it accesses, or NULL_BUFFER.
 const BufferId *ptx_recover_pointers(Draft *draft);
@@ -52,6 +56,8 @@ void ptx_choose_types(Draft *draft, const BufferId *homes);
 void ptx_mark_unassigned(Draft *draft);
 // Turns the loops that poll an mbarrier into waits.
 void ptx_find_waits(Draft *draft);
+// Gives an election its result where whole warps come to it, so that the prover knows the leader.
+void ptx_settle_elections(Draft *draft, const PtxEntry *entry);
 // Drops the assignments that nothing reads, and moves a value that is read once to where it is.
 void ptx_fold_values(Draft *draft);
 // Names the warps that run code of their own, and writes the rules of the `registers` check.

@@ -14,12 +14,14 @@ static void start_draft(Draft *draft, Arena *arena, const Spec *spec, const PtxL
                      .launch = launch};
 }
 
-static void refine(Draft *draft) {
+static void refine(Draft *draft, const PtxEntry *entry, Arena *arena, PtxKernel *kernel) {
+    ptx_watch_wgmma_fences(draft, arena, kernel);
     ptx_watch_registers_in_flight(draft);
     ptx_choose_types(draft, ptx_recover_pointers(draft));
     ptx_mark_unassigned(draft);
     ptx_fold_values(draft);
     ptx_find_waits(draft);
+    ptx_settle_elections(draft, entry);
     ptx_fold_values(draft); // what only steered the code that has just gone
 }
 
@@ -48,7 +50,7 @@ bool ptx_lower(Builder *builder, PtxModule *module, const PtxEntry *entry, const
     if (function && ptx_build_graph(&reader, function, &refusals, &graph))
         ptx_translate(&draft, &reader, &graph, &refusals);
     if (!error->message && !kernel->refusals.count)
-        refine(&draft);
+        refine(&draft, entry, builder->arena, kernel);
     block_walk(&draft.code, refuse_unforeseeable, &(Leftovers){&draft, &refusals});
     if (ptx_report_refusals(&refusals, entry, error)) {
         ptx_find_roles(&draft, entry, builder, kernel);

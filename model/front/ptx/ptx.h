@@ -67,7 +67,7 @@ typedef struct PtxKernel {
     int64_t static_shared_bytes; // of the variables that it uses, with the padding between them
     const char *warp_roles[MAX_BLOCK_WARPS]; // by warp, such as "warps 4-11 at line 52"; NULL where
                                              // it has none
-    const char *note;                        // for the report, or NULL
+    ARRAY(const char *) notes;               // for the report
     ARRAY(PtxRefusal) refusals;              // the error lists these too
 } PtxKernel;
 

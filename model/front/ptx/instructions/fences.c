@@ -33,7 +33,9 @@ void ptx_fence(Translator *t) {
     }
     if (!ptx_take(t, ".async") || t->at->operands.count)
         ptx_refuse(t, NULL);
-    // The IR's fence covers shared memory too, so one for global memory alone must not count.
-    if (ptx_take_space(t) != STATE_GLOBAL)
-        ptx_add_sync(t, (Sync){.kind = SYNC_PROXY_FENCE});
+    StateSpace space = ptx_take_space(t);
+    if (space != STATE_GENERIC && space != STATE_GLOBAL && space != STATE_SHARED)
+        ptx_refuse(t, NULL);
+    ptx_add_sync(t, (Sync){SYNC_PROXY_FENCE, .skips_shared = space == STATE_GLOBAL,
+                           .skips_global = space == STATE_SHARED});
 }

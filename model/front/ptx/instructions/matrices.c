@@ -46,6 +46,17 @@ MatrixQualifiers ptx_take_matrix_qualifiers(Translator *t) {
     return found;
 }
 
+MatrixForm ptx_take_matrix_form(Translator *t, const MatrixQualifiers *given, bool is_wgmma) {
+    return (MatrixForm){is_wgmma,
+                        (uint16_t)given->m,
+                        (uint16_t)given->n,
+                        (uint16_t)given->k,
+                        .a = given->types[1],
+                        .b = given->types[2],
+                        .accumulator = given->types[0],
+                        .saturates = ptx_take(t, ".satfinite")};
+}
+
 bool ptx_are_matrix_types(const MatrixForm *form) {
     if (form->accumulator == TYPE_I32)
         return type_is_integer(form->a) && type_is_integer(form->b) && type_size(form->a) == 1 &&
@@ -89,14 +100,7 @@ void ptx_multiply_matrices(Translator *t, MatrixProduct product, ExprList *d) {
 
 void ptx_mma(Translator *t) {
     MatrixQualifiers given = ptx_take_matrix_qualifiers(t);
-    MatrixForm form = {false,
-                       (uint16_t)given.m,
-                       (uint16_t)given.n,
-                       (uint16_t)given.k,
-                       given.types[1],
-                       given.types[2],
-                       given.types[0],
-                       .saturates = ptx_take(t, ".satfinite")};
+    MatrixForm form = ptx_take_matrix_form(t, &given, false);
     unsigned k_bytes = form.k * type_size(form.a);
     bool is_shape = form.n == 8 &&
                     (form.m == 16 ? k_bytes == 16 || k_bytes == 32

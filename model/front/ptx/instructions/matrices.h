@@ -13,6 +13,8 @@ typedef struct MatrixQualifiers {
 
 // Takes .sync, .aligned, the shape and the types.
 MatrixQualifiers ptx_take_matrix_qualifiers(Translator *t);
+// The form that they name, in which the accumulator's type comes first. Takes .satfinite.
+MatrixForm ptx_take_matrix_form(Translator *t, const MatrixQualifiers *given, bool is_wgmma);
 // Whether the tensor cores multiply these types into that accumulator.
 bool ptx_are_matrix_types(const MatrixForm *form);
 

@@ -23,7 +23,6 @@ StateSpace ptx_take_space(Translator *t) {
 // These change how fast an access is, and nothing else.
 void ptx_take_cache_hints(Translator *t) {
     PTX_TAKE_ONE(t, ".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt");
-    ptx_take(t, ".nc");
     for (unsigned at = 0; at < t->at->qualifier_count; at++)
         if (strncmp(t->at->qualifiers[at], ".L1", 3) == 0 ||
             strncmp(t->at->qualifiers[at], ".L2", 3) == 0)
@@ -113,6 +112,7 @@ static Stmt *add_access(Translator *t, StmtKind kind, StateSpace space) {
 
 void ptx_load(Translator *t) {
     Semantics how = take_access(t);
+    bool is_non_coherent = how.space == STATE_GLOBAL && ptx_take(t, ".nc");
     Type type = moved_type(t->types[0]);
     Type extended = type_is_signed(t->types[0]->element) ? t->types[0]->element : type;
     const Operand *results = ptx_items(t, ptx_operand(t, 0), OPERAND_VECTOR, how.width);
@@ -136,7 +136,8 @@ void ptx_load(Translator *t) {
                      type,
                      how.width,
                      .order = how.order,
-                     .scope = how.scope};
+                     .scope = how.scope,
+                     .is_non_coherent = is_non_coherent};
     for (unsigned at = 0; at < how.width; at++) {
         access.results[at] = ptx_temporary(t, type);
         ptx_write(t, &results[at],

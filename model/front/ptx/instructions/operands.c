@@ -58,8 +58,9 @@ static const Expr *read_symbol(Translator *t, const Operand *operand) {
     if (!is_register(operand))
         return NULL;
     const Expr *read = register_of(t, symbol), *value = ptx_look_through(t, read);
-    bool is_offset = ptx_definition(t, read->variable)->within; // a constant would forget of what
-    return is_alias(value) && !is_offset ? value : read;
+    // A constant would forget what it is an offset into, or which of its bytes were not given.
+    const Definition *definition = ptx_definition(t, read->variable);
+    return is_alias(value) && !definition->within && !definition->gaps.missing ? value : read;
 }
 
 static const Expr *read_float(Translator *t, const Operand *operand, Type type) {

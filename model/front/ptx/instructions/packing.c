@@ -138,6 +138,8 @@ static Part trace(Translator *t, const Expr *value, unsigned first, unsigned wid
 }
 
 const Expr *ptx_packed_part(Translator *t, const Expr *value, unsigned first, Type type) {
+    if (ptx_is_gap(t, value, first, type))
+        return build_leaf(t->builder, OP_UNDEFINED, type, t->span);
     Part part = trace(t, value, first, 8 * type_size(type));
     if (!part.was_packed || type_size(part.value->type) != type_size(type))
         return NULL;
@@ -145,6 +147,8 @@ const Expr *ptx_packed_part(Translator *t, const Expr *value, unsigned first, Ty
 }
 
 const Expr *ptx_slice(Translator *t, const Expr *value, unsigned first, Type type) {
+    if (ptx_is_gap(t, value, first, type))
+        return build_leaf(t->builder, OP_UNDEFINED, type, t->span);
     unsigned width = 8 * type_size(type);
     Part part = trace(t, value, first, width);
     if (!part.was_packed)

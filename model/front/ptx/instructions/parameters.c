@@ -57,7 +57,7 @@ static size_t first_piece(const Parameter *parameter, uint64_t offset) {
     return low;
 }
 
-// Bytes that were not given are uninitialized, or 0 if they are padding beside some that were.
+// Bytes that were not given are uninitialized, or a gap if they lie beside some that were.
 static const Expr *read_bytes(Translator *t, const Parameter *parameter, uint64_t offset,
                               unsigned size) {
     Type type = ptx_integer_type(8 * size, false);
@@ -70,11 +70,16 @@ static const Expr *read_bytes(Translator *t, const Parameter *parameter, uint64_
         return ptx_slice(t, ptx_bits(t, piece->value), 8 * (unsigned)(offset - piece->offset),
                          type);
     const Expr *halves[2];
+    uint64_t missing = 0;
     for (unsigned at = 0; at < 2; at++) {
         const Expr *half = read_bytes(t, parameter, offset + at * size / 2, size / 2);
-        halves[at] = half->op == OP_UNDEFINED ? ptx_number(t, half->type, 0) : half;
+        bool is_gap = half->op == OP_UNDEFINED;
+        halves[at] = is_gap ? ptx_number(t, half->type, 0) : half;
+        missing |= (is_gap ? (UINT64_C(1) << 4 * size) - 1 : ptx_gaps_in(t, half).missing)
+                   << at * 4 * size;
     }
-    return ptx_pack(t, halves, 2);
+    const Expr *whole = ptx_pack(t, halves, 2);
+    return missing ? ptx_with_gaps(t, whole, missing) : whole;
 }
 
 // A search by halves among the places from `first` up to `end`, each of `size` bytes.

@@ -49,11 +49,17 @@ typedef struct Parameter {
     const Expr *copy; // of a kernel argument: its local address, once that has been asked for
 } Parameter;
 
+// The bits of a value that come from bytes which an argument lacks, and those that come from data.
+typedef struct Gaps {
+    uint64_t missing, given;
+} Gaps;
+
 // What is known of a variable of the draft.
 typedef struct Definition {
     const Expr *value;    // if it is assigned once, from values that never change; or NULL
     uint32_t first, size; // if it is assigned once: the nodes that this dominates, as in Node
     Parameter *within;    // the kernel argument that it is an offset into, or NULL
+    Gaps gaps;            // if it is assigned once
 } Definition;
 
 typedef struct FrameSlot {
@@ -79,6 +85,7 @@ struct Translator {
     const Expr *carry, *choices[PTX_MAX_TANGLED_LOOPS];
     const CallFrame *kernel;
     Block prologue; // runs before all else
+    bool has_gaps;  // some variable does
 
     const Node *node;
     const CallFrame *frame;
@@ -162,6 +169,14 @@ const Expr *ptx_pack(Translator *t, const Expr *const parts[], unsigned count);
 const Expr *ptx_slice(Translator *t, const Expr *value, unsigned first, Type type);
 // The same if they are one whole part of a packed value; otherwise NULL.
 const Expr *ptx_packed_part(Translator *t, const Expr *value, unsigned first, Type type);
+
+// gaps.c
+
+// A variable with this value, of which some bits stand for bytes that were not given.
+const Expr *ptx_with_gaps(Translator *t, const Expr *value, uint64_t missing);
+Gaps ptx_gaps_in(Translator *t, const Expr *value);
+// Whether the bits from `first` on, as many as `type` has, come from such bytes alone.
+bool ptx_is_gap(Translator *t, const Expr *value, unsigned first, Type type);
 
 // memory.c
 

@@ -138,7 +138,10 @@ void ptx_assign(Translator *t, VariableId variable, const Expr *value, bool is_o
     if (within && definition->within && within != definition->within)
         ptx_refuse(t, "an address that may lie in either of two parameters");
     definition->within = within ? within : definition->within;
+    if (ptx_is_gap(t, value, 0, value->type))
+        value = build_leaf(t->builder, OP_UNDEFINED, value->type, t->span);
     if (is_only_assignment) {
+        definition->gaps = ptx_gaps_in(t, value);
         definition->value = is_stable(t, value) ? value : NULL;
         note_only_assignment(t, variable);
     }

@@ -147,22 +147,15 @@ void ptx_barrier(Translator *t) {
     ptx_add_sync(t, sync);
 }
 
-// The hardware elects the lowest lane of the mask.
+// The hardware elects the lowest lane of the mask that has not exited.
 void ptx_elect(Translator *t) {
-    if (!ptx_take(t, ".sync"))
-        ptx_refuse(t, NULL);
-    const Expr *mask = ptx_source(t, 1, TYPE_U32), *leader;
-    if (mask->op == OP_CONSTANT && mask->bits) {
-        leader = ptx_number(t, TYPE_U32, (uint64_t)__builtin_ctzll(mask->bits));
-    } else {
-        leader = ptx_intrinsic(t, (Intrinsic){.kind = INTRINSIC_REVERSE_BITS}, TYPE_U32, mask, NULL,
-                               NULL);
-        leader = ptx_intrinsic(t, (Intrinsic){.kind = INTRINSIC_LEADING_ZEROS}, TYPE_U32, leader,
-                               NULL, NULL);
-    }
+    const Expr *lane = ptx_keep(t, ptx_lane(t));
+    const Expr *leader = exchange(t, (WarpOp){.kind = WARP_REDUCE_MIN, .value = lane});
+    const Block *block = t->builder->block;
+    array_push(t->builder->arena, &t->draft->elections, block->items[block->count - 1]);
     const Operand *results = ptx_items(t, ptx_operand(t, 0), OPERAND_PAIR, 2);
     ptx_write(t, &results[0], leader);
-    ptx_write(t, &results[1], ptx_op(t, OP_EQUAL, ptx_lane(t), leader));
+    ptx_write(t, &results[1], ptx_op(t, OP_EQUAL, lane, leader));
 }
 
 // An empty scope holds its place, until it is known which warps come there.

@@ -58,14 +58,7 @@ static bool flag_at(Translator *t, size_t index, int64_t no, int64_t yes) {
 }
 
 static void multiply(Translator *t, MatrixQualifiers given) {
-    MatrixForm form = {true,
-                       (uint16_t)given.m,
-                       (uint16_t)given.n,
-                       (uint16_t)given.k,
-                       given.types[1],
-                       given.types[2],
-                       given.types[0],
-                       .saturates = ptx_take(t, ".satfinite")};
+    MatrixForm form = ptx_take_matrix_form(t, &given, true);
     bool a_is_shared = ptx_operand(t, 1)->kind != OPERAND_VECTOR, is_float = type_is_float(form.a),
          may_transpose = type_size(form.a) == 2;
     size_t operand_count = 4U + 2U * is_float + (may_transpose ? 1U + a_is_shared : 0U);
@@ -97,19 +90,28 @@ static void multiply(Translator *t, MatrixQualifiers given) {
     ptx_write_fragment(t, 0, &d);
 }
 
-// wgmma.fence orders registers, and ptxas moves the code that writes them across it, so it is left
-// to ptxas.
+static void declare_fence_variable(Translator *t) {
+    t->draft->has_fenced = ptx_variable(t, TYPE_BOOL);
+    Block *outer = build_into(t->builder, &t->prologue);
+    ptx_assign(t, t->draft->has_fenced->variable, ptx_number(t, TYPE_BOOL, false), false);
+    build_into(t->builder, outer);
+}
+
 void ptx_wgmma(Translator *t) {
     enum { MULTIPLY, FENCE, COMMIT, WAIT };
     int kind = PTX_TAKE_ONE(t, ".mma_async", ".fence", ".commit_group", ".wait_group");
     MatrixQualifiers given = ptx_take_matrix_qualifiers(t);
+    if (!t->draft->has_fenced)
+        declare_fence_variable(t);
     if (kind == MULTIPLY) {
         multiply(t, given);
     } else if (kind < 0 || given.m || given.type_count || t->at->operands.count != (kind == WAIT) ||
                (kind == WAIT && (ptx_operand(t, 0)->kind != OPERAND_INTEGER ||
                                  ptx_operand(t, 0)->bits > INT16_MAX))) {
         ptx_refuse(t, NULL);
-    } else if (kind != FENCE) {
+    } else if (kind == FENCE) {
+        ptx_assign(t, t->draft->has_fenced->variable, ptx_number(t, TYPE_BOOL, true), false);
+    } else {
         Sync sync = {kind == WAIT ? SYNC_ASYNC_WAIT : SYNC_ASYNC_COMMIT, .unit = UNIT_MATRIX};
         sync.numbers[0] = kind == WAIT ? ptx_number(t, TYPE_I64, ptx_operand(t, 0)->bits) : NULL;
         build_stmt(t->builder, STMT_SYNC, t->span)->sync = sync;

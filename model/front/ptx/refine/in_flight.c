@@ -1,24 +1,16 @@
 // Finds the uses of a wgmma's registers before the wait that covers it.
 //
-// A compiler copies those registers freely, and ptxas removes the copies again, so a copy only
-// passes the state on. A dataflow analysis clears most kernels. One that it cannot clear gets a
-// counter beside each register and a `race` check at each use, so that only a run accuses it.
-#include <string.h>
-
-#include "model/front/ptx/refine/solver.h"
+// A copy of a register only passes the state on. A dataflow analysis clears most kernels. One that
+// it cannot clear gets a counter beside each register and a `race` check at each use, so that only
+// a run accuses it.
+#include "model/front/ptx/refine/forward.h"
 
 // A register's age is the number of commits since its wgmma was issued.
-enum { OLDEST = 64, SETTLED = UINT8_MAX };
+enum { OLDEST = 64, SETTLED = FORWARD_CLEAR };
 
 // A slot is one variable as a result, which must not be read, or as a factor, which must not be
 // written. Slot 0 stands for all that are never in flight.
 typedef uint32_t Slot;
-
-typedef struct OpenScope {
-    uint32_t label;
-    uint8_t *left_with; // the ages at the jumps to its end
-    struct OpenScope *outer;
-} OpenScope;
 
 typedef struct Flights {
     Builder builder;
@@ -29,19 +21,8 @@ typedef struct Flights {
     VariableId first_counter; // slot 0's; the groups committed and completed follow the last
 } Flights;
 
-static bool is_wgmma(const Stmt *stmt) {
-    return stmt->kind == STMT_MATRIX && stmt->product->form.is_wgmma;
-}
-
 static bool is_sync(const Stmt *stmt, SyncKind kind) {
     return stmt->kind == STMT_SYNC && stmt->sync.kind == kind && stmt->sync.unit == UNIT_MATRIX;
-}
-
-// The variable whose bits these are, or NO_VARIABLE.
-static VariableId copied_variable(const Expr *expr) {
-    while (expr->op == OP_BITCAST)
-        expr = expr->operands[0];
-    return expr->op == OP_VARIABLE ? expr->variable : NO_VARIABLE;
 }
 
 static Slot copied_slot(const Flights *flights, const Stmt *stmt) {
@@ -61,7 +42,7 @@ static void find_slots(Stmt *stmt, void *context) {
     Flights *flights = context;
     if (copied_slot(flights, stmt))
         give_slot(flights, flights->results, stmt->assign.variable);
-    if (!is_wgmma(stmt))
+    if (!stmt_is_wgmma(stmt))
         return;
     array_each (result, &stmt->product->d)
         give_slot(flights, flights->results, *result);
@@ -81,12 +62,12 @@ static void list_touched(Flights *flights, const Stmt *stmt) {
     flights->touched.count = 0;
     if (stmt->kind == STMT_ASSIGN && copied_variable(stmt->assign.value) != NO_VARIABLE)
         return;
-    const ExprList *sums = is_wgmma(stmt) ? &stmt->product->c : &(ExprList){0};
+    const ExprList *sums = stmt_is_wgmma(stmt) ? &stmt->product->c : &(ExprList){0};
     array_each (input, &stmt->effects->inputs)
         if ((uintptr_t)input->value - (uintptr_t)sums->items >= sums->count * sizeof *sums->items)
             touch_reads(flights, *input->value);
     array_each (output, &stmt->effects->outputs)
-        if (flights->factors[**output] && !is_wgmma(stmt))
+        if (flights->factors[**output] && !stmt_is_wgmma(stmt))
             array_push(flights->builder.arena, &flights->touched, flights->factors[**output]);
 }
 
@@ -98,8 +79,8 @@ static void each_change(Flights *flights, const Stmt *stmt,
     array_each (output, &stmt->effects->outputs)
         if (flights->results[**output])
             set(flights, state, flights->results[**output],
-                is_wgmma(stmt) ? flights->count : copied_slot(flights, stmt));
-    if (is_wgmma(stmt))
+                stmt_is_wgmma(stmt) ? flights->count : copied_slot(flights, stmt));
+    if (stmt_is_wgmma(stmt))
         array_each (factor, &stmt->product->a)
             if (copied_variable(*factor) != NO_VARIABLE)
                 set(flights, state, flights->factors[copied_variable(*factor)], flights->count);
@@ -107,25 +88,13 @@ static void each_change(Flights *flights, const Stmt *stmt,
 
 // ---- The analysis: the least age that each slot may have
 
-static uint8_t *settled_ages(const Flights *flights) {
-    return memset(arena_alloc(flights->builder.arena, flights->count, 1), SETTLED, flights->count);
-}
-
-static bool join(const Flights *flights, uint8_t *ages, const uint8_t *others) {
-    bool has_changed = false;
-    for (Slot slot = 0; slot < flights->count; slot++) {
-        has_changed |= others[slot] < ages[slot];
-        ages[slot] = others[slot] < ages[slot] ? others[slot] : ages[slot];
-    }
-    return has_changed;
-}
-
 static void set_age(Flights *flights, void *state, Slot slot, Slot from) {
     uint8_t *ages = state;
     ages[slot] = from == flights->count ? 0 : ages[from];
 }
 
-static void step(Flights *flights, const Stmt *stmt, uint8_t *ages) {
+static void step(void *context, const Stmt *stmt, uint8_t *ages) {
+    Flights *flights = context;
     list_touched(flights, stmt);
     array_each (slot, &flights->touched)
         flights->is_suspect |= ages[*slot] != SETTLED;
@@ -134,44 +103,6 @@ static void step(Flights *flights, const Stmt *stmt, uint8_t *ages) {
         ages[slot] = (uint8_t)(ages[slot] + (ages[slot] < OLDEST));
     for (Slot slot = 0; is_sync(stmt, SYNC_ASYNC_WAIT) && slot < flights->count; slot++)
         ages[slot] = ages[slot] > stmt->sync.numbers[0]->bits ? SETTLED : ages[slot];
-}
-
-// Code that is not reached has every slot settled, which a join leaves out.
-static void analyse(Flights *flights, const Block *block, uint8_t *ages, OpenScope *scopes) {
-    array_each (item, block) {
-        const Stmt *stmt = *item;
-        if (stmt->kind == STMT_LOOP) {
-            uint8_t *top = settled_ages(flights), *after = settled_ages(flights);
-            for (join(flights, top, ages); true; memcpy(ages, top, flights->count)) {
-                analyse(flights, &stmt->loop.head, ages, scopes);
-                step(flights, stmt, ages);
-                if (stmt->loop.condition->op != OP_CONSTANT || !stmt->loop.condition->bits)
-                    join(flights, after, ages);
-                analyse(flights, &stmt->loop.body, ages, scopes);
-                analyse(flights, &stmt->loop.step, ages, scopes);
-                if (!join(flights, top, ages))
-                    break;
-            }
-            memcpy(ages, after, flights->count);
-            continue;
-        }
-        step(flights, stmt, ages);
-        if (stmt->kind == STMT_IF) {
-            uint8_t *otherwise = arena_copy(flights->builder.arena, ages, flights->count, 1);
-            analyse(flights, &stmt->branch.then, ages, scopes);
-            analyse(flights, &stmt->branch.otherwise, otherwise, scopes);
-            join(flights, ages, otherwise);
-        } else if (stmt->kind == STMT_SCOPE) {
-            OpenScope scope = {stmt->scope.label, settled_ages(flights), scopes};
-            analyse(flights, &stmt->scope.body, ages, &scope);
-            join(flights, ages, scope.left_with);
-        }
-        for (OpenScope *scope = scopes; scope && stmt->kind == STMT_LEAVE; scope = scope->outer)
-            if (scope->label == stmt->scope.label)
-                join(flights, scope->left_with, ages);
-        if (stmt->effects->is_jump)
-            memset(ages, SETTLED, flights->count);
-    }
 }
 
 // ---- The checks: each slot's counter is the number of the group that it waits for
@@ -229,10 +160,6 @@ static void add_checks(Flights *flights, Block *block) {
     build_into(builder, outer);
 }
 
-static void update_effects(Stmt *stmt, void *arena) {
-    stmt_update_effects(arena, stmt);
-}
-
 void ptx_watch_registers_in_flight(Draft *draft) {
     Flights flights = {draft->builder, draft_table(draft, Slot), draft_table(draft, Slot),
                        .count = 1};
@@ -242,8 +169,8 @@ void ptx_watch_registers_in_flight(Draft *draft) {
     } while (flights.has_grown);
     if (flights.count == 1)
         return;
-    block_walk(&draft->code, update_effects, draft->builder.arena);
-    analyse(&flights, &draft->code, settled_ages(&flights), NULL);
+    ptx_analyse_forward(&(ForwardAnalysis){draft->builder.arena, flights.count, step, &flights},
+                        draft);
     if (!flights.is_suspect)
         return;
     Block code = {0};

@@ -18,12 +18,12 @@ typedef struct Known {
     Value value;
 } Known;
 
-typedef struct Walker {
+struct Walker {
     const uint32_t *shape;
     Known *variables;
     ReachVisit *visit;
     void *context;
-} Walker;
+};
 
 // A value that depends on more than the thread's index is marked as undefined.
 static const Value UNKNOWN = {.is_undefined = true};
@@ -92,6 +92,33 @@ static Value value_in(Walker *walker, const Expr *expr, uint32_t thread, unsigne
     return is_known && !op_apply(expr, operands, &result) ? result : UNKNOWN;
 }
 
+static void note_writes(Stmt *stmt, void *context) {
+    Known *variables = context;
+    array_each (output, &stmt->effects->outputs) {
+        variables[**output].writer = stmt;
+        variables[**output].writes++;
+    }
+}
+
+Walker *ptx_start_walker(Draft *draft, const uint32_t shape[3]) {
+    Walker *walker = arena_make(draft->builder.arena, Walker);
+    *walker = (Walker){shape, .variables = draft_table(draft, Known)};
+    block_walk(&draft->code, note_writes, walker->variables);
+    return walker;
+}
+
+bool ptx_depends_on_warp_alone(Walker *walker, const Expr *expr) {
+    const uint32_t *shape = walker->shape;
+    uint64_t first = 0;
+    for (uint32_t thread = 0; thread < shape[0] * shape[1] * shape[2]; thread++) {
+        Value value = value_in(walker, expr, thread, 0);
+        first = thread % WARP_SIZE ? first : value.bits;
+        if (value.is_undefined || value.bits != first)
+            return false;
+    }
+    return true;
+}
+
 static void add_threads(ThreadSet *set, const ThreadSet *more) {
     for (int warp = 0; warp < MAX_BLOCK_WARPS; warp++)
         set->lanes[warp] |= more->lanes[warp];
@@ -134,19 +161,12 @@ static void walk(Walker *walker, const Block *block, ThreadSet *threads, OpenSco
     }
 }
 
-static void note_writes(Stmt *stmt, void *context) {
-    Known *variables = context;
-    array_each (output, &stmt->effects->outputs) {
-        variables[**output].writer = stmt;
-        variables[**output].writes++;
-    }
-}
-
 void ptx_find_reach(Draft *draft, const uint32_t shape[3], ReachVisit *visit, void *context) {
-    Walker walker = {shape, draft_table(draft, Known), visit, context};
-    block_walk(&draft->code, note_writes, walker.variables);
+    Walker *walker = ptx_start_walker(draft, shape);
+    walker->visit = visit;
+    walker->context = context;
     ThreadSet threads = {0};
     for (uint32_t thread = 0; thread < shape[0] * shape[1] * shape[2]; thread++)
         threads.lanes[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
-    walk(&walker, &draft->code, &threads, NULL);
+    walk(walker, &draft->code, &threads, NULL);
 }

@@ -189,8 +189,9 @@ void ptx_find_roles(Draft *draft, const PtxEntry *entry, Builder *builder, PtxKe
         return;
     int64_t counted = draft->launch->registers;
     if (!is_known || !register_rules(&roles, builder, counted > 0 ? counted : entry->max_registers))
-        kernel->note =
-            "whether the registers that setmaxnreg asks for fit was not checked: that needs "
-            "ptxas's count, a block whose y and z are constants, and one count for each warp group";
+        array_push(builder->arena, &kernel->notes,
+                   "whether the registers that setmaxnreg asks for fit was not checked: that needs "
+                   "ptxas's count, a block whose y and z are constants, and one count for each "
+                   "warp group");
     drop_places(draft, &draft->code);
 }

@@ -152,8 +152,8 @@ static Block lower_instance(Kernel *kernel, const Instance *instance) {
     PtxKernel lowered = {0};
     ptx_lower(&builder, instance->module, instance->entry, &launch, &lowered, loader->p->error);
     memcpy(instance->compiled->warp_roles, lowered.warp_roles, sizeof lowered.warp_roles);
-    if (lowered.note)
-        loader_note(loader, "%s", lowered.note);
+    array_each (note, &lowered.notes)
+        loader_note(loader, "%s", *note);
     if (instance->build->static_shared < 0)
         instance->build->static_shared = lowered.static_shared_bytes;
     return code;
