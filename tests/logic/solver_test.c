@@ -5,6 +5,7 @@
 #include <z3.h>
 
 #include "tests/logic/notation.h"
+#include "verify/solve/logic/exhaust.h"
 
 static const char sizes[] = "m in 1..32768; n in 1..1<<30; p in 1..1024; i in 0..1<<30;"
                             "j in 0..1<<30; k in 0..20; a in 0..7; b in 0..7; s in -100..100;";
@@ -88,6 +89,27 @@ static void keeps_to_what_tables_promise(void **state) {
     assert_int_equal(query.answer, ANSWER_REFUTED);
     assert_int_equal(valuation_entries(query.valuation)->count, 2);
     notation_free(notation);
+}
+
+// Each claim is sharp: its twin is false at one point, or only by way of the wide variable.
+static void tries_all_values_of_small_variables(void **state) {
+    (void)state;
+    static const char *const twins[][2] = {
+        {"((t * 16 & 2032) ^ (t * 2 & 48)) + w % 3 * 4096 <= 10224",
+         "((t * 16 & 2032) ^ (t * 2 & 48)) + w % 3 * 4096 < 10224"},
+        {"t < 127 => (t ^ t / 8) != 112", "t < 128 => (t ^ t / 8) != 112"},
+        {"t + w < 127 => (t ^ t / 8) != 112", "t - w < 127 => (t ^ t / 8) != 112"},
+        {"(0 - t % 2 & 8256) % 64 == 0", "(0 - t % 2 & 8256) % 128 == 0"},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(twins); i++) {
+        Notation *notation = notation_new("t in 0..127; w in 0..1000000;");
+        Problem problem = problem_of_claim(notation->logic, formula_bool(notation->logic, true),
+                                           formula_of(notation, twins[i / 2][i % 2]));
+        if (i % 2 ==
+            (formula_is_false(problem.failure) || problem_is_exhausted(notation->logic, problem)))
+            fail_msg("wrong: %s", twins[i / 2][i % 2]);
+        notation_free(notation);
+    }
 }
 
 static void uses_the_assumptions(void **state) {
@@ -184,6 +206,7 @@ int main(void) {
         cmocka_unit_test(proves_nonlinear_claims),
         cmocka_unit_test(finds_the_smallest_counterexample),
         cmocka_unit_test(keeps_to_what_tables_promise),
+        cmocka_unit_test(tries_all_values_of_small_variables),
         cmocka_unit_test(uses_the_assumptions),
         cmocka_unit_test(gives_up_when_the_budget_is_spent),
         cmocka_unit_test(stops_at_the_deadline),

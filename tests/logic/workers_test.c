@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tests/logic/notation.h"
@@ -65,11 +66,44 @@ static void no_task_starts_after_the_deadline(void **state) {
     assert_true(log.finished < 3);
 }
 
+// Answers with how many requests this process has had, and the last byte of this one.
+static void count_requests(const char *request, Text *reply) {
+    static int count;
+    for (volatile char spinning = *request; spinning == 's';)
+        ;
+    if (*request == 'x')
+        _exit(EXIT_FAILURE);
+    text_add(reply, "%d%c", ++count, request[strlen(request) - 1]);
+}
+
+// NULL if there is no answer. The request is longer than a socket holds.
+static const char *ask(Arena *arena, Resident *resident, char first, const Control *control) {
+    Text request = {.arena = arena}, reply = {.arena = arena};
+    text_add(&request, "%c%1000000s", first, "!");
+    return resident_ask(resident, count_requests, &request, &reply, control) ? text_string(&reply)
+                                                                             : NULL;
+}
+
+static void a_resident_stays_until_it_dies_or_is_killed(void **state) {
+    (void)state;
+    Arena *arena = arena_new();
+    Resident resident = {0};
+    const Control unlimited = {0};
+    assert_string_equal(ask(arena, &resident, 'a', &unlimited), "1!");
+    assert_string_equal(ask(arena, &resident, 'a', &unlimited), "2!");
+    assert_null(ask(arena, &resident, 'x', &unlimited));
+    assert_string_equal(ask(arena, &resident, 'a', &unlimited), "1!");
+    assert_null(ask(arena, &resident, 's', &(Control){.deadline = clock_seconds() + 0.1}));
+    assert_int_equal(resident.process, 0);
+    arena_free(arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_task_that_spins_is_killed_and_the_rest_go_on),
         cmocka_unit_test(a_crash_is_told_from_a_lack_of_memory),
         cmocka_unit_test(no_task_starts_after_the_deadline),
+        cmocka_unit_test(a_resident_stays_until_it_dies_or_is_killed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,12 +13,14 @@ Prover prover_new(const Spec *spec, const Control *control, bool keeps_branches)
 void prover_finish(Prover *prover, Report *report) {
     if (prover->failure)
         error_set(&report->error, report->arena, (Span){0}, "%s", prover->failure);
+    resident_stop(&prover->resident);
     arena_free(prover->arena);
 }
 
 Attempt attempt_open(Prover *prover, const Box *box, Results *results) {
     Logic *logic = logic_new();
     Solver *solver = solver_new(logic, prover->control, prover->dump_folder);
+    solver_share_resident(solver, &prover->resident);
     prover->attempts++;
     Execution *execution = execution_start(prover->analysis, box, &prover->distrusted, solver);
     return (Attempt){prover,

@@ -18,6 +18,7 @@ typedef struct Prover {
     bool is_symbolic_only;        // runs only confirm what the solver finds
     const char *failure;          // of the solver's processes or dumps
     unsigned attempts;            // made so far
+    Resident resident;            // for all of its solvers
     OrderProver *order;           // or NULL for no proofs of order
 } Prover;
 

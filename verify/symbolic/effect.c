@@ -151,16 +151,33 @@ static void enter_box(Executor *ex, const TensorBox *box, SymbolicAccess *access
     }
 }
 
+// That the size is not 0. A masked copy has the size `mask ? 16 : 0`: this then gives the mask, and
+// leaves the size that the copy has under it.
+static const Formula *is_not_empty(Logic *logic, const Term **size) {
+    const Formula *is_unmasked = formula_bool(logic, true);
+    for (const Atom *choice; (choice = term_atom(*size)) && choice->kind == ATOM_ITE &&
+                             (choice->left->range.high <= 0 || choice->right->range.high <= 0);) {
+        bool is_left = choice->right->range.high <= 0;
+        is_unmasked =
+            formula_and(logic, is_unmasked,
+                        is_left ? choice->condition : formula_not(logic, choice->condition));
+        *size = is_left ? choice->left : choice->right;
+    }
+    return formula_and(logic, is_unmasked, formula_nonnegative(logic, term_plus(logic, *size, -1)));
+}
+
 // An empty access obliges nothing. Its event touches nothing, and so needs no guard.
 static void access_buffer(Executor *ex, BufferId id, Symbolic pointer, SymbolicAccess access) {
     const Path *path = ex->state.path;
-    state_assume(ex, formula_nonnegative(ex->logic, term_plus(ex->logic, access.size, -1)));
+    const Term *size = access.size;
+    state_assume(ex, is_not_empty(ex->logic, &access.size));
     access.offset = symbolic_use(ex, pointer, access.shape->address->pointer);
     require_aligned(ex, id, &access);
     require_receivers(ex, &ex->spec->buffers.items[id], &access);
     if (!access.shape->box)
         require_inside(ex, &ex->spec->buffers.items[id], &access);
     ex->state.path = path;
+    access.size = size;
     if (ex->step)
         array_push(ex->arena, &ex->step->operands,
                    {access.shape, id, path_since(ex->logic, path, ex->step->path), access.rank,

@@ -6,7 +6,7 @@
 enum { DEEPEST_COMPARISON = 8 };
 
 static bool keeps_bits(const Expr *expr) {
-    if (expr->op != OP_CONVERT && expr->op != OP_WRAPPING)
+    if (expr->op != OP_CONVERT && expr->op != OP_WRAPPING && expr->op != OP_BITCAST)
         return false;
     Type from = expr->operands[0]->type;
     return type_is_integer(from) && type_is_integer(expr->type) && expr->type != TYPE_BOOL &&

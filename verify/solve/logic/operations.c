@@ -58,6 +58,9 @@ const Term *term_div(Logic *logic, const Term *dividend, const Term *divisor) {
     Interval range = interval_div(dividend->range, divisor->range);
     if (range.low == range.high || divisor->range.low < 1)
         return plain_division(logic, dividend, divisor);
+    // Two values with two quotients, as when a bit is spread into a mask of -1 or 0.
+    if (!divisor->count && dividend->range.high - dividend->range.low == 1)
+        return term_plus(logic, dividend, range.low - dividend->range.low);
     const Term *rest;
     const Term *whole = term_quotient(logic, dividend, divisor, &rest);
     if (rest->count > dividend->count || (divisor->count > 1 && rest->count == dividend->count))

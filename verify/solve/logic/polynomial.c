@@ -92,8 +92,7 @@ static int compare_summands(const void *left, const void *right) {
     return (left_id > right_id) - (left_id < right_id);
 }
 
-// The term with these summands, which may be in any order; NULL if a coefficient overflows.
-static const Term *collect(Logic *logic, Wide constant, Summand *summands, uint32_t count) {
+const Term *term_collect(Logic *logic, Wide constant, Summand *summands, uint32_t count) {
     qsort(summands, count, sizeof *summands, compare_summands);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count;) {
@@ -134,7 +133,7 @@ static const Term *expand_product(Logic *logic, const Term *left, const Term *ri
             if (!multiply_summands(logic, summand_or_constant(left, l),
                                    summand_or_constant(right, r), &products[count++]))
                 return NULL;
-    return collect(logic, products[count - 1].coefficient, products, count - 1);
+    return term_collect(logic, products[count - 1].coefficient, products, count - 1);
 }
 
 const Term *term_mul(Logic *logic, const Term *left, const Term *right) {
@@ -211,7 +210,7 @@ static const Term *divide_summands(Logic *logic, const Term *term, Summand divis
         else
             constant = part.coefficient;
     }
-    return collect(logic, constant, parts, count);
+    return term_collect(logic, constant, parts, count);
 }
 
 const Term *term_quotient(Logic *logic, const Term *term, const Term *divisor,

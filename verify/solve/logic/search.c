@@ -18,7 +18,7 @@ static const Budget budgets[] = {
     [EFFORT_HEAVY] = {75000000, 3000},
 };
 
-static const Budget core_budget = {500000, 30};
+static const Budget core_budget = {500000, 30}, short_budget = {400000, 20};
 
 enum {
     SAMPLES = 96,
@@ -173,7 +173,7 @@ static bool core_is_unsolvable(Searcher *searcher, Problem problem) {
 
 static LinearAnswer search_form(Searcher *searcher, Problem problem, Effort effort) {
     pose(searcher, problem);
-    searcher->budget = budgets[effort];
+    searcher->budget = searcher->search->is_short ? short_budget : budgets[effort];
     return refine(searcher);
 }
 
@@ -182,7 +182,7 @@ static LinearAnswer search_case(Searcher *searcher, const Forms *forms, Effort e
     LinearAnswer answer = LINEAR_UNSAT;
     if (is_retry || !core_is_unsolvable(searcher, forms->normalized))
         answer = search_form(searcher, forms->normalized, effort);
-    if (answer == LINEAR_UNKNOWN && !searcher->best &&
+    if (answer == LINEAR_UNKNOWN && !searcher->best && !searcher->search->is_short &&
         forms->original.premise != forms->normalized.premise)
         answer = search_form(searcher, forms->original, effort);
     if (answer == LINEAR_UNSAT && searcher->search->proof && !searcher->best)
@@ -196,7 +196,7 @@ static LinearAnswer search_cases(Searcher *searcher, Cases cases, Effort effort)
     Cases hard = {0};
     array_each (forms, &cases) {
         LinearAnswer answer = search_case(searcher, forms, EFFORT_LIGHT, false);
-        if (answer == LINEAR_SAT)
+        if (answer == LINEAR_SAT || (answer == LINEAR_UNKNOWN && searcher->search->is_short))
             return answer;
         if (answer == LINEAR_UNKNOWN)
             array_push(searcher->logic->arena, &hard, *forms);

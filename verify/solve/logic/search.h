@@ -10,6 +10,7 @@ typedef struct ModelSearch {
     Terms variables;        // all that a point gives values to
     Terms minimize;
     Effort effort;
+    bool is_short;    // it gives up at the first case that takes more than a few rounds
     Problem problem;  // the same, tracking the variables
     Cases cases;      // of that, unless there is a start
     Text *proof;      // receives the linear problems that had no model, or is NULL

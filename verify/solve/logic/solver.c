@@ -6,12 +6,12 @@
 
 #include "verify/solve/logic/definitions.h"
 #include "verify/solve/logic/evident.h"
+#include "verify/solve/logic/exhaust.h"
 #include "verify/solve/logic/linear.h"
+#include "verify/solve/logic/remote.h"
 #include "verify/solve/logic/sample.h"
-#include "verify/solve/logic/search.h"
 #include "verify/solve/logic/smtlib.h"
 #include "verify/solve/logic/store.h"
-#include "verify/solve/logic/workers.h"
 
 // The limit on time is far above what any budget takes. It ends a Z3 that has stopped counting.
 enum { SAMPLES = 96, WORKER_CPU_SECONDS = 60, MOST_LABEL_BYTES = 80 };
@@ -25,6 +25,7 @@ struct Solver {
     unsigned dumped;
     const char *failure;
     bool is_exhausted;
+    Resident *resident, own_resident;
 };
 
 typedef struct Job {
@@ -40,25 +41,23 @@ typedef struct JobQueue {
     bool stop_at_failure;
 } JobQueue;
 
-// A worker sends these: the parts of a point, RECORD_POINT, perhaps a better point, RECORD_ANSWER.
-typedef struct Record {
-    enum { RECORD_VALUE, RECORD_ENTRY, RECORD_POINT, RECORD_ANSWER } kind;
-    const Term *variable;
-    TableValue entry; // or, in `value`, the variable's
-    Answer answer;
-    bool minimal;
-} Record;
-
 Solver *solver_new(Logic *logic, const Control *control, const char *dump_folder) {
     Arena *arena = arena_new();
     Solver *solver = arena_make(arena, Solver);
     *solver = (Solver){logic, control, dump_folder, logic->truth, .memory.arena = arena};
+    solver->resident = &solver->own_resident;
     return solver;
 }
 
+void solver_share_resident(Solver *solver, Resident *resident) {
+    solver->resident = resident;
+}
+
 void solver_free(Solver *solver) {
-    if (solver)
-        arena_free(solver->memory.arena);
+    if (!solver)
+        return;
+    resident_stop(&solver->own_resident);
+    arena_free(solver->memory.arena);
 }
 
 void solver_assume(Solver *solver, const Formula *fact) {
@@ -99,66 +98,26 @@ static void dump_job(Solver *solver, const Job *job, const Formula *formula) {
     arena_free(arena);
 }
 
-// ---- In a worker
+// ---- Jobs
 
-typedef struct Sender {
-    const ModelSearch *search;
-    int channel;
-} Sender;
-
-static void send_point(void *listener, Valuation *point) {
-    const Sender *sender = listener;
-    array_each (variable, &sender->search->variables) {
-        Record record = {RECORD_VALUE, *variable, .entry.value = valuation_get(point, *variable)};
-        worker_send(sender->channel, &record, sizeof record);
-    }
-    array_each (entry, valuation_entries(point))
-        worker_send(sender->channel, &(Record){RECORD_ENTRY, .entry = *entry}, sizeof(Record));
-    worker_send(sender->channel, &(Record){.kind = RECORD_POINT}, sizeof(Record));
+static const char *proof_path(const Solver *solver, const Job *job) {
+    return job->dump_stem ? arena_format(solver->memory.arena, "%s.linear.smt2", job->dump_stem)
+                          : NULL;
 }
 
 static void run_job(void *owner, size_t task, int channel) {
     const JobQueue *queue = owner;
-    Logic *logic = queue->solver->logic;
     Job *job = queue->jobs.items[task];
-    job->search.found = send_point;
-    job->search.listener = &(Sender){&job->search, channel};
-    Text proof = {.arena = logic->arena};
-    job->search.proof = job->dump_stem ? &proof : NULL;
-    ModelSearchResult result = model_search_run(logic, &job->search);
-    if (job->dump_stem && result.answer == ANSWER_PROVED)
-        dump(queue->solver, job->dump_stem, ".linear.smt2", text_string(&proof));
-    Record record = {RECORD_ANSWER, .answer = result.answer, .minimal = result.minimal};
-    worker_send(channel, &record, sizeof record);
+    remote_search(queue->solver->logic, &job->search, proof_path(queue->solver, job), channel);
 }
-
-// ---- In the parent
 
 static bool finish_job(void *owner, size_t task, const char *bytes, size_t size, WorkerEnd end) {
     const JobQueue *queue = owner;
     Arena *arena = queue->solver->logic->arena;
     Job *job = queue->jobs.items[task];
     Query *query = &job->query;
-    Valuation *point = valuation_new(arena);
     query->answer = solver_should_stop(queue->solver) ? ANSWER_STOPPED : ANSWER_OPEN;
-    for (size_t at = 0; at + sizeof(Record) <= size; at += sizeof(Record)) {
-        Record record;
-        memcpy(&record, bytes + at, sizeof record);
-        switch (record.kind) {
-        case RECORD_VALUE: valuation_set(point, record.variable, record.entry.value); break;
-        case RECORD_ENTRY: valuation_set_entry(point, record.entry); break;
-        case RECORD_POINT:
-            query->valuation = point;
-            point = valuation_new(arena);
-            break;
-        case RECORD_ANSWER:
-            query->answer = record.answer;
-            query->minimal = record.minimal;
-            break;
-        }
-    }
-    if (query->valuation)
-        query->answer = ANSWER_REFUTED;
+    remote_read(queue->solver->logic, &job->search, bytes, size, query);
     if (end == WORKER_CRASHED)
         queue->solver->failure =
             arena_format(arena,
@@ -219,7 +178,7 @@ static void try_cheaply(Solver *solver, Job *job) {
     Problem problem = problem_of_claim(logic, solver->assumptions, query->claim);
     job->settled = true;
     query->answer = ANSWER_PROVED;
-    if (problem_is_evidently_unsolvable(logic, problem))
+    if (problem_is_exhausted(logic, problem) || problem_is_evidently_unsolvable(logic, problem))
         return;
     search->start = query->valuation = sample_point(logic, search->formula, SAMPLES);
     query->minimal = query->valuation && !query->minimize_count;
@@ -235,6 +194,19 @@ static void try_cheaply(Solver *solver, Job *job) {
     }
     query->answer = query->valuation ? ANSWER_REFUTED : ANSWER_OPEN;
     job->settled = query->minimal;
+}
+
+// Most queries that need Z3 need a millisecond or two of it, which is far less than a fork takes.
+static void try_shortly(Solver *solver, Job *job) {
+    Query *query = &job->query;
+    Arena *scratch = arena_new();
+    Text reply = remote_try(solver->resident, solver->logic, scratch, &job->search,
+                            proof_path(solver, job), solver->control);
+    remote_read(solver->logic, &job->search, reply.bytes, reply.length, query);
+    arena_free(scratch);
+    job->search.start = query->valuation;
+    query->minimal = query->valuation && !query->minimize_count;
+    job->settled = query->answer == ANSWER_PROVED || query->minimal;
 }
 
 static Job *job_for(Solver *solver, const Query *query) {
@@ -255,6 +227,8 @@ static Job *job_for(Solver *solver, const Query *query) {
         job->dump_stem = dump_stem(solver, query->label);
     map_put(&solver->memory, formula->id, job);
     try_cheaply(solver, job);
+    if (!job->settled && !job->search.start)
+        try_shortly(solver, job);
     return job;
 }
 

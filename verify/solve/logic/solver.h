@@ -4,6 +4,7 @@
 #pragma once
 
 #include "verify/solve/logic/valuation.h"
+#include "verify/solve/logic/workers.h"
 
 typedef struct Solver Solver;
 
@@ -36,6 +37,8 @@ typedef struct Query {
 // `control` must outlive the solver. `dump_folder` exists already, or is NULL.
 Solver *solver_new(Logic *logic, const Control *control, const char *dump_folder);
 void solver_free(Solver *solver);
+// Has it use this process for short tries, and not start its own. The caller stops it in the end.
+void solver_share_resident(Solver *solver, Resident *resident);
 // Adds to what every later query may take for granted, such as the assumptions on the params.
 // The variables made so far are taken for params, which guides the search and nothing else.
 void solver_assume(Solver *solver, const Formula *fact);

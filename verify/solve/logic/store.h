@@ -20,6 +20,8 @@ const Monomial *store_monomial(Logic *logic, const Atom *const *factors, uint32_
 const Monomial *store_find_monomial(Logic *logic, const Atom *const *factors, uint32_t degree);
 // The summands are in order, and none is 0.
 const Term *store_term(Logic *logic, Wide constant, const Summand *summands, uint32_t count);
+// The same with the summands in any order, which it changes. NULL if a coefficient overflows.
+const Term *term_collect(Logic *logic, Wide constant, Summand *summands, uint32_t count);
 // Takes the kind, operands, name and range from `shape`. A variable is always new.
 const Term *store_atom(Logic *logic, Atom shape);
 // A new variable that stands for the atom, or for a part of it.

@@ -24,3 +24,17 @@ typedef struct WorkerTasks {
 // Returns 0, or the errno of a child that could not be started.
 int workers_run(const WorkerTasks *tasks, const Control *control);
 void worker_send(int channel, const void *bytes, size_t size);
+
+// A child that stays, and answers one request after another. All zeroes is one that is not running.
+typedef struct Resident {
+    int process, channel;
+    unsigned requests; // since it started
+} Resident;
+
+typedef void Service(const char *request, Text *reply);
+
+// Starts the child if need be, with this service. False if it could not be started, has died, or
+// was killed because the control says to stop.
+bool resident_ask(Resident *resident, Service *service, const Text *request, Text *reply,
+                  const Control *control);
+void resident_stop(Resident *resident);
