@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tests/gpu/support.h"
+#include "tests/seeds.h"
 
 static Report compile(Arena *arena, const Spec *spec) {
     Report report = {.arena = arena};
@@ -15,13 +16,16 @@ static void compiles_cleanly(Arena *arena, const char *path) {
         fail_msg("%s: %s", path, report.notes.count ? report.notes.items[0] : report.error.message);
 }
 
+static void is_emitted(Arena *arena, const char *path) {
+    const Spec *spec = load_spec(arena, path);
+    assert_contains(gpu_emit(spec, first_case(spec), &(Report){.arena = arena}), "checked");
+}
+
 // The other specs of arithmetic differ only in their type. NVRTC is slow on ASan's heap, and none
-// of its time goes to sanitized code.
+// of its code is sanitized.
 static void every_feature_compiles(void **state) {
-#ifdef SLICEPROOF_SANITIZE
-    skip();
-#endif
-    each_file(*state, "tests/gpu/specs/{arithmetic_bf16,atomics,[!a]*}.yaml", compiles_cleanly);
+    each_file(*state, "tests/gpu/specs/{arithmetic_bf16,atomics,[!a]*}.yaml",
+              SEED_DIVISOR > 1 ? is_emitted : compiles_cleanly);
 }
 
 static void setmaxnreg_survives_the_checks(void **state) {
