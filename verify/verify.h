@@ -6,6 +6,7 @@
 //   symbolic/  executes the IR for all params at once, and lists the obligations and the accesses
 //   confirm/   runs threads at one case, to confirm a counterexample
 //   checks/    one file or folder for each family of checks
+//   plan/      the proof of `race` and `deadlock` for plans
 //   order/     the proofs of `race`, `deadlock`, `uninitialized` and `result`
 //   driver/    splits and narrows the params' ranges, for the smallest failure and the safe range
 #pragma once

@@ -10,8 +10,11 @@ def broken(report):
     return {check["check"] for check in violations(report)}
 
 
-def first_failing_size(report):
-    return min(check["params"]["bytes"] for check in violations(report))
+def first_failing_size(report, name=None):
+    """Of that check, or of any."""
+    return min(
+        check["params"]["bytes"] for check in violations(report) if name in (None, check["check"])
+    )
 
 
 def ops_of(plan, rank=0, block=0):

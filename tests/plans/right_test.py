@@ -82,7 +82,7 @@ class Widths(PlanCase):
     def test_a_packet_offset_is_doubled_first(self):
         plan = algorithms.allgather_switch_packets(2)
         plan["use_double_scratch_buffer"] = False
-        self.assertEqual(first_failing_size(self.verify(plan)), GIB)
+        self.assertEqual(first_failing_size(self.verify(plan), "overflow"), GIB)
 
     def test_the_count_of_slices_is_cut_to_16_bits(self):
         plan = algorithms.alltoall_pipelined(2, unit=16)

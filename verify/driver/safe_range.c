@@ -51,9 +51,12 @@ static Outcome narrow_until_safe(Prover *prover, Results *results, const Box *wh
             return OUTCOME_FAILS;
         Results inner = results_new(prover->arena, prover->spec, order);
         driver_decide_box(prover, safe, &inner);
-        if (!results_smallest(&inner))
-            return results_is_clean(&inner) && order_is_mended(results, &inner) ? OUTCOME_SAFE
-                                                                                : OUTCOME_OPEN;
+        if (!results_smallest(&inner)) {
+            if (!results_is_clean(&inner) || !order_is_mended(results, &inner))
+                return OUTCOME_OPEN;
+            order_keep_safe(results, &inner, safe);
+            return OUTCOME_SAFE;
+        }
         merge_violations(results, &inner);
         failure = first_failure(&inner, order);
     }

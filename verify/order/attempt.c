@@ -3,6 +3,7 @@
 
 #include "verify/order/data/data.h"
 #include "verify/order/prover.h"
+#include "verify/plan/plan.h"
 
 typedef struct Stages {
     OrderProver *order;
@@ -228,12 +229,31 @@ static void prove_case(const Stages *fresh, const Formula *supposed, Standing *s
     prove_all(&stages);
 }
 
+// Returns false if the kernel is not in the form of a plan.
+static bool prove_as_plan(Stages *stages) {
+    const Proof *proof = stages->proof;
+    PlanDoubts doubts;
+    start(stages, CHECK_RACE);
+    if (!plan_prove(proof->execution, proof->analysis, leads_follow, &stages->leads, &doubts))
+        return false;
+    for (size_t claim = 0; claim < proof->spec->claims.count; claim++) {
+        Check check = proof->spec->claims.items[claim].check;
+        settle(stages, claim,
+               (Doubt){.reason = check == CHECK_DEADLOCK ? doubts.deadlock
+                                 : check == CHECK_RACE   ? doubts.race
+                                                         : "only a run can check this for a plan"});
+    }
+    if (doubts.race)
+        leads_probe(&stages->leads);
+    return true;
+}
+
 static void prove_cases(Stages *stages) {
     size_t count = stages->results->spec->claims.count;
     Doubt lost = follow_code(stages);
     for (size_t claim = 0; claim < count && lost.reason; claim++)
         settle(stages, claim, lost);
-    if (lost.reason)
+    if (lost.reason || prove_as_plan(stages))
         return;
     const Formula *choice = swizzle_choice(stages->proof);
     Standing *others = arena_copy(stages->proof->arena, stages->standings, count, sizeof *others);

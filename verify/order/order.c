@@ -23,8 +23,6 @@ static bool is_required(const OrderProver *order, Check check) {
 // Every other check of the kernel must hold, but for those that only count or assert.
 static const char *missing_premise(const Results *results) {
     const Spec *spec = results->spec;
-    if (spec->is_plan)
-        return "only a run can check this for a plan";
     for (size_t claim = 0; claim < spec->claims.count; claim++) {
         const ClaimResult *entry = &results->entries[claim];
         Check check = spec->claims.items[claim].check;
@@ -138,6 +136,18 @@ bool order_is_mended(const Results *broken, const Results *narrower) {
     return true;
 }
 
+void order_keep_safe(Results *results, const Results *narrower, const Box *safe) {
+    const Spec *spec = results->spec;
+    for (size_t claim = 0; claim < spec->claims.count; claim++) {
+        ClaimResult *entry = &results->entries[claim];
+        if (!check_is_about_order(spec->claims.items[claim].check))
+            continue;
+        entry->undecided = narrower->entries[claim].undecided;
+        entry->proved_for =
+            narrower->entries[claim].is_proved ? box_text(results->arena, spec, safe) : NULL;
+    }
+}
+
 void order_report(const OrderProver *order, const Results *results, size_t index, Report *report) {
     const Claim *claim = &results->spec->claims.items[index];
     const ClaimResult *entry = &results->entries[index];
@@ -146,6 +156,8 @@ void order_report(const OrderProver *order, const Results *results, size_t index
     if (smallest < results->spec->claims.count)
         reason = arena_format(report->arena, "not proved while `%s` is violated",
                               check_name(results->spec->claims.items[smallest].check));
+    else if (entry->proved_for)
+        reason = arena_format(report->arena, "proved only where %s", entry->proved_for);
     if (entry->is_proved)
         report_add(report, claim->check, claim->subject, STATUS_PROVED, (Span){0}, "%s", "")
             ->message = NULL;

@@ -17,4 +17,6 @@ OrderProver *order_prover_new(Prover *prover, const VerifyOptions *options);
 void order_decide_box(OrderProver *order, const Box *box, Results *results);
 // Whether the second results prove every check of order that the first have a violation of.
 bool order_is_mended(const Results *broken, const Results *narrower);
+// Keeps what the results for a safe range say of each check of order, for the report.
+void order_keep_safe(Results *results, const Results *narrower, const Box *safe);
 void order_report(const OrderProver *order, const Results *results, size_t index, Report *report);

@@ -160,6 +160,9 @@ const Term *execution_host_value(Execution *execution, VariableId variable);
 const Formula *execution_element_counts(Execution *execution, const Buffer *buffer,
                                         const Term *rank, const Term *element, bool is_required);
 
+// What one element of a buffer starts from, or NULL if that is not followed.
+const Term *execution_init(Execution *execution, const Buffer *buffer, const Term *rank,
+                           const Term *element);
 // What each element of a buffer starts from, if that is the same for all; or else NULL.
 const Term *execution_uniform_init(Execution *execution, const Buffer *buffer);
 // What `expect` gives an element, or NULL if that is not followed. `counts` is where it applies.

@@ -164,16 +164,23 @@ const Formula *execution_element_counts(Execution *execution, const Buffer *buff
     return formula_and(logic, counts, formula_not(logic, is_exempt));
 }
 
-const Term *execution_uniform_init(Execution *execution, const Buffer *buffer) {
+const Term *execution_init(Execution *execution, const Buffer *buffer, const Term *rank,
+                           const Term *element) {
     Executor *ex = execution->executor;
     if (buffer->init != INIT_CODE)
         return buffer->init == INIT_NONE ? term_constant(ex->logic, 0) : NULL;
     start_afresh(ex, NULL);
+    Symbolic value = execute_at_element(ex, &buffer->init_code, rank, element);
+    return value.bits ? symbolic_c_value(ex, value) : NULL;
+}
+
+const Term *execution_uniform_init(Execution *execution, const Buffer *buffer) {
+    Executor *ex = execution->executor;
+    start_afresh(ex, NULL);
     size_t first = ex->havocs.count;
     const Term *place = havoc_new(ex, "an element", false, (Interval){0, INT32_MAX});
     const Term *rank = havoc_new(ex, "a rank", false, (Interval){0, INT32_MAX});
-    Symbolic value = execute_at_element(ex, &buffer->init_code, rank, place);
-    const Term *number = value.bits ? symbolic_c_value(ex, value) : NULL;
+    const Term *number = execution_init(execution, buffer, rank, place);
     return number && havocs_are_older(ex, number->variables, first) ? number : NULL;
 }
 
