@@ -1,18 +1,12 @@
 """The simulator gives, for every recorded PTX instruction form, the bits that an H100 gave."""
 
 import pathlib
-import re
 
 import kernels
 from harness import Case
 
 TABLE = pathlib.Path(__file__).parent.parent / "data" / "h100-instructions.tsv"
 BATCH = 200
-# The reader refuses the first two kinds. For the others, whose constants leave the word, ptxas does
-# not do what the PTX manual says, and the simulator does.
-LEFT_OUT = re.compile(
-    r"fma\.r[zmp].*bf16|rsqrt\.approx\.f64|bfe\.s32 .*, 60, [18];|bfi\.b32 .*, 28, 32;"
-)
 
 
 class Instructions(Case):
@@ -26,12 +20,8 @@ class Instructions(Case):
         ]
 
     def test_every_form_gives_the_recorded_bits(self):
-        rows = [
-            line.split("\t")
-            for line in TABLE.read_text().splitlines()[1:]
-            if not LEFT_OUT.search(line)
-        ]
-        self.assertGreater(len(rows), 2299)
+        rows = [line.split("\t") for line in TABLE.read_text().splitlines()[1:]]
+        self.assertGreater(len(rows), 2315)
         differing = []
         for at in range(0, len(rows), BATCH):
             digests, forms = zip(*rows[at : at + BATCH], strict=False)

@@ -21,6 +21,14 @@ static int by_line(const void *first, const void *second) {
     return order ? order : strcmp(a->what, b->what);
 }
 
+void ptx_add_note(Refusals *refusals, Span span, const char *what) {
+    array_each (note, &refusals->kernel->notes)
+        if (strstr(*note, what))
+            return;
+    array_push(refusals->arena, &refusals->kernel->notes,
+               arena_format(refusals->arena, "line %u: %s", span_locate(span).line, what));
+}
+
 bool ptx_report_refusals(Refusals *refusals, const PtxEntry *entry, Error *error) {
     PtxRefusal *items = refusals->kernel->refusals.items;
     size_t count = refusals->kernel->refusals.count;

@@ -1,4 +1,4 @@
-// Collects what cannot be read, so that all of it is reported at once.
+// Collects what cannot be read, so that all of it is reported at once, and what is worth a note.
 #pragma once
 
 #include "model/base/names.h"
@@ -11,5 +11,7 @@ typedef struct Refusals {
 } Refusals;
 
 void ptx_add_refusal(Refusals *refusals, Span span, const char *what);
+// Notes something about a place, unless the same has been noted of another.
+void ptx_add_note(Refusals *refusals, Span span, const char *what);
 // Returns true if there are none.
 bool ptx_report_refusals(Refusals *refusals, const PtxEntry *entry, Error *error);

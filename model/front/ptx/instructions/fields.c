@@ -40,16 +40,42 @@ static const Expr *extended(Translator *t, const Expr *value, const Expr *length
     return ptx_op(t, OP_WRAPPING, ptx_cast(t, type, ptx_op(t, OP_SUBTRACT, flipped, top)), NULL);
 }
 
+// Where both numbers of a 32-bit field are constants, ptxas 13.0 works out its mask itself, and for
+// some that leave the word it departs from the manual. The run follows ptxas.
+static bool is_constant_field(Translator *t, size_t index, uint64_t *position, uint64_t *length) {
+    bool is_so = t->types[0]->bits == 32 &&
+                 ptx_is_constant(t, ptx_source(t, index, TYPE_U32), position) &&
+                 ptx_is_constant(t, ptx_source(t, index + 1, TYPE_U32), length);
+    return is_so && *position <= UINT8_MAX && *length <= UINT8_MAX;
+}
+
 void ptx_extract_field(Translator *t) {
     const Expr *value = ptx_source(t, 1, t->types[0]->element);
+    uint64_t first, count;
+    if (value->type == TYPE_I32 && is_constant_field(t, 2, &first, &count) && first >= 32 &&
+        count) {
+        ptx_add_note(t->refusals, t->span,
+                     "this bfe starts past its word, and ptxas makes it -1, not the sign");
+        ptx_result(t, ptx_number(t, TYPE_I32, UINT64_MAX));
+        return;
+    }
     const Expr *position = field_operand(t, 2), *length = field_operand(t, 3);
     ptx_result(t, extended(t, shifted(t, OP_SHIFT_RIGHT, value, position), length));
 }
 
+static const Expr *inserted_length(Translator *t) {
+    uint64_t first, count;
+    if (!is_constant_field(t, 3, &first, &count) || first % 8 == 0 || first + count % 32 >= 32 ||
+        count < 32)
+        return field_operand(t, 4);
+    ptx_add_note(t->refusals, t->span,
+                 "this bfi is longer than its word, and ptxas takes its length modulo 32");
+    return ptx_number(t, TYPE_U32, count % 32);
+}
+
 void ptx_insert_field(Translator *t) {
     Type type = ptx_integer_type(t->types[0]->bits, false);
-    const Expr *position = field_operand(t, 3),
-               *mask = ones(t, type, position, field_operand(t, 4));
+    const Expr *position = field_operand(t, 3), *mask = ones(t, type, position, inserted_length(t));
     const Expr *field = shifted(t, OP_SHIFT_LEFT, ptx_source(t, 1, type), position);
     const Expr *base = ptx_source(t, 2, type), *rest = ptx_op(t, OP_COMPLEMENT, mask, NULL);
     uint64_t known = mask->op == OP_CONSTANT ? mask->bits : 0;

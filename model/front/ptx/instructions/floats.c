@@ -52,13 +52,35 @@ static void apply_to_elements(Translator *t, Intrinsic how) {
     ptx_result(t, ptx_pack(t, parts, t->types[0]->count));
 }
 
+// The manual gives bf16 no directed rounding, but ptxas 13.0 takes it on fma. On pairs it ignores
+// the rounding. On a single value it takes the operands and the result for f16, and ignores .relu.
+static void directed_bf16_fma(Translator *t, Intrinsic how) {
+    bool is_pair = t->types[0]->count > 1;
+    ptx_add_note(t->refusals, t->span,
+                 is_pair ? "ptxas rounds this bf16x2 fma to nearest, whatever it asks for"
+                         : "ptxas miscompiles a bf16 fma with directed rounding, and takes its "
+                           "operands and result for f16");
+    if (is_pair) {
+        apply_to_elements(t, (Intrinsic){how.kind, .flags = how.flags});
+        return;
+    }
+    const Expr *operands[3];
+    for (unsigned at = 0; at < COUNT_OF(operands); at++)
+        operands[at] = ptx_cast(t, TYPE_F32, ptx_source(t, 1 + at, TYPE_F16));
+    how.flags = 0;
+    ptx_result(t, ptx_cast(t, TYPE_F16, apply(t, how, operands[0], operands[1], operands[2])));
+}
+
 void ptx_float_arithmetic(Translator *t) {
     int rounding = take_rounding(t);
-    if (rounding > ROUND_NEAREST_EVEN &&
-        type_size(t->types[0]->element) == 2) // ptxas takes these, and gives nonsense
+    Intrinsic how = {(uint8_t)t->row->variant, rounding < 0 ? 0 : (uint8_t)rounding,
+                     ptx_take_float_flags(t)};
+    if (how.rounding == ROUND_NEAREST_EVEN || type_size(t->types[0]->element) != 2)
+        apply_to_elements(t, how);
+    else if (how.kind == INTRINSIC_FMA && t->types[0]->element == TYPE_BF16)
+        directed_bf16_fma(t, how);
+    else
         ptx_refuse(t, NULL);
-    apply_to_elements(t, (Intrinsic){(uint8_t)t->row->variant, rounding < 0 ? 0 : (uint8_t)rounding,
-                                     ptx_take_float_flags(t)});
 }
 
 static const Expr *real(Translator *t, double number) {
