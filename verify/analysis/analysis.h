@@ -74,8 +74,9 @@ void analysis_find_relevance(Analysis *analysis);
 // Whether the buffer is a table: nothing writes it, and `values` or a pointer's `init` says what it
 // holds.
 bool analysis_is_table(const Analysis *analysis, BufferId buffer);
-// Whether some values of its variables could make the expression break `overflow`.
-bool analysis_may_fault(const Expr *expr);
+// Whether some values of its variables could make the expression break `overflow`. PTX defines a
+// shift by any count, and its reader tests those that C does not.
+bool analysis_may_fault(const Expr *expr, bool is_ptx);
 // Whether the statement gives every lane of a warp the value of the first.
 bool analysis_is_broadcast(const Stmt *stmt);
 // The buffer against which a negative size of this access is reported.

@@ -22,7 +22,7 @@ typedef struct Liveness {
     Map at_label;         // a LiveSet: at the end of the scope with that label
     Map at_top;           // a LiveSet, by the id of a loop
     LiveSet at_exit;
-    bool has_grown;
+    bool is_ptx, has_grown;
 } Liveness;
 
 static bool set_has(const uint64_t *set, VariableId variable) {
@@ -81,7 +81,7 @@ static Relevance combined(Relevance a, Relevance b) {
 // A condition matters if it may fault, or if what it controls does.
 static Relevance pass_condition(const Liveness *pass, const Expr *condition, Relevance controlled,
                                 LiveSet live) {
-    if (pass->analysis->keeps_branches || analysis_may_fault(condition))
+    if (pass->analysis->keeps_branches || analysis_may_fault(condition, pass->is_ptx))
         controlled.is_dead = controlled.is_unchecked = false;
     if (!controlled.is_dead)
         add_reads(live, condition);
@@ -169,7 +169,7 @@ static Relevance pass_simple(Liveness *pass, const Stmt *stmt, LiveSet live) {
     array_each (output, &effects->outputs)
         set_put(live, **output, false);
     array_each (input, &effects->inputs)
-        if (analysis_may_fault(*input->value) ||
+        if (analysis_may_fault(*input->value, pass->is_ptx) ||
             (pass->analysis->keeps_branches && has_choice(*input->value))) {
             result.is_unchecked = false;
             result.ignores_data &= input->use != USE_DATA;
@@ -246,11 +246,12 @@ static void list_carried(const Liveness *pass, const Stmt *loop, const uint64_t 
 void analysis_find_relevance(Analysis *analysis) {
     const Spec *spec = analysis->spec;
     Map empty = {.arena = arena_new()};
-    Liveness pass = {analysis, empty.arena, spec->variables.count / WORD_BITS + 1,
-                     .at_label = empty, .at_top = empty};
+    Liveness pass = {analysis,          empty.arena,     spec->variables.count / WORD_BITS + 1,
+                     .at_label = empty, .at_top = empty, .is_ptx = spec->is_compiled};
     LiveSet none = set_new(&pass), after_host = set_new(&pass);
     array_each (role, &spec->roles)
         set_join(&pass, after_host, pass_code(&pass, &role->code, none));
+    pass.is_ptx = false;
     add_host_results(&spec->host, after_host);
     pass_code(&pass, &spec->host, after_host);
     array_each (stmt, &spec->statements) {

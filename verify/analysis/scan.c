@@ -126,7 +126,7 @@ static bool is_constant_within(const Expr *expr, Wide low, Wide high) {
            value_integer(expr->type, value) >= low && value_integer(expr->type, value) <= high;
 }
 
-static bool operation_may_fault(const Expr *expr) {
+static bool operation_may_fault(const Expr *expr, bool is_ptx) {
     if (expr->op == OP_EXACT)
         return true;
     if (expr->trusted || !type_is_integer(expr->type))
@@ -144,16 +144,16 @@ static bool operation_may_fault(const Expr *expr) {
     case OP_SHIFT_LEFT:
     case OP_SHIFT_RIGHT:
         return (is_signed && expr->op == OP_SHIFT_LEFT) ||
-               !is_constant_within(expr->operands[1], 0, 8 * type_size(expr->type) - 1);
+               !(is_ptx || is_constant_within(expr->operands[1], 0, 8 * type_size(expr->type) - 1));
     default: return false;
     }
 }
 
-bool analysis_may_fault(const Expr *expr) {
+bool analysis_may_fault(const Expr *expr, bool is_ptx) {
     for (unsigned i = 0; i < expr_operand_count(expr); i++)
-        if (analysis_may_fault(expr->operands[i]))
+        if (analysis_may_fault(expr->operands[i], is_ptx))
             return true;
-    return operation_may_fault(expr);
+    return operation_may_fault(expr, is_ptx);
 }
 
 bool analysis_is_block_barrier(const Stmt *stmt) {

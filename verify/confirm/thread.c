@@ -38,7 +38,7 @@ static void on_fault(void *context, const Expr *expr, const Value operands[]) {
 // Other data may have made the expression fault.
 static Value note_result(ConcreteRun *run, const Expr *expr, Value value) {
     if (value.is_undefined && !run->is_inconclusive)
-        run->is_inconclusive = analysis_may_fault(expr);
+        run->is_inconclusive = analysis_may_fault(expr, run->spec->is_compiled);
     return value;
 }
 
