@@ -14,11 +14,15 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 from typing import Any
 
 from sliceproof.command import Failure, Json, Undecided, reports_of
-from sliceproof.protocol import Capture, Request
+from sliceproof.protocol import Capture, Launch, Request
 from sliceproof.verdict import judge
+
+IMPORT_SECONDS = 60
+MARK = "Captured from the launch at"  # starts each spec that is written here
 
 Condition = str | Callable[..., Any]
 
@@ -44,6 +48,7 @@ class Property:
     assume: list[Condition]
     allow: list[Json]
     values: dict[str, Json]
+    require: list[str]
     simulate: bool
     max_paths: int
     timeout: float
@@ -55,6 +60,7 @@ def forall(
     assume: Condition | Sequence[Condition] = (),
     allow: Sequence[Mapping[str, Any]] = (),
     values: Mapping[str, Mapping[str, Any]] | None = None,
+    require: Sequence[str] = (),
     simulate: bool = False,
     max_paths: int = 1000,
     timeout: float = 300,
@@ -79,7 +85,16 @@ def forall(
         tables = {name: dict(known) for name, known in (values or {}).items()}
         allowed = [dict(entry) for entry in allow]
         claim = Property(
-            function, sizes, target, conditions, allowed, tables, simulate, max_paths, timeout
+            function,
+            sizes,
+            target,
+            conditions,
+            allowed,
+            tables,
+            [require] if isinstance(require, str) else list(require),
+            simulate,
+            max_paths,
+            timeout,
         )
 
         @functools.wraps(function)
@@ -121,9 +136,15 @@ def capture(claim: Property, fixtures: dict[str, Any], scratch: Path) -> Capture
     except Exception as error:
         raise Undecided(f"the test's other arguments cannot be pickled: {error}") from None
     command = [sys.executable, "-m", "sliceproof.capture", str(exchange)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if done.returncode:
-        raise Undecided(f"the launches could not be captured:\n{done.stdout}")
+    # The capture watches its own time between paths. This is for a path that never ends.
+    patience = 2 * claim.timeout + IMPORT_SECONDS if claim.timeout else None
+    try:
+        subprocess.run(command, stdout=PIPE, stderr=STDOUT, timeout=patience, check=True)
+    except subprocess.TimeoutExpired:
+        raise Undecided(f"the test had not returned after {patience:g} seconds") from None
+    except subprocess.CalledProcessError as error:
+        output = error.stdout.decode(errors="replace")
+        raise Undecided(f"the launches could not be captured:\n{output}") from None
     captured: Capture = pickle.loads(exchange.read_bytes())
     return captured
 
@@ -142,15 +163,25 @@ def spec_text(spec: Json, comment: str) -> str:
 
 def write_specs(captured: Capture, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    mark = "Captured from the launch at"
     for old in folder.glob("*.yaml"):
-        if old.read_text().startswith(f"# {mark}"):
+        if old.read_text().startswith(f"# {MARK}"):
             old.unlink()
     paths = []
     for number, launch in enumerate(captured.launches, 1):
         paths.append(folder / f"{launch.kernel.strip('_')}_{number}.yaml")
-        paths[-1].write_text(spec_text(launch.spec, f"{mark} {launch.place}"))
+        paths[-1].write_text(spec_text(launch.spec, f"{MARK} {launch.place}"))
     return paths
+
+
+def report_at(command: list[str], scratch: Path, launch: Launch, params: Json) -> Json:
+    """Checks one case of a launch with every constexpr compiled in, as Triton would."""
+    source = {key: value for key, value in launch.spec["source"].items() if key != "runtime"}
+    handle, path = tempfile.mkstemp(".yaml", f"{launch.kernel.strip('_')}_", scratch)
+    with open(handle, "w") as file:
+        file.write(spec_text(launch.spec | {"source": source}, f"{MARK} {launch.place}"))
+    settings = [f"--set={name}={value}" for name, value in params.items()]
+    (report,) = reports_of(*command, *settings, "--", path)
+    return report
 
 
 def check(claim: Property, fixtures: dict[str, Any]) -> None:
@@ -164,9 +195,11 @@ def check(claim: Property, fixtures: dict[str, Any]) -> None:
         name = re.sub(r"[^\w.-]+", "_", session.test_name or claim.function.__name__)
         stem = Path(inspect.getfile(claim.function)).stem
         paths = write_specs(captured, session.specs / stem / name if session.specs else scratch)
-        command = "check" if claim.simulate else "verify"
-        reports = reports_of(command, f"--timeout={claim.timeout}", "--", *paths) if paths else []
-        session.summaries.append(judge(captured, reports))
+        command = ["check" if claim.simulate else "verify", f"--timeout={claim.timeout}"]
+        command += [f"--require={','.join(claim.require)}"] if claim.require else []
+        reports = reports_of(*command, "--", *paths) if paths else []
+        recheck = functools.partial(report_at, command, scratch)
+        session.summaries.append(judge(captured, reports, recheck))
     except Failure as failure:
         is_needed = bool(failure.reports) and not session.specs
         raise

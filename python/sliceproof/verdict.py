@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import linecache
 from collections import Counter
+from collections.abc import Callable
 
 from sliceproof.command import Json, Undecided, Violation, findings, place_of, why_undecided
 from sliceproof.protocol import Capture, Launch
 
 MOST_SHOWN = 10
+
+Result = tuple[Launch, Json]  # with its report
+Recheck = Callable[[Launch, Json], Json]  # gives the report on one case, by its params
 
 
 def exceeds_shared_memory(launch: Launch, report: Json) -> bool:
@@ -29,6 +33,15 @@ def title_of(launch: Launch) -> str:
     return f"{launch.kernel} ({launch.config})" if launch.config else launch.kernel
 
 
+def runtime_of(launch: Launch) -> list[str]:
+    return list(launch.spec["source"].get("runtime", []))
+
+
+def advice(launch: Launch) -> str:
+    names = ", ".join(runtime_of(launch))
+    return f"Give the sizes behind {names} as lists, so that each value is compiled in."
+
+
 def describe_violation(launch: Launch, check: Json) -> str:
     sizes = {launch.sizes[name]: value for name, value in check["params"].items()} | launch.choices
     at = ", ".join(f"{name}={value}" for name, value in sizes.items())
@@ -42,24 +55,37 @@ def describe_violation(launch: Launch, check: Json) -> str:
     return "\n  ".join(filter(None, lines))
 
 
-def list_violations(results: list[tuple[Launch, Json]]) -> list[str]:
-    """For each cause, the smallest sizes at which any launch shows it."""
+def smallest_first(found: tuple[Launch, Json]) -> list[int]:
+    """As the prover compares cases: by each size in turn."""
+    return [abs(value) for value in found[1]["params"].values()]
+
+
+def list_violations(results: list[Result], recheck: Recheck) -> tuple[list[str], list[str]]:
+    """For each cause, the smallest sizes at which any launch shows it; and those left in doubt."""
     found = [(one, check) for one, report in results for check in findings(report, "violated")]
-    found.sort(key=lambda pair: sum(abs(v) for v in pair[1]["params"].values()))
-    causes: dict[tuple[str, ...], str] = {}
-    for launch, check in found:
+    causes: dict[tuple[str, ...], tuple[Launch, Json]] = {}
+    for launch, check in sorted(found, key=smallest_first):
         line = "" if ".yaml:" in place_of(check) else place_of(check)
-        cause = (launch.place, check["check"], check.get("subject", ""), line)
-        causes.setdefault(cause, describe_violation(launch, check))
-    return list(causes.values())
+        causes.setdefault((launch.place, check["check"], line), (launch, check))
+    violations, doubts = [], []
+    for launch, check in causes.values():
+        text = describe_violation(launch, check)
+        # Python works out a constexpr exactly, so an argument in its place may overflow alone.
+        if not runtime_of(launch) or findings(recheck(launch, check["params"]), "violated"):
+            violations.append(text)
+        else:
+            doubts.append(f"{text}\n  but not when compiled for those sizes. {advice(launch)}")
+    return violations, doubts
 
 
-def list_doubts(results: list[tuple[Launch, Json]]) -> list[str]:
+def list_doubts(results: list[Result]) -> list[str]:
     doubts: dict[tuple[str, str], str] = {}
     for launch, report in results:
         if report["verdict"] not in ("ok", "violated"):
             for why in why_undecided(report)[:1]:
                 text = f"{title_of(launch)}: {why}\n  launch: {quote(launch.place)}"
+                if report["verdict"] == "error" and runtime_of(launch):
+                    text += f"\n  help:   {advice(launch)}"
                 doubts.setdefault((launch.place, why), f"{text}\n  spec:   {report['spec']}")
     return list(doubts.values())
 
@@ -79,7 +105,23 @@ def shorten(items: list[str]) -> list[str]:
     return items if more <= 0 else [*items[:MOST_SHOWN], f"and {more} more"]
 
 
-def judge(captured: Capture, reports: list[Json]) -> str:
+def summarize(captured: Capture, results: list[Result]) -> list[str]:
+    """A proof of order that stays open fails no test unless it is required, so it is named here."""
+    kernels = len({launch.kernel for launch, _ in results})
+    checks = [check for _, report in results for check in report["checks"]]
+    others = {check["check"] for check in checks if check["status"] != "proved"}
+    proved = dict.fromkeys(check["check"] for check in checks if check["check"] not in others)
+    lines = [
+        f"paths: {captured.paths}, kernels: {kernels}, launches: {len(results)}",
+        f"proved: {', '.join(proved)}",
+    ]
+    for name in sorted({check["check"] for check in checks if check["status"] == "skipped"}):
+        count = sum(any(c["check"] == name for c in findings(r, "skipped")) for _, r in results)
+        lines.append(f"not proved: {name}, in {count} of them")
+    return lines
+
+
+def judge(captured: Capture, reports: list[Json], recheck: Recheck) -> str:
     """Returns a summary if everything holds."""
     __tracebackhide__ = True
     results = list(zip(captured.launches, reports, strict=True))
@@ -90,11 +132,11 @@ def judge(captured: Capture, reports: list[Json]) -> str:
             results.remove((launch, report))
             notes.append(f"{title_of(launch)} does not fit in shared memory, and was left out")
     remarks = [f"note: {note}" for note in dict.fromkeys(notes)]
-    doubts = shorten([f"undecided: {doubt}" for doubt in captured.gaps + list_doubts(results)])
-    if violations := list_violations(results):
+    violations, unconfirmed = list_violations(results, recheck)
+    doubts = captured.gaps + unconfirmed + list_doubts(results)
+    doubts = shorten([f"undecided: {doubt}" for doubt in doubts])
+    if violations:
         raise Violation("\n".join(shorten(violations) + doubts + remarks), reports)
     if doubts:
         raise Undecided("\n".join(doubts + remarks), reports)
-    kernels = len({launch.kernel for launch in captured.launches})
-    summary = f"paths: {captured.paths}, kernels: {kernels}, launches proved: {len(results)}"
-    return "\n  ".join([summary, *remarks])
+    return "\n  ".join(summarize(captured, results) + remarks)

@@ -5,9 +5,13 @@ picks the next sizes from outside the guards of all paths so far, until there ar
 
     device       answers for a GPU that is not there
     backward     runs autograd's graph without its engine
-    trace        runs the test once, and notes its launches and guards
+    operators    follows what torch's operators put in tensors, and runs custom ones
+    launcher     stands in for Triton's
+    calls        a launch and its arguments
+    trace        runs the test once, and holds its launches and guards
     expressions  sizes and guards, for Z3 and for a spec
     explore      covers the ranges, and checks each path against a run on plain integers
     region       a set of sizes, as ranges and conditions
-    specs        writes the launches as specs
+    merge        finds the launches that one spec can stand for
+    specs        writes them as specs
 """

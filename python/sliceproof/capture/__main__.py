@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import pickle
@@ -43,15 +44,19 @@ def load_module(request: Request) -> Any:
 
 
 def capture(request: Request) -> Capture:
-    from sliceproof.capture import backward, device, explore, trace
+    gc.disable()  # collecting among torch's imports finds nothing, and takes seconds
+    from sliceproof.capture import backward, device, explore, launcher, operators
 
     device.pretend(request.target)
     backward.install()
-    trace.install()
+    launcher.install()
+    operators.install()
     owner, test = None, load_module(request)
     for part in request.function.split("."):
         owner, test = test, getattr(test, part)
     fixtures = request.fixtures | ({"self": owner()} if isinstance(owner, type) else {})
+    gc.freeze()
+    gc.enable()
     return explore.explore(test.sliceproof_property, fixtures)
 
 

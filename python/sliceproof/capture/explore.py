@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import inspect
 import itertools
 import random
@@ -14,10 +13,12 @@ from typing import Any
 
 import z3
 
+from sliceproof.capture.calls import agree
 from sliceproof.capture.expressions import Term, Unsupported, value_at
+from sliceproof.capture.operators import Watcher
 from sliceproof.capture.region import Region, within
 from sliceproof.capture.specs import launches_of
-from sliceproof.capture.trace import SampledFloat, Trace
+from sliceproof.capture.trace import Trace
 from sliceproof.properties import Condition, Property
 from sliceproof.protocol import Capture
 
@@ -40,21 +41,6 @@ def holds(condition: Condition, sizes: dict[str, Any]) -> bool:
     return bool(eval(condition.strip(), {"INT32_MAX": 2**31 - 1}, sizes))
 
 
-def concrete(value: Any, point: dict[str, int], other: Any) -> Any:
-    """The value with each term worked out. `other` is what stands there in the run on integers."""
-    if z3.is_expr(value):
-        return value_at(value, point)
-    if isinstance(value, SampledFloat):
-        return other
-    if dataclasses.is_dataclass(value) and type(other) is type(value):
-        return concrete(vars(value), point, vars(other))
-    if isinstance(value, dict) and isinstance(other, dict):
-        return {key: concrete(inner, point, other.get(key)) for key, inner in value.items()}
-    if isinstance(value, (list, tuple)) and isinstance(other, (list, tuple)):
-        return [concrete(a, point, b) for a, b in itertools.zip_longest(value, other)]
-    return repr(value) if isinstance(value, float) else value
-
-
 def sizes_text(sizes: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in sizes.items()) or "its only sizes"
 
@@ -72,7 +58,8 @@ class Explorer:
         sizes |= self.choice
         if not all(holds(condition, sizes) for condition in self.claim.assume):
             return False
-        self.claim.function(**self.fixtures, **sizes)
+        with Watcher():
+            self.claim.function(**self.fixtures, **sizes)
         return True
 
     def trace(self, point: dict[str, int], is_symbolic: bool) -> Trace:
@@ -97,7 +84,7 @@ class Explorer:
             self.check(path, path.point)
             self.paths.append(path)
             self.ranges |= path.ranges
-            solver.add(within(path.ranges), z3.Not(z3.And(path.guards)))
+            solver.add(within(path.ranges), z3.Not(path.guard))
         if answer != z3.unsat:
             raise Gap("Z3 could not tell whether the paths so far cover all sizes")
 
@@ -105,9 +92,9 @@ class Explorer:
         """torch may decide a branch and leave no guard. A run on plain integers then differs."""
         plain = self.trace(point, is_symbolic=False)
         if (
-            not value_at(z3.And(path.guards), point)
+            not value_at(path.guard, point)
             or (path.is_excluded, path.refusal) != (plain.is_excluded, plain.refusal)
-            or concrete(path.calls, point, plain.calls) != concrete(plain.calls, {}, plain.calls)
+            or not agree(path.calls, plain.calls, point)
         ):
             at = sizes_text(point | self.choice)
             raise Gap(f"at {at}, a run on plain integers does not make the captured launches")
@@ -122,13 +109,13 @@ class Explorer:
 
         for _ in range(RANDOM_CHECKS if self.ranges else 0):
             point = {name: pick(values) for name, values in self.ranges.items()}
-            self.check(next(p for p in self.paths if value_at(z3.And(p.guards), point)), point)
+            self.check(next(p for p in self.paths if value_at(p.guard, point)), point)
 
 
 def describe_refusals(explorer: Explorer) -> list[str]:
     conditions: dict[str, list[Term]] = {}
     for path in (path for path in explorer.paths if path.refusal):
-        conditions.setdefault(path.refusal, []).append(z3.And(path.guards))
+        conditions.setdefault(path.refusal, []).append(path.guard)
     return [
         f"not checked where {refusal}: {Region(explorer.ranges, any_of).describe(explorer.choice)}"
         for refusal, any_of in conditions.items()

@@ -76,7 +76,9 @@ def names_in(term: Term) -> set[str]:
 
 
 def value_at(term: Term, point: Mapping[str, int]) -> Any:
-    pairs = [(z3.Int(name), z3.IntVal(point[name])) for name in names_in(term)]
+    if z3.is_int_value(term):
+        return term.as_long()
+    pairs = [(z3.Int(name), z3.IntVal(value)) for name, value in point.items()]
     value = z3.simplify(z3.substitute(term, *pairs))
     return z3.is_true(value) if z3.is_bool(value) else value.as_long()
 

@@ -1,7 +1,8 @@
-"""Writes launches as specs. Those that differ only in the path that leads to them share one."""
+"""Writes launches as specs."""
 
 from __future__ import annotations
 
+import enum
 import inspect
 import os
 import re
@@ -12,9 +13,11 @@ import triton
 import z3
 from triton.runtime.jit import JITFunction
 
+from sliceproof.capture.calls import Call, Descriptor, Integer, Pointer, Tuple, leaves, terms_of
 from sliceproof.capture.expressions import Printer, Term, Unsupported, float_text, names_in
+from sliceproof.capture.merge import families_of
 from sliceproof.capture.region import Region
-from sliceproof.capture.trace import Call, Contents, Integer, Pointer, SampledFloat, Trace
+from sliceproof.capture.trace import Trace
 from sliceproof.command import Json
 from sliceproof.properties import Property
 from sliceproof.protocol import Launch
@@ -45,15 +48,30 @@ RESERVED |= {"unsigned", "void", "true", "false", *TYPES.values()}
 
 
 def python_text(value: Any, kernel: Any) -> str:
+    if isinstance(value, triton.language.constexpr):
+        return python_text(value.value, kernel)
     if isinstance(value, float):
         return f"float('{value}')"
+    if isinstance(value, enum.Enum):
+        return (
+            python_text(value.value, kernel)
+            if isinstance(value, (int, str))
+            else named(value, kernel)
+        )
     if value is None or isinstance(value, (int, str, triton.language.dtype)):
         return repr(value)
     if isinstance(value, (tuple, list)):
         return f"({''.join(f'{python_text(item, kernel)}, ' for item in value)})"
+    return named(value, kernel)
+
+
+def named(value: Any, kernel: Any) -> str:
+    """A function or a member of an enum, as the kernel's own module would write it."""
     for name, known in kernel.fn.__globals__.items():
         if known is value and isinstance(value, JITFunction):
             return str(name)
+        if known is type(value) and isinstance(value, enum.Enum):
+            return f"{name}.{value.name}"
     raise Unsupported(f"{kernel.__name__} is given a {type(value).__name__}, which no spec can say")
 
 
@@ -63,27 +81,17 @@ def type_text(dtype: Any) -> str:
     return TYPES[dtype]
 
 
-def terms_of(call: Call) -> list[Term]:
-    terms = list(call.grid)
-    for value in call.arguments.values():
-        if isinstance(value, Integer):
-            terms.append(value.value)
-        elif isinstance(value, Pointer):
-            terms += [value.storage_bytes, value.offset]
-            terms += [bound for _, bound in value.contents.values if z3.is_expr(bound)]
-    return terms
-
-
 class Writer:
     def __init__(self, call: Call, region: Region, sizes: set[str], choice: Json) -> None:
         self.call, self.region, self.choice = call, region, choice
-        self.taken = RESERVED | set(call.arguments)
+        self.taken = RESERVED | {leaf for leaf in leaves(call.arguments) if isinstance(leaf, str)}
         needed = sizes | region.names_needed_by(terms_of(call))
         self.names = {name: self.fresh(name) for name in region.ranges if name in needed}
         self.printer = Printer(self.names, region.may_be_negative)
         self.source: Json = {"arguments": [], "constants": {}, "runtime": []}
         self.host: list[str] = []
         self.buffers: dict[str, Json] = {}
+        self.maps: dict[str, Json] = {}
 
     def fresh(self, name: str) -> str:
         while name in self.taken:
@@ -109,6 +117,8 @@ class Writer:
             buffer["values"] = {k: self.bound_text(v) for k, v in pointer.contents.values}
         elif pointer.contents.init:
             buffer["init"] = pointer.contents.init
+        if pointer.storage in self.call.read_only:
+            buffer["write"] = "never"
         if self.buffers.setdefault(name, buffer)["type"] != element:
             name = f"({element} *){name}"
         offset = self.printer.operand(pointer.offset)
@@ -123,19 +133,44 @@ class Writer:
         if not self.region.has_few_values(value.value, MOST_INSTANCES):
             self.source["runtime"].append(name)
 
-    def add_argument(self, parameter: Any, value: Any) -> None:
-        arguments = self.source["arguments"]
+    def map_name(self, descriptor: Descriptor, name: str) -> str:
+        name = self.fresh(f"{name}_map")
+        self.maps[name] = {
+            "buffer": self.pointer_text(descriptor.base),
+            "size": [self.printer.text(size) for size in descriptor.shape[::-1]],
+            "strides": [self.printer.text(stride) for stride in descriptor.strides[-2::-1]],
+            "box": descriptor.block[::-1],
+        }
+        return name
+
+    def argument_text(self, value: Any, name: str, is_wide: bool = False) -> Any:
         if isinstance(value, Pointer):
-            arguments.append(self.pointer_text(value))
-        elif isinstance(value, Integer) and parameter.is_constexpr:
-            self.add_constexpr(parameter.name, value)
-        elif isinstance(value, Integer):
-            kind = "int64_t" if value.is_wide or parameter.annotation_type == "i64" else "int"
-            arguments.append(f"{kind}({self.printer.text(value.value)})")
-        elif isinstance(value, (bool, float)) and not parameter.is_constexpr:
-            arguments.append(value if isinstance(value, bool) else float_text(value))
+            return self.pointer_text(value)
+        if isinstance(value, Descriptor):
+            return self.map_name(value, name)
+        if isinstance(value, Integer):
+            kind = "int64_t" if value.is_wide or is_wide else "int"
+            return f"{kind}({self.printer.text(value.value)})"
+        if isinstance(value, Tuple):
+            items = [self.argument_text(item, name) for item in value.items]
+            return dict(zip(value.names, items, strict=True)) if value.names else items
+        if isinstance(value, (bool, float)):
+            return value if isinstance(value, bool) else float_text(value)
+        if value is None:
+            return "nullptr"
+        raise Unsupported(f"the tuple '{name}' holds a {type(value).__name__}, which no spec can")
+
+    def add_argument(self, parameter: Any, value: Any) -> None:
+        name, is_passed = parameter.name, isinstance(value, (Pointer, Descriptor, Tuple))
+        if isinstance(value, Integer) and parameter.is_constexpr:
+            self.add_constexpr(name, value)
+        elif is_passed or (
+            isinstance(value, (Integer, bool, float)) and not parameter.is_constexpr
+        ):
+            is_wide = parameter.annotation_type == "i64"
+            self.source["arguments"].append(self.argument_text(value, name, is_wide))
         else:
-            self.source["constants"][parameter.name] = python_text(value, self.call.kernel)
+            self.source["constants"][name] = python_text(value, self.call.kernel)
 
     def spec(self, claim: Property) -> Json:
         kernel = self.call.kernel
@@ -165,6 +200,7 @@ class Writer:
             "assume": assume,
             "host": " ".join(self.host),
             "buffers": self.buffers,
+            "tensor_maps": self.maps,
             "launch": {"grid": [self.printer.text(extent) for extent in self.call.grid]},
             "allow": claim.allow,
         }
@@ -186,31 +222,14 @@ def divided(term: Term, divisor: int) -> Term | None:
     return None if quotient is None else other if str(quotient) == "1" else quotient * other
 
 
-def fingerprint(value: Any) -> Any:
-    """Z3 keeps one copy of each term, so its number stands for it."""
-    if z3.is_expr(value):
-        return ("term", value.get_id())
-    if isinstance(value, (Call, Pointer, Integer, Contents)):
-        return fingerprint(vars(value))
-    if isinstance(value, (dict, list, tuple)):
-        return tuple(map(fingerprint, value.items() if isinstance(value, dict) else value))
-    if isinstance(value, JITFunction):
-        return id(value)
-    return None if isinstance(value, SampledFloat) else repr(value)
-
-
 def launches_of(claim: Property, paths: list[Trace], choice: Json) -> list[Launch]:
-    reached: dict[Any, tuple[Call, dict[int, Trace]]] = {}
-    for number, path in enumerate(paths):
-        for call in path.calls:
-            reached.setdefault(fingerprint(call), (call, {}))[1][number] = path
-    regions: dict[tuple[int, ...], Region] = {}
+    regions: dict[frozenset[int], Region] = {}
     launches = []
-    for call, own in reached.values():
-        if tuple(own) not in regions:
-            ranges = {name: one for path in own.values() for name, one in path.ranges.items()}
-            regions[tuple(own)] = Region(ranges, [z3.And(p.guards) for p in own.values()])
-        writer = Writer(call, regions[tuple(own)], set(claim.sizes), choice)
+    for family in families_of(paths):
+        call, key = family.call, frozenset(family.paths)
+        if key not in regions:
+            regions[key] = Region(family.ranges, family.guards)
+        writer = Writer(call, regions[key], set(claim.sizes), choice)
         launch = Launch(
             call.kernel.__name__,
             call.place,
