@@ -89,16 +89,24 @@ Milestones async_completions(Proof *proof, const DataAccess *access, const Insta
     return completions;
 }
 
-Milestones async_fences(Proof *proof, const Instance *store) {
+static bool is_fence_for(const Proof *proof, const Step *step, BufferId buffer) {
+    const Sync *sync = &step->stmt->sync;
+    return is_sync(step, SYNC_PROXY_FENCE) &&
+           !(proof_buffer(proof, buffer)->space == SPACE_GLOBAL ? sync->skips_global
+                                                                : sync->skips_shared);
+}
+
+Milestones async_fences(Proof *proof, BufferId buffer, const Instance *anchor, int direction) {
     Milestones fences = {0};
     array_each (step, &proof->async_steps) {
-        if (!is_sync(*step, SYNC_PROXY_FENCE) || (*step)->actor != store->step->actor)
+        if (!is_fence_for(proof, *step, buffer) || (*step)->actor != anchor->step->actor)
             continue;
-        Instances near = instances_near(proof, *step, store->thread, store, 1);
+        Instances near = instances_near(proof, *step, anchor->thread, anchor, direction);
         array_each (fence, &near)
             add_milestone(proof, &fences, *fence,
-                          ALL(proof, instance_surely_runs(proof, *fence, store),
-                              instance_is_earlier(proof, store, *fence)));
+                          ALL(proof, instance_surely_runs(proof, *fence, anchor),
+                              direction > 0 ? instance_is_earlier(proof, anchor, *fence)
+                                            : instance_is_earlier(proof, *fence, anchor)));
     }
     return fences;
 }

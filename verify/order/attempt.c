@@ -48,6 +48,7 @@ static bool holds(const Stages *stages, Check check, const char *subject) {
 
 static void start(Stages *stages, Check check) {
     stages->proof->doubt = (Doubt){0};
+    stages->proof->is_required = stages->order->options->required >> check & 1;
     stages->leads.check = check;
     stages->leads.followed = 0;
 }
@@ -168,7 +169,7 @@ static void prove_each_buffer(Stages *stages, Check check, Doubt deadlock) {
 static void prove_all(Stages *stages) {
     const Spec *spec = stages->results->spec;
     events_list(stages->proof);
-    clusters_list(stages->proof);
+    bundles_list(stages->proof);
     Doubt lost = stages->proof->doubt;
     for (size_t claim = 0; claim < spec->claims.count && lost.reason; claim++)
         settle(stages, claim, lost);
@@ -271,6 +272,7 @@ void order_attempt(OrderProver *order, const Box *box, Results *results, Standin
     Logic *logic = logic_new();
     Arena *arena = logic_arena(logic);
     Solver *solver = solver_new(logic, &order->control, prover->dump_folder);
+    solver_share_resident(solver, &prover->resident);
     Map empty = {.arena = arena};
     Execution *execution = execution_start(order->analysis, box, &empty, solver);
     Proof proof = {prover->spec,

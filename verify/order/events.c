@@ -12,6 +12,7 @@ typedef struct Lister {
     Proof *proof;
     const Step *step;
     size_t segment;
+    const Step *arrival; // at the cluster's barrier, if its wait is still to come
 } Lister;
 
 static bool has_shape(const Step *step, size_t accesses, size_t other_inputs) {
@@ -95,6 +96,22 @@ static bool list_barrier(Lister *lister, const Term *first, const Term *second) 
     return false;
 }
 
+// An arrival and the next wait are one meeting, if the same threads run both.
+static bool list_cluster_barrier(Lister *lister) {
+    const Step *step = lister->step, *arrival = lister->arrival;
+    if (step->stmt->sync.kind != SYNC_CLUSTER_WAIT) {
+        lister->arrival = step;
+        lister->segment++;
+        return !arrival && lister->proof->spec->roles.count == 1;
+    }
+    lister->arrival = NULL;
+    return arrival && arrival->actor == step->actor && arrival->nest == step->nest &&
+           arrival->path->whole == step->path->whole &&
+           add_meeting(lister, (Meeting){.kind = MEETING_CLUSTER,
+                                         .orders = arrival->stmt->sync.kind == SYNC_CLUSTER_ARRIVE,
+                                         .arrival = arrival});
+}
+
 // A wgmma, and the commits and waits for its groups.
 static bool is_of_warp_group(const Stmt *stmt) {
     if (stmt->kind != STMT_SYNC)
@@ -124,6 +141,13 @@ static bool list_sync(Lister *lister) {
         return add_object_signal(lister, (Signal){.kind = SIGNAL_WAIT, .parity = first});
     if (sync->kind == SYNC_MBAR_INIT && has_shape(step, 1, 1))
         return add_object_signal(lister, (Signal){.kind = SIGNAL_INIT, .arrivals = first});
+    if (sync->kind == SYNC_FENCE) // it can only add to the order
+        return has_shape(step, 0, 0);
+    if (step->stmt->effects->peers == SCOPE_CLUSTER)
+        return has_shape(step, 0, 0) &&
+               (sync->kind == SYNC_CLUSTER_ARRIVE || sync->kind == SYNC_CLUSTER_ARRIVE_RELAXED ||
+                sync->kind == SYNC_CLUSTER_WAIT) &&
+               list_cluster_barrier(lister);
     bool waits_for_group = sync->kind == SYNC_ASYNC_WAIT || sync->kind == SYNC_ASYNC_WAIT_READ;
     if ((waits_for_group || sync->kind == SYNC_ASYNC_COMMIT || sync->kind == SYNC_PROXY_FENCE) &&
         has_shape(step, 0, waits_for_group)) {
@@ -207,11 +231,12 @@ static bool list_step(Lister *lister) {
            add_accesses(lister, (DataAccess){0});
 }
 
-// Shared memory on another rank is that of another block of the cluster.
-static bool stays_in_block(const Proof *proof, const Step *step) {
+// Only a thread's own accesses are followed into the shared memory of another block.
+static bool stays_in_reach(const Proof *proof, const Step *step) {
     array_each (operand, &step->operands)
-        if (operand->rank != step->actor->indices[INDEX_RANK] &&
-            proof_buffer(proof, operand->buffer)->space != SPACE_GLOBAL)
+        if (operand_is_distributed(proof, step, operand) &&
+            (operand->shape->agent != AGENT_THREAD || operand->shape->kind == ACCESS_OBJECT ||
+             proof_buffer(proof, operand->buffer)->space != SPACE_SHARED))
             return false;
     return true;
 }
@@ -233,7 +258,7 @@ void events_list(Proof *proof) {
         lister.step = *step;
         if (stmt->kind == STMT_LOOP)
             array_push(proof->arena, &proof->loops, *step);
-        else if (!(*step)->actor || !stays_in_block(proof, *step) || !list_step(&lister))
+        else if (!(*step)->actor || !stays_in_reach(proof, *step) || !list_step(&lister))
             proof_refuse(proof, *step, "acts in a way that the proofs of order do not follow");
         else if (!stays_in_launch(proof, *step))
             proof_refuse(proof, *step, "reaches beyond its own launch, which is not followed");
@@ -241,6 +266,8 @@ void events_list(Proof *proof) {
                  (stmt->kind == STMT_SYNC && stmt->sync.kind == SYNC_BAR_ARRIVE))
             array_push(proof->arena, &proof->waits, *step);
     }
+    if (lister.arrival)
+        proof_refuse(proof, lister.arrival, "has no wait after it");
     if (proof->signals.count > MOST_SIGNALS)
         proof_refuse(proof, proof->signals.items[MOST_SIGNALS]->step,
                      "is one of too many signals to follow");

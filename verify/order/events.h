@@ -12,8 +12,8 @@ struct DataAccess {
     AsyncUnit unit;
     bool needs_fence; // it sees a thread's store only behind a proxy fence
 
-    // A cluster stands for several accesses of one segment. Its step is that of the first.
-    const Step *last;   // NULL unless it is a cluster
+    // A bundle stands for several accesses of one segment. Its step is that of the first.
+    const Step *last;   // NULL unless it is a bundle
     ARRAY(Wide) shifts; // of each one's offset from the first's
     const Term *pick;   // counts steps of `stride` from `least`; NULL if all shifts are 0
     Wide least, stride;
@@ -21,6 +21,17 @@ struct DataAccess {
 
 static inline bool access_is_async(const DataAccess *access) {
     return access->copy || access->is_grouped;
+}
+
+// It may read what was there before the launch, even after a write that is ordered before it.
+static inline bool access_is_non_coherent(const DataAccess *access) {
+    return access->step->stmt->kind == STMT_LOAD && access->step->stmt->access.is_non_coherent;
+}
+
+// Whether the two cannot race where one thread makes both.
+static inline bool accesses_keep_thread_order(const DataAccess *a, const DataAccess *b) {
+    return !access_is_async(a) && !access_is_async(b) && !access_is_non_coherent(a) &&
+           !access_is_non_coherent(b);
 }
 
 // Some bytes, where a condition holds.
@@ -33,22 +44,28 @@ typedef enum MeetingKind {
     MEETING_WARP,  // the lanes of a mask that have not ended
     MEETING_GROUP, // `count` neighbouring threads of a team, at a named barrier
     MEETING_TEAM,
-    MEETING_BLOCK, // the threads of the block that have not ended
-    MEETING_ROLE,  // the role's threads on this rank
+    MEETING_BLOCK,   // the threads of the block that have not ended
+    MEETING_CLUSTER, // and likewise of the cluster
+    MEETING_ROLE,    // the role's threads on this rank
 } MeetingKind;
 
 // A step at which threads wait for each other, and which they reach in the same iterations.
 struct Meeting {
     const Step *step;
     MeetingKind kind;
-    bool orders;       // accesses on either side of it
-    const Term *mask;  // MEETING_WARP
-    const Term *id;    // of the hardware's barrier, or NULL
-    const Term *count; // MEETING_GROUP
-    Wide shift;        // MEETING_GROUP: what makes the first thread's place a multiple of `count`
-    bool needs_all;    // a tensor-core instruction: all `count` threads must be there
-    bool is_whole;     // if one thread in its scope takes it, all do
+    bool orders;         // accesses on either side of it
+    const Term *mask;    // MEETING_WARP
+    const Term *id;      // of the hardware's barrier, or NULL
+    const Term *count;   // MEETING_GROUP
+    Wide shift;          // MEETING_GROUP: what makes the first thread's place a multiple of `count`
+    bool needs_all;      // a tensor-core instruction: all `count` threads must be there
+    bool is_whole;       // if one thread in its scope takes it, all do
+    const Step *arrival; // MEETING_CLUSTER: only what lies before this step is ordered
 };
+
+static inline bool meeting_spans_blocks(const Meeting *meeting) {
+    return meeting->kind == MEETING_CLUSTER || meeting->kind == MEETING_ROLE;
+}
 
 typedef enum SignalKind { SIGNAL_ARRIVE, SIGNAL_WAIT, SIGNAL_COPY, SIGNAL_INIT } SignalKind;
 typedef enum Medium { MEDIUM_MBARRIER, MEDIUM_NAMED, MEDIUM_SEMAPHORE } Medium;
@@ -70,6 +87,7 @@ struct Signal {
     const Term *base, *ticket;
     const Term *seat, *first_seat; // of an arrival
     Wide spacing, lane;            // only threads at `lane` modulo `spacing` of the team run it
+    const Term *time;              // of a wait, if its ticket does not say when it is due
     const Signal *owner;           // of a copy: the arrival that expects its bytes
 };
 
@@ -78,10 +96,10 @@ struct Signal {
 // Sorts the trace into the proof's lists. A step that fits none of them leaves a doubt.
 void events_list(Proof *proof);
 
-// ---- clusters.c
+// ---- bundles.c
 
-void clusters_list(Proof *proof);
-// The bytes that an instance names. The side has the variables that choose among a cluster's.
+void bundles_list(Proof *proof);
+// The bytes that an instance names. The side has the variables that choose among a bundle's.
 Extent access_range(Proof *proof, const DataAccess *access, const Instance *instance, Side side);
 // The place in the team of the thread that takes the byte at that distance into the range.
 const Term *access_owner(Proof *proof, const DataAccess *access, const Term *within);
@@ -94,6 +112,17 @@ const Formula *extents_may_overlap(Proof *proof, Extent a, Extent b);
 const Formula *access_shares_memory(Proof *proof, const Operand *first, const Instance *a,
                                     const Operand *second, const Instance *b);
 
+// ---- clusters.c
+
+// Whether it may lie in the shared memory of another block.
+bool operand_is_distributed(const Proof *proof, const Step *step, const Operand *operand);
+// Whether threads of two blocks may touch the same bytes of it.
+bool buffer_spans_blocks(const Proof *proof, BufferId buffer);
+// The block of the cluster whose shared memory it names.
+const Term *operand_block(Proof *proof, const Operand *operand, const Instance *instance);
+// The block that a bundle reaches into has started by then, and has not ended.
+void clusters_prove_presence(Proof *proof, const DataAccess *access);
+
 // ---- meetings.c
 
 // Finds the named barriers at which fixed groups of threads meet, and takes them from the signals.
@@ -105,6 +134,14 @@ const Formula *meeting_fills_warp(Proof *proof, const Instance *instance, const 
 // Whether those who take this instance of it wait there for the thread.
 const Formula *meeting_includes(Proof *proof, const Meeting *meeting, const Instance *instance,
                                 const SymbolicThread *thread);
+// That a thread which it includes takes the same instance of it, given that the anchor runs.
+const Formula *meeting_is_joined(Proof *proof, const Meeting *meeting, const Instance *instance,
+                                 const SymbolicThread *thread, const Instance *anchor);
+
+// ---- before.c
+
+// Where the thread of that instance arrives at the meeting.
+const Instance *meeting_arrival(Proof *proof, const Meeting *meeting, const Instance *instance);
 // Given that both run: the first happens before the second, in one thread or through one meeting.
 const Formula *meetings_order(Proof *proof, const Instance *a, const Instance *b);
 
@@ -123,7 +160,9 @@ void async_prove_sizes(Proof *proof);
 // The waits that cover a unit's work, near it or near the instance that is to come after it.
 Milestones async_completions(Proof *proof, const DataAccess *access, const Instance *work,
                              const Instance *next);
-Milestones async_fences(Proof *proof, const Instance *store);
+// The proxy fences for a buffer in the anchor's thread: just after it if the direction is 1, and
+// just before it if it is -1.
+Milestones async_fences(Proof *proof, BufferId buffer, const Instance *anchor, int direction);
 
 // ---- loops.c
 

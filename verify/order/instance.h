@@ -49,8 +49,13 @@ const SymbolicThread *thread_member(Proof *proof, const SymbolicThread *thread, 
 // The same thread on another rank. The actor must have a counter for its rank.
 const SymbolicThread *thread_on_rank(Proof *proof, const SymbolicThread *thread, const Term *rank);
 const Formula *thread_shares_block(Proof *proof, const SymbolicThread *a, const SymbolicThread *b);
+const Formula *thread_shares_cluster(Proof *proof, const SymbolicThread *a,
+                                     const SymbolicThread *b);
+const Term *thread_block_in_cluster(Proof *proof, const SymbolicThread *thread);
 const Formula *thread_shares_warp(Proof *proof, const SymbolicThread *a, const SymbolicThread *b);
 const Formula *thread_is_same(Proof *proof, const SymbolicThread *a, const SymbolicThread *b);
+// SymbolicThread.linear, over the actor's own counters.
+const Term *actor_linear_thread(Proof *proof, const Actor *actor);
 const Term *thread_team_size(Proof *proof, const Actor *actor);
 // Binds the actor's counters to the thread's.
 Substitution *thread_renaming(Proof *proof, const SymbolicThread *thread);

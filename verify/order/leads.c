@@ -5,7 +5,7 @@
 #include "verify/order/prover.h"
 #include "verify/solve/logic/interval.h"
 
-enum { MOST_LEADS = 6, MOST_MISSES = 3, MOST_DESCENTS = 24 };
+enum { MOST_LEADS = 6, MOST_MISSES = 3, MOST_DESCENTS = 24, MOST_ROUNDS = 6 };
 enum { LEAD_STEPS = 1 << 28, PROBE_STEPS = 1 << 23 };
 
 size_t leads_smallest(const Results *results) {
@@ -59,13 +59,15 @@ static bool was_tried(OrderProver *order, const Case *at) {
     return false;
 }
 
+// A lead is run even if it took the last of the time for proofs of order.
 static bool simulate(Leads *leads, const Case *at, uint64_t steps) {
     OrderProver *order = leads->order;
     const VerifyOptions *options = order->options;
-    if (!options->simulate || control_should_stop(&order->control) || was_tried(order, at))
+    const Control *control = order->prover->control;
+    if (!options->simulate || control_should_stop(control) || was_tried(order, at))
         return false;
     Report report = {.arena = arena_new()};
-    options->simulate(options->simulator, order->prover->spec, at, &order->control, steps, &report);
+    options->simulate(options->simulator, order->prover->spec, at, control, steps, &report);
     bool is_confirmed = false;
     array_each (finding, &report.findings)
         is_confirmed |= keep(leads, at, *finding);
@@ -73,11 +75,62 @@ static bool simulate(Leads *leads, const Case *at, uint64_t steps) {
     return is_confirmed;
 }
 
+static const Term *size_of(const Leads *leads, size_t param) {
+    Logic *logic = leads->confirmer.execution->logic;
+    const Term *value = leads->confirmer.execution->params[param];
+    return term_max(logic, value, term_scale(logic, value, -1));
+}
+
+// That the params but one are as at the point.
+static const Formula *others_held(const Leads *leads, size_t free, Valuation *point) {
+    const Execution *execution = leads->confirmer.execution;
+    Logic *logic = execution->logic;
+    const Formula *held = formula_bool(logic, true);
+    for (size_t i = 0; i < execution->spec->params.count; i++) {
+        Wide value;
+        if (i != free && valuation_term(point, execution->params[i], &value))
+            held = formula_and(
+                logic, held, formula_eq(logic, execution->params[i], term_constant(logic, value)));
+    }
+    return held;
+}
+
+// Where the smallest failure lies. To bisect the first param is quick while the others are held,
+// since the claim is then linear. So that alternates with a search for any smaller failure.
+static const Formula *locate_failure(Leads *leads, size_t known, const Formula *claim) {
+    const Results *results = leads->confirmer.results;
+    Logic *logic = leads->confirmer.execution->logic;
+    const Formula *where = formula_bool(logic, true), *below = where;
+    size_t first = results->order.first;
+    if (results->order.descends || results->entries[known].violation ||
+        leads->confirmer.box->count < 2)
+        return where;
+    const Term *size = size_of(leads, first);
+    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        Query any = {"order", formula_implies(logic, below, claim), .effort = EFFORT_LIGHT};
+        solver_decide(leads->confirmer.execution->solver, &any, 1);
+        if (!any.valuation)
+            return round ? formula_and(logic, where, formula_not(logic, below)) : where;
+        const Formula *held = formula_and(logic, below, others_held(leads, first, any.valuation));
+        Valuation *point = confirm_smallest_point(&leads->confirmer, known,
+                                                  formula_implies(logic, held, claim), (Terms){0})
+                               .valuation;
+        Wide least;
+        if (!valuation_term(point ? point : any.valuation, size, &least))
+            break;
+        where = formula_le(logic, size, term_constant(logic, least));
+        below = formula_lt(logic, size, term_constant(logic, least));
+    }
+    return where;
+}
+
 static const Case *smallest_failure(Leads *leads, const Formula *claim, bool *has_none) {
     const Results *results = leads->confirmer.results;
     size_t known = leads_smallest(results);
     if (known == results->spec->claims.count)
         known = claim_find(results->spec, CHECK_DEADLOCK, NULL);
+    claim = formula_implies(leads->confirmer.execution->logic, locate_failure(leads, known, claim),
+                            claim);
     Query query = confirm_smallest_point(&leads->confirmer, known, claim, (Terms){0});
     *has_none = query.answer == ANSWER_PROVED;
     Case *at = query.valuation ? (Case *)confirm_case(&leads->confirmer, query.valuation) : NULL;
@@ -107,7 +160,8 @@ static bool probe(Leads *leads, const Wide *ranks, uint64_t steps) {
     for (size_t i = 0; i < box->count; i++)
         params[i] = param_nearest(&box->params[i],
                                   wide_min(ranks[i], param_value_count(&box->params[i]) - 1));
-    return !spec_unmet_assumption(leads->order->prover->spec, params) &&
+    return !control_should_stop(&leads->order->control) &&
+           !spec_unmet_assumption(leads->order->prover->spec, params) &&
            simulate(leads, &(Case){.params = params}, steps);
 }
 
@@ -146,4 +200,18 @@ void leads_probe(Leads *leads) {
             return;
         }
     }
+}
+
+bool leads_recur(Leads *leads) {
+    const Box *box = leads->confirmer.box;
+    const Case *failure = leads->order->failure;
+    Order order = leads->confirmer.results->order;
+    if (!failure || !box->count)
+        return false;
+    Wide *ranks = arena_array(leads->order->prover->arena, Wide, box->count);
+    for (size_t i = 0; i < box->count; i++)
+        ranks[i] = i != order.first ? param_rank(&box->params[i], failure->params[i])
+                   : order.descends ? UNBOUNDED
+                                    : 0;
+    return probe(leads, ranks, PROBE_STEPS);
 }

@@ -69,6 +69,7 @@ const Formula *meeting_includes(Proof *proof, const Meeting *meeting, const Inst
         return ALL(proof, thread_shares_block(proof, own, thread),
                    formula_eq(proof->logic, group_of(proof, meeting, own),
                               group_of(proof, meeting, thread)));
+    case MEETING_CLUSTER: return thread_shares_cluster(proof, own, thread);
     case MEETING_ROLE: return formula_eq(proof->logic, own->rank, thread->rank);
     case MEETING_TEAM:
     case MEETING_BLOCK: break;
@@ -87,9 +88,9 @@ static const Formula *runs_too(Proof *proof, const Instance *instance, const Sym
                   : runs;
 }
 
-// The same for a meeting, and a thread that it includes. Those in a ballot get one mask from it.
-static const Formula *takes_too(Proof *proof, const Meeting *meeting, const Instance *instance,
-                                const SymbolicThread *thread, const Instance *anchor) {
+// Those in a ballot get one mask from it.
+const Formula *meeting_is_joined(Proof *proof, const Meeting *meeting, const Instance *instance,
+                                 const SymbolicThread *thread, const Instance *anchor) {
     return runs_too(proof, instance, thread, anchor,
                     ballot_of(proof, meeting->mask) ? NULL : meeting->mask);
 }
@@ -201,12 +202,12 @@ static void require_no_other_role(Proof *proof, const Instance *a) {
 static void require_even(Proof *proof, Meeting *meeting, const Instance *a) {
     static const char TEXT[] = "is reached evenly by the threads that meet there";
     const Actor *actor = a->step->actor;
-    const SymbolicThread *other = meeting->kind == MEETING_ROLE
+    const SymbolicThread *other = meeting_spans_blocks(meeting)
                                       ? thread_any(proof, actor, SIDE_SECOND)
                                       : thread_beside(proof, actor, a->thread, SIDE_SECOND);
     const Formula *premise = ALL(proof, instance_premise(proof, a), other->exists,
                                  meeting_includes(proof, meeting, a, other));
-    const Formula *whole = takes_too(proof, meeting, a, other, a);
+    const Formula *whole = meeting_is_joined(proof, meeting, a, other, a);
     meeting->is_whole = proof_shows(proof, premise, whole);
     if (meeting->is_whole)
         return;
@@ -215,7 +216,8 @@ static void require_even(Proof *proof, Meeting *meeting, const Instance *a) {
         return;
     }
     // What decides a step may be the same for all threads, and yet have no closed form.
-    if (!(a->step->stmt->varies & VARIES_BY_THREAD) && (!meeting->mask || !meeting->mask->count))
+    Variation among = VARIES_BY_THREAD | (meeting->kind == MEETING_CLUSTER ? VARIES_BY_BLOCK : 0);
+    if (!(a->step->stmt->varies & among) && (!meeting->mask || !meeting->mask->count))
         return;
     array_each (wait, &proof->waits) {
         if ((*wait)->actor != actor || proof->doubt.is_final)
@@ -224,7 +226,7 @@ static void require_even(Proof *proof, Meeting *meeting, const Instance *a) {
         proof_require(proof, a->step, TEXT,
                       ALL(proof, premise, instance_premise(proof, b),
                           formula_not(proof->logic, instance_is_earlier(proof, b, a))),
-                      takes_too(proof, meeting, a, other, b));
+                      meeting_is_joined(proof, meeting, a, other, b));
     }
 }
 
@@ -332,53 +334,4 @@ void meetings_prove(Proof *proof) {
     array_each (access, &proof->accesses)
         if ((*access)->operand->shape->agent == AGENT_TEAM)
             require_team_agrees(proof, *access);
-}
-
-// ---- Order
-
-// The conjuncts of the formula that are not among those of `known`.
-static const Formula *beyond(Proof *proof, const Formula *formula, Formulas known) {
-    Formulas conjuncts = formula_conjuncts(proof->logic, formula);
-    array_each (conjunct, &conjuncts)
-        array_each (other, &known)
-            *conjunct = *conjunct == *other ? proof_bool(proof, true) : *conjunct;
-    return proof_all(proof, conjuncts.items, conjuncts.count);
-}
-
-// CUDA promises no order for a thread that ends in place of coming to a barrier.
-static const Formula *passes_through(Proof *proof, const Meeting *meeting, const Instance *a,
-                                     const Instance *between, const Instance *b) {
-    const Formula *passes =
-        ALL(proof, instance_is_earlier(proof, a, between), instance_is_earlier(proof, between, b));
-    if (formula_is_false(passes))
-        return passes;
-    passes = ALL(proof, passes, instance_surely_runs(proof, between, b),
-                 meeting_includes(proof, meeting, between, a->thread));
-    return meeting->is_whole ? passes
-                             : ALL(proof, passes, takes_too(proof, meeting, between, a->thread, a));
-}
-
-const Formula *meetings_order(Proof *proof, const Instance *a, const Instance *b) {
-    Logic *logic = proof->logic;
-    if (a->step->actor != b->step->actor)
-        return proof_bool(proof, false);
-    const Formula *earlier = instance_is_earlier(proof, a, b);
-    const Formula *ordered = ALL(proof, thread_is_same(proof, a->thread, b->thread), earlier);
-    if (a->thread == b->thread || formula_is_false(earlier) || !proof->meetings_hold)
-        return ordered;
-    Formulas known = formula_conjuncts(logic, ALL(proof, a->runs, b->runs));
-    array_each (item, &proof->meetings) {
-        const Meeting *meeting = *item;
-        if (!meeting->orders || meeting->step->actor != a->step->actor)
-            continue;
-        for (int direction = -1; direction <= 1 && !formula_is_true(ordered); direction += 2) {
-            Instances near =
-                instances_near(proof, meeting->step, b->thread, direction > 0 ? a : b, direction);
-            array_each (between, &near)
-                ordered = formula_or(
-                    logic, ordered,
-                    beyond(proof, passes_through(proof, meeting, a, *between, b), known));
-        }
-    }
-    return ordered;
 }

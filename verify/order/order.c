@@ -115,7 +115,11 @@ void order_decide_box(OrderProver *order, const Box *box, Results *results) {
         double started = clock_seconds();
         order->attempts_left = MOST_ATTEMPTS;
         order->tried.count = order->misses = 0;
-        examine(order, box, results, standings);
+        if (!leads_recur(&(Leads){order, {.box = box, .results = results}, .check = CHECK_RACE}))
+            examine(order, box, results, standings);
+        size_t smallest = leads_smallest(results);
+        if (!order->failure && smallest < spec->claims.count)
+            order->failure = results->entries[smallest].violation->at;
         order->seconds_left -= clock_seconds() - started;
     }
     for (size_t claim = 0; claim < spec->claims.count; claim++)

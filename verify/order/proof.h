@@ -28,7 +28,7 @@ struct Proof {
     Arena *arena; // the logic's
     Solver *solver;
 
-    ARRAY(const DataAccess *) accesses, clusters; // the second has them joined
+    ARRAY(const DataAccess *) accesses, bundles; // the second has them joined
     ARRAY(Meeting *) meetings;
     ARRAY(Signal *) signals;
     Trace waits; // the steps at which a thread may wait
@@ -38,10 +38,12 @@ struct Proof {
     bool meetings_hold, rings_hold; // only then do they order anything
 
     Map keys, variables, threads, instances; // of instance.c
+    Map layouts;                             // by the address of a bundle
     uint32_t sides;                          // that are in use
     const Term *any_natural;                 // a counter for side_variable() that is no loop's
 
-    Doubt doubt; // of the check at hand
+    Doubt doubt;      // of the check at hand
+    bool is_required; // so it is worth a slow try
     // Hears of each claim that is refuted, and says whether more of them are of use.
     bool (*follow_lead)(void *listener, const Formula *claim);
     void *listener;

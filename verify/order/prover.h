@@ -13,6 +13,7 @@ struct OrderProver {
     unsigned attempts_left;
     CaseList tried; // by the simulator, for the box at hand
     unsigned misses;
+    const Case *failure; // the smallest that the simulator found in the first box, or NULL
 };
 
 // What an attempt says of one claim.
@@ -39,5 +40,8 @@ bool leads_follow(void *listener, const Formula *claim);
 // runs a few of those if leads have missed. It always runs a box of one point, so that whatever was
 // found there is found again.
 void leads_probe(Leads *leads);
+// A fault mostly comes back in a narrower box. This runs the known one there, with the param that
+// is compared first at the value that comes first. If it fails, no proof is needed.
+bool leads_recur(Leads *leads);
 // The claim of order that has the smallest violation, or their count.
 size_t leads_smallest(const Results *results);

@@ -1,6 +1,7 @@
 // For each pair of accesses to one buffer: two instances that share a byte are ordered.
 #include <string.h>
 
+#include "verify/order/layouts.h"
 #include "verify/order/rings/rings.h"
 
 static const Formula *scope_includes(Proof *proof, ThreadScope scope, const SymbolicThread *a,
@@ -8,7 +9,7 @@ static const Formula *scope_includes(Proof *proof, ThreadScope scope, const Symb
     switch (scope) {
     case SCOPE_SYSTEM: return proof_bool(proof, true);
     case SCOPE_DEVICE: return formula_eq(proof->logic, a->rank, b->rank);
-    case SCOPE_CLUSTER:
+    case SCOPE_CLUSTER: return thread_shares_cluster(proof, a, b);
     case SCOPE_BLOCK: return thread_shares_block(proof, a, b);
     case SCOPE_WARP:
     case SCOPE_THREAD: break;
@@ -19,7 +20,7 @@ static const Formula *scope_includes(Proof *proof, ThreadScope scope, const Symb
 // Where two instances need no order between their threads.
 static const Formula *is_harmless(Proof *proof, const DataAccess *first, const Instance *a,
                                   const DataAccess *second, const Instance *b) {
-    if (access_is_async(first) || access_is_async(second))
+    if (!accesses_keep_thread_order(first, second))
         return first == second ? instance_is_same(proof, a, b) : proof_bool(proof, false);
     const MemoryAccess *shape = first->operand->shape, *other = second->operand->shape;
     const Formula *harmless = thread_is_same(proof, a->thread, b->thread);
@@ -43,15 +44,21 @@ static void prove_pair(Proof *proof, const DataAccess *one, const DataAccess *ot
                                  formula_not(logic, is_harmless(proof, one, a, other, b)));
     Extent left = access_extent(proof, one, a, SIDE_FIRST),
            right = access_extent(proof, other, b, SIDE_SECOND);
-    const Formula *unswizzled = ALL(proof, premise, extents_may_overlap(proof, left, right));
-    premise = ALL(proof, premise, extents_overlap(proof, left, right));
-    if (formula_is_false(premise))
+    const Formula *exact = ALL(proof, premise, extents_overlap(proof, left, right));
+    if (formula_is_false(exact))
         return;
-    Ordering ways[] = {ordering_of(proof, one, a, other, b), ordering_of(proof, other, b, one, a)};
+    const Formula *loose = in_block ? layouts_may_overlap(proof, one, a, other, b) : NULL;
+    loose = loose ? ALL(proof, premise, left.condition, right.condition, loose)
+                  : ALL(proof, premise, extents_may_overlap(proof, left, right));
+    if (formula_is_false(loose))
+        return;
+    Orderings ways = {0};
+    orderings_add(proof, &ways, one, a, other, b);
+    orderings_add(proof, &ways, other, b, one, a);
     const Formula *refuted;
-    if (unswizzled != premise && chain_prove(proof, unswizzled, ways, COUNT_OF(ways), &refuted))
+    if (loose != exact && chain_prove(proof, loose, ways.items, ways.count, &refuted))
         return;
-    if (!chain_prove(proof, premise, ways, COUNT_OF(ways), &refuted))
+    if (!chain_prove(proof, exact, ways.items, ways.count, &refuted))
         proof_fail(proof, one->step,
                    one->step == other->step ? "does not race with itself"
                                             : arena_format(proof->arena, "does not race with %s",
@@ -67,14 +74,15 @@ static bool has_same_shifts(const DataAccess *a, const DataAccess *b) {
 // Where no byte is written twice, a thread may read what it writes itself.
 static bool reads_own_bytes(Proof *proof, const DataAccess *read) {
     const Instance *a = instance_any(proof, read->step, SIDE_FIRST);
-    array_each (item, &proof->clusters) {
+    array_each (item, &proof->bundles) {
         const DataAccess *write = *item;
         const Operand *from = read->operand, *to = write->operand;
         if (to->buffer != from->buffer || !access_writes(to->shape) ||
             to->shape->agent != AGENT_THREAD || from->shape->agent != AGENT_THREAD ||
             write->step->actor != read->step->actor || write->step->nest != read->step->nest ||
             to->offset != from->offset || !has_same_shifts(read, write) || to->size != from->size ||
-            to->rank != from->rank)
+            to->rank != from->rank ||
+            (access_is_non_coherent(read) && write->step->position < read->last->position))
             continue;
         const Instance *b = instance_at(proof, write->step, a->thread, a->iterations);
         if (proof_shows(
@@ -85,7 +93,8 @@ static bool reads_own_bytes(Proof *proof, const DataAccess *read) {
     return false;
 }
 
-// A block's shared memory goes to another when it ends, so some thread must wait for a bulk copy.
+// A block's shared memory goes to another when it ends, so some thread must wait for a bulk copy
+// or a wgmma.
 static void prove_ends_in_time(Proof *proof, const DataAccess *access) {
     const Step *step = access->last;
     const Instance *a = instance_any(proof, step, SIDE_FIRST);
@@ -117,13 +126,16 @@ static bool may_conflict(const DataAccess *a, const DataAccess *b, bool is_writt
 }
 
 void races_prove(Proof *proof, BufferId buffer, bool is_written_once) {
-    ARRAY(const DataAccess *) clusters = {0};
-    array_each (access, &proof->clusters)
+    ARRAY(const DataAccess *) bundles = {0};
+    array_each (access, &proof->bundles)
         if ((*access)->operand->buffer == buffer && access_is_async(*access) &&
-            (*access)->unit == UNIT_BULK && proof_buffer(proof, buffer)->space == SPACE_SHARED)
+            (*access)->unit != UNIT_COPY && proof_buffer(proof, buffer)->space == SPACE_SHARED)
             prove_ends_in_time(proof, *access);
+    array_each (access, &proof->bundles)
+        if ((*access)->operand->buffer == buffer)
+            clusters_prove_presence(proof, *access);
     // Even the rows of one box may overlap.
-    array_each (access, &proof->clusters) {
+    array_each (access, &proof->bundles) {
         const Operand *operand = (*access)->operand;
         if (operand->buffer == buffer && operand->shape->box && access_writes(operand->shape) &&
             !is_written_once)
@@ -132,15 +144,15 @@ void races_prove(Proof *proof, BufferId buffer, bool is_written_once) {
     }
     if (!proof->analysis->is_written[buffer])
         return;
-    array_each (access, &proof->clusters)
+    array_each (access, &proof->bundles)
         if ((*access)->operand->buffer == buffer &&
             !(is_written_once && !access_writes((*access)->operand->shape) &&
               reads_own_bytes(proof, *access)))
-            array_push(proof->arena, &clusters, *access);
-    int reaches = proof_buffer(proof, buffer)->space == SPACE_GLOBAL ? 2 : 1;
+            array_push(proof->arena, &bundles, *access);
+    int reaches = buffer_spans_blocks(proof, buffer) ? 2 : 1;
     for (int reach = 0; reach < reaches; reach++)
-        array_each (second, &clusters)
-            for (const DataAccess **first = clusters.items; first <= second; first++)
+        array_each (second, &bundles)
+            for (const DataAccess **first = bundles.items; first <= second; first++)
                 if (!proof->doubt.is_final && may_conflict(*first, *second, is_written_once))
                     prove_pair(proof, *first, *second, reach == 0);
 }

@@ -40,7 +40,7 @@ static const Term *linear_block(Proof *proof, const Actor *actor) {
                : term_add(proof->logic, proof_host_value(proof, actor->role->first_block), group);
 }
 
-static const Term *linear_thread(Proof *proof, const Actor *actor) {
+const Term *actor_linear_thread(Proof *proof, const Actor *actor) {
     const Term *linear = proof_number(proof, 0);
     for (int axis = 2; axis >= 0; axis--) {
         const Term *extent = proof_host_value(proof, proof->spec->launch[LAUNCH_BLOCK + axis]);
@@ -74,7 +74,7 @@ static const SymbolicThread *thread_at(Proof *proof, const Actor *actor, const T
     Substitution *renaming = thread_renaming(proof, &thread);
     thread.rank = term_substitute(renaming, actor->indices[INDEX_RANK]);
     thread.block = term_substitute(renaming, linear_block(proof, actor));
-    thread.linear = term_substitute(renaming, linear_thread(proof, actor));
+    thread.linear = term_substitute(renaming, actor_linear_thread(proof, actor));
     thread.member = term_substitute(renaming, actor->indices[INDEX_TEAM]);
     // Terms were simplified with the counters' ranges, so they mean nothing outside those.
     thread.exists = ALL(proof, proof->supposed, formula_substitute(renaming, actor->start->whole));
@@ -150,6 +150,40 @@ const Formula *thread_shares_block(Proof *proof, const SymbolicThread *a, const 
         return counters_agree(proof, a, b, a->block_counter_count);
     return ALL(proof, formula_eq(proof->logic, a->rank, b->rank),
                formula_eq(proof->logic, a->block, b->block));
+}
+
+static const Term *cluster_extent(Proof *proof, int axis) {
+    return term_max(proof->logic, proof_number(proof, 1),
+                    proof_host_value(proof, proof->spec->launch[LAUNCH_CLUSTER + axis]));
+}
+
+static const Term *block_index(Proof *proof, const SymbolicThread *thread, int axis) {
+    return term_substitute(thread_renaming(proof, thread),
+                           thread->actor->indices[INDEX_BLOCK_X + axis]);
+}
+
+const Term *thread_block_in_cluster(Proof *proof, const SymbolicThread *thread) {
+    Logic *logic = proof->logic;
+    const Term *place = proof_number(proof, 0);
+    for (int axis = 2; axis >= 0; axis--) {
+        const Term *extent = cluster_extent(proof, axis);
+        place = term_add(logic, term_mul(logic, place, extent),
+                         term_mod(logic, block_index(proof, thread, axis), extent));
+    }
+    return place;
+}
+
+const Formula *thread_shares_cluster(Proof *proof, const SymbolicThread *a,
+                                     const SymbolicThread *b) {
+    Logic *logic = proof->logic;
+    const Formula *shares = formula_eq(logic, a->rank, b->rank);
+    for (int axis = 0; axis < 3; axis++) {
+        const Term *extent = cluster_extent(proof, axis);
+        shares = ALL(proof, shares,
+                     formula_eq(logic, term_div(logic, block_index(proof, a, axis), extent),
+                                term_div(logic, block_index(proof, b, axis), extent)));
+    }
+    return shares;
 }
 
 const Formula *thread_shares_warp(Proof *proof, const SymbolicThread *a, const SymbolicThread *b) {

@@ -54,15 +54,20 @@ typedef struct Conflict {
 // Proves that in one of the conflicts the first access comes before the second.
 bool conflicts_prove_order(Proof *proof, const Formula *premise, const Conflict *conflicts,
                            size_t count, const Formula **refuted);
+// Refuses a buffer whose layouts are too intricate for guesses at its writes, and then returns
+// false.
+bool writings_may_be_guessed(Proof *proof, const DataAccess *read);
 // The read that a copy or a team passes on to this write, or NULL.
 const DataAccess *access_passed_on(Proof *proof, const DataAccess *write);
 // The read that gave this value, or NULL. `offset` is where the value lies in what it read.
 const Step *value_load(const Proof *proof, const Term *value, Wide *offset);
 
-// ---- assigned.c, written.c and origin.c
+// ---- assigned.c, tiles.c, written.c and origin.c
 
 // A statement that may read a variable which has no value, or NULL.
 const Stmt *spec_unassigned_use(const Spec *spec);
+// Whether the layouts show that each byte which a bundle reads has been written.
+bool tile_is_written(Proof *proof, const DataAccess *read);
 void written_prove(Proof *proof);
 // Whether its `expect` only moves values, and so is worth a try.
 bool origin_is_plain(const Buffer *buffer);

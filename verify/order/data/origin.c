@@ -39,7 +39,7 @@ static bool has_no_other_writer(Proof *proof, const Reading *reading, const Form
         if (write->operand->buffer != from->buffer || !access_writes(write->operand->shape))
             continue;
         const Instance *other =
-            proof_buffer(proof, from->buffer)->space == SPACE_GLOBAL
+            buffer_spans_blocks(proof, from->buffer)
                 ? instance_any(proof, write->step, SIDE_THIRD)
                 : instance_beside(proof, write->step, reading->instance, SIDE_THIRD);
         const Formula *overlaps =
@@ -90,6 +90,8 @@ static void follow_read(Goal goal, const Reading *reading) {
     assert(reading->access);
     const Operand *from = reading->access->operand;
     const Formula *rest = reading->premise, *refuted;
+    if (!writings_may_be_guessed(proof, reading->access))
+        return;
     if (goal.hops > MOST_HOPS)
         proof_refuse(proof, step, "reads a value that has been passed on too often to follow");
     for (unsigned guess = 0; guess <= nest_depth(step->nest) + FREE_GUESSES; guess++)

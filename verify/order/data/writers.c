@@ -1,5 +1,6 @@
 // Guesses which instance wrote the bytes that another reads.
 #include "verify/order/data/data.h"
+#include "verify/order/layouts.h"
 #include "verify/solve/logic/interval.h"
 
 enum { LARGEST_UNIT = 16 };
@@ -93,6 +94,20 @@ static Provenance direct_origin(Proof *proof, const DataAccess *write) {
 
 // ---- Guesses
 
+bool writings_may_be_guessed(Proof *proof, const DataAccess *read) {
+    BufferId buffer = read->operand->buffer;
+    array_each (bundle, &proof->bundles)
+        if ((*bundle)->operand->buffer == buffer && access_writes((*bundle)->operand->shape) &&
+            proof_buffer(proof, buffer)->space == SPACE_SHARED && !proof->is_required &&
+            layout_of(proof, *bundle)->is_intricate) {
+            proof_refuse(
+                proof, read->step,
+                "reads through an intricate swizzle, which is followed only under `--require`");
+            return false;
+        }
+    return true;
+}
+
 // In the reader's own iterations; in the one before, for each loop that they share; and in any,
 // with the item of a ring taken as it shows or a lap on.
 unsigned writing_guess_count(const Reading *reading, const DataAccess *write) {
@@ -128,7 +143,8 @@ static const Instance *guess_instance(Proof *proof, const Reading *reading, cons
     Space space = proof_buffer(proof, write->operand->buffer)->space;
     bool may_be_remote = space == SPACE_GLOBAL && proof->signals.count && is_any;
     array_each (meeting, &proof->meetings)
-        may_be_remote |= space == SPACE_GLOBAL && (*meeting)->kind == MEETING_ROLE;
+        may_be_remote |=
+            meeting_spans_blocks(*meeting) && buffer_spans_blocks(proof, write->operand->buffer);
     if (space == SPACE_LOCAL && !is_own)
         return NULL;
     const SymbolicThread *thread =
@@ -304,22 +320,21 @@ Writing writing_guess(Proof *proof, const Reading *reading, const DataAccess *wr
 // one that is earlier in the code comes first.
 bool conflicts_prove_order(Proof *proof, const Formula *premise, const Conflict *conflicts,
                            size_t count, const Formula **refuted) {
-    Ordering *ways = arena_array(proof->arena, Ordering, count);
+    Orderings ways = {0};
     const Formula *is_earlier = proof_bool(proof, false);
-    bool has_async = false;
     for (size_t i = 0; i < count; i++) {
         const Conflict *conflict = &conflicts[i];
         const Instance *a = conflict->a;
-        has_async |= access_is_async(conflict->first) || access_is_async(conflict->second);
         if (conflict->first->last)
             a = instance_at(proof, conflict->first->last, a->thread, a->iterations);
-        ways[i] = ordering_of(proof, conflict->first, a, conflict->second, conflict->b);
+        if (proof->signals.count)
+            orderings_add(proof, &ways, conflict->first, a, conflict->second, conflict->b);
         if (a->step->actor == conflict->b->step->actor)
             is_earlier =
                 formula_or(proof->logic, is_earlier, instance_is_earlier(proof, a, conflict->b));
     }
-    if (proof->signals.count || has_async)
-        return chain_prove(proof, premise, ways, count, refuted);
+    if (proof->signals.count)
+        return chain_prove(proof, premise, ways.items, ways.count, refuted);
     const Formula *claim = formula_implies(proof->logic, premise, is_earlier);
     Answer answer = proof_ask(proof, proof_bool(proof, true), claim, EFFORT_NORMAL);
     *refuted = answer == ANSWER_REFUTED ? claim : NULL;

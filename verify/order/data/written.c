@@ -9,11 +9,13 @@ static bool starts_filled(const Buffer *buffer) {
 
 static void prove_read(Proof *proof, const DataAccess *read) {
     Logic *logic = proof->logic;
+    if (tile_is_written(proof, read) || !writings_may_be_guessed(proof, read))
+        return;
     Reading reading = reading_any(proof, read, accesses_unit(proof, &read->operand->buffer));
     const Formula *premise = reading.premise, *is_written = proof_bool(proof, false), *refuted;
     unsigned guesses = nest_depth(read->step->nest) + FREE_GUESSES + 1;
     for (unsigned guess = 0; guess < guesses; guess++)
-        array_each (write, &proof->clusters) {
+        array_each (write, &proof->bundles) {
             if ((*write)->operand->buffer != read->operand->buffer ||
                 guess >= writing_guess_count(&reading, *write) || solver_should_stop(proof->solver))
                 continue;
@@ -68,7 +70,7 @@ void written_prove(Proof *proof) {
         if (stmt->kind == STMT_WARP && warp_is_shuffle(stmt->warp.kind))
             prove_shuffle(proof, *meeting);
     }
-    array_each (access, &proof->clusters)
+    array_each (access, &proof->bundles)
         if (access_reads((*access)->operand->shape) && !proof->doubt.is_final &&
             !starts_filled(proof_buffer(proof, (*access)->operand->buffer)))
             prove_read(proof, *access);

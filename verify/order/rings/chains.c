@@ -186,6 +186,13 @@ static Phases ended_phases(Chain *chain, const Instance *anchor, const Phases *w
 
 // ---- Chains
 
+// That the first phase has ended once a wait has passed on the second.
+static const Formula *ends_by(Proof *proof, Phase first, Phase second) {
+    return first.ring->is_in_order ? ALL(proof, share_ring(proof, first, second),
+                                         formula_le(proof->logic, first.ticket, second.ticket))
+                                   : phase_leads_to(proof, first, second);
+}
+
 // Past the limit candidates are dropped, since the solver would get nowhere with them.
 static const Formula *has_edge(Chain *chain, const Phases *pending, const Instance *second) {
     enum { MOST_EDGES = 96 };
@@ -197,7 +204,7 @@ static const Formula *has_edge(Chain *chain, const Phases *pending, const Instan
             if (edges.count == MOST_EDGES)
                 break;
             const Formula *edge =
-                ALL(proof, phase_leads_to(proof, *first, *last), first->condition, last->condition);
+                ALL(proof, ends_by(proof, *first, *last), first->condition, last->condition);
             if (!formula_is_false(edge))
                 array_push(proof->arena, &edges, edge);
         }
@@ -232,7 +239,8 @@ static const Formula *is_ordered(Chain *chain, const Ordering *way) {
         ordered = ALL(proof, phase_leads_to(proof, way->phase, own),
                       formula_lt(logic, way->phase.ticket, own.ticket));
     }
-    return formula_or(logic, ordered, has_edge(chain, &pending, way->second));
+    ordered = formula_or(logic, ordered, has_edge(chain, &pending, way->second));
+    return way->condition ? ALL(proof, way->condition, ordered) : ordered;
 }
 
 Ordering ordering_between(Proof *proof, const Instance *a, const Instance *b) {
@@ -241,29 +249,49 @@ Ordering ordering_between(Proof *proof, const Instance *a, const Instance *b) {
     return way;
 }
 
-// A cluster of accesses is over when its last one is. What cp.async writes counts as a store.
-Ordering ordering_of(Proof *proof, const DataAccess *first, const Instance *a,
-                     const DataAccess *second, const Instance *b) {
-    if (first->copy)
-        return (Ordering){.phase = proof->rings_hold ? phase_of(proof, first->copy, a) : (Phase){0},
-                          b,
-                          second->copy};
+// Whether the second sees what the first wrote only behind a proxy fence.
+static bool crosses_proxies(const DataAccess *first, const DataAccess *second) {
+    bool feeds_wgmma = first->is_grouped && first->unit == UNIT_COPY && second->unit == UNIT_MATRIX;
+    return second->needs_fence && !first->needs_fence && !first->copy &&
+           access_writes(first->operand->shape) && !feeds_wgmma;
+}
+
+// The fence may be in the thread of either access.
+static void add_fenced(Proof *proof, Orderings *ways, Ordering unfenced, BufferId buffer) {
+    Ordering way = {.second = unfenced.second};
+    array_each (milestone, &unfenced.milestones) {
+        Milestones fences = async_fences(proof, buffer, milestone->instance, 1);
+        array_each (fence, &fences)
+            array_push(proof->arena, &way.milestones,
+                       {fence->instance, ALL(proof, milestone->condition, fence->condition)});
+    }
+    array_push(proof->arena, ways, way);
+    Milestones fences = async_fences(proof, buffer, unfenced.second, -1);
+    array_each (fence, &fences)
+        array_push(proof->arena, ways,
+                   {unfenced.milestones, .second = fence->instance, .condition = fence->condition});
+}
+
+// A bundle of accesses is over when its last one is.
+void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const Instance *a,
+                   const DataAccess *second, const Instance *b) {
+    if (access_is_non_coherent(second))
+        return;
+    if (first->copy) {
+        if (proof->rings_hold)
+            array_push(proof->arena, ways,
+                       {.phase = phase_of(proof, first->copy, a), b, second->copy});
+        return;
+    }
     if (first->last)
         a = instance_at(proof, first->last, a->thread, a->iterations);
     Ordering way = ordering_between(proof, a, b);
     if (first->is_grouped)
         way.milestones = async_completions(proof, first, a, b);
-    if (first->needs_fence || !second->needs_fence || !access_writes(first->operand->shape))
-        return way;
-    Milestones unfenced = way.milestones;
-    way.milestones = (Milestones){0};
-    array_each (milestone, &unfenced) {
-        Milestones fences = async_fences(proof, milestone->instance);
-        array_each (fence, &fences)
-            array_push(proof->arena, &way.milestones,
-                       {fence->instance, ALL(proof, milestone->condition, fence->condition)});
-    }
-    return way;
+    if (crosses_proxies(first, second))
+        add_fenced(proof, ways, way, first->operand->buffer);
+    else
+        array_push(proof->arena, ways, way);
 }
 
 static const Formula *claim_at(Proof *proof, const Formula *premise, const Ordering *ways,
@@ -275,6 +303,15 @@ static const Formula *claim_at(Proof *proof, const Formula *premise, const Order
     return formula_implies(
         proof->logic, ALL(proof, premise, proof_all(proof, chain.given.items, chain.given.count)),
         ordered);
+}
+
+bool chain_shows(Proof *proof, const Formula *premise, const Ordering *way) {
+    Answer answer = ANSWER_REFUTED;
+    for (size_t level = 1; level < COUNT_OF(reaches) && answer == ANSWER_REFUTED; level++)
+        if (!reaches[level].is_far)
+            answer = proof_ask(proof, proof_bool(proof, true),
+                               claim_at(proof, premise, way, 1, reaches[level]), EFFORT_LIGHT);
+    return answer == ANSWER_PROVED;
 }
 
 // A claim that stays open is often false, and the longest chain settles that for all the others.

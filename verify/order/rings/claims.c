@@ -123,9 +123,27 @@ static void prove_filled(const Subject *s) {
 
 // ---- Order
 
+// If each wait comes after one for the ticket before its own, then by induction it comes after the
+// ends of all smaller tickets. That spares every later chain the remainders.
+static void find_order(Proof *proof, Ring *ring) {
+    ring->is_in_order = ring->stages != proof_number(proof, 1);
+    array_each (signal, &ring->signals) {
+        if ((*signal)->kind != SIGNAL_WAIT || !ring->is_in_order)
+            continue;
+        Subject s = subject_of(proof, *signal);
+        Ordering way = {.phase = s.phase, .second = s.instance};
+        way.phase.ticket = term_plus(proof->logic, s.phase.ticket, -1);
+        ring->is_in_order = chain_shows(
+            proof, ALL(proof, s.premise, formula_nonnegative(proof->logic, way.phase.ticket)),
+            &way);
+    }
+}
+
 // `right phase` for an arrival or a copy, and `not early` for a wait, which could otherwise pass on
 // the phase before that.
 static void prove_after_last_phase(const Subject *s) {
+    if (s->signal->kind == SIGNAL_WAIT && s->signal->ring->is_in_order)
+        return;
     Phase before = lap_before(s);
     require_chain(s,
                   s->signal->kind == SIGNAL_WAIT ? "cannot pass a lap early"
@@ -262,6 +280,9 @@ void rings_prove(Proof *proof) {
     each_subject(proof, prove_waits_filled);
     mbarriers_prove_set_up(proof);
     mbarriers_prove_bytes(proof);
+    array_each (ring, &rings)
+        if (!proof->doubt.is_final)
+            find_order(proof, *ring);
     each_subject(proof, prove_order);
     rings_prove_progress(proof, rings);
     proof->rings_hold = !proof->doubt.reason;

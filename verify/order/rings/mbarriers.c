@@ -55,6 +55,9 @@ static void prove_sole_use(Proof *proof, const Signal *init) {
     array_each (access, &proof->accesses) {
         if ((*access)->operand->buffer != init->buffer || proof->doubt.is_final)
             continue;
+        if (operand_is_distributed(proof, (*access)->step, (*access)->operand))
+            proof_refuse(proof, (*access)->step,
+                         "reaches memory of another block that has mbarriers in it");
         const Instance *b = instance_beside(proof, (*access)->step, a, SIDE_SECOND);
         Extent extent = access_extent(proof, *access, b, SIDE_SECOND);
         proof_require(

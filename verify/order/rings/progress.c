@@ -4,6 +4,9 @@
 // pair of rings this bounds how far the second wait's ticket can lie beyond the first's. Blocked
 // waits would form a cycle, and there is none if the bounds around every cycle of rings add up to
 // less than 0.
+//
+// A ring that is used once for each tile counts more slowly than one that is used for each step of
+// a tile. Its waits are then compared by the ticket of the first step that follows them.
 #include "verify/order/rings/rings.h"
 
 enum { MOST_CYCLES = 256 };
@@ -19,6 +22,7 @@ typedef struct Progress {
     Rings rings;
     Link *links; // by the two rings' numbers
     size_t *cycle, cycles;
+    bool is_guess, has_failed; // a guess may fail without leaving a doubt
 } Progress;
 
 static bool is_needed(const Signal *signal) {
@@ -29,18 +33,34 @@ static bool is_needed(const Signal *signal) {
 static const Instance *within_reach(Proof *proof, const Step *step, const Instance *other,
                                     Side side) {
     array_each (meeting, &proof->meetings)
-        if ((*meeting)->kind == MEETING_ROLE && (*meeting)->step->actor == step->actor)
+        if (meeting_spans_blocks(*meeting) && (*meeting)->step->actor == step->actor)
             return instance_any(proof, step, side);
     return instance_beside(proof, step, other, side);
 }
 
+// Whether of any two sets of threads that meet, one lies within the other or they lie apart.
+static bool scopes_nest(const Proof *proof) {
+    const Meeting *group = NULL;
+    array_each (item, &proof->meetings) {
+        const Meeting *meeting = *item;
+        if (meeting->kind != MEETING_GROUP)
+            continue;
+        if (group && (group->count != meeting->count || group->shift != meeting->shift))
+            return false;
+        group = meeting;
+    }
+    return true;
+}
+
 // A wait holds up its own thread, and those that are to meet it on the way. A chain of meetings
-// either stays within a warp, or ends at a wider one that includes the waiter.
+// either stays within a warp, or has a wider one that includes the waiter. If their scopes nest,
+// the widest includes both threads.
 static const Formula *holds_up(Proof *proof, const Instance *wait, const Instance *signal) {
     Logic *logic = proof->logic;
     const Formula *earlier = instance_is_earlier(proof, wait, signal);
     const Formula *holds = thread_is_same(proof, wait->thread, signal->thread);
     Side side = side_new(proof);
+    const SymbolicThread *included = scopes_nest(proof) ? signal->thread : wait->thread;
     array_each (item, &proof->meetings) {
         const Meeting *meeting = *item;
         if (meeting->step->actor != wait->step->actor || formula_is_false(earlier))
@@ -49,12 +69,13 @@ static const Formula *holds_up(Proof *proof, const Instance *wait, const Instanc
         const Instance *between = is_narrow
                                       ? instance_by(proof, meeting->step, signal->thread, side)
                                       : within_reach(proof, meeting->step, wait, side);
-        holds =
-            formula_or(logic, holds,
-                       ALL(proof, between->runs, instance_is_earlier(proof, wait, between),
-                           formula_not(logic, instance_is_earlier(proof, signal, between)),
-                           is_narrow ? thread_shares_warp(proof, wait->thread, signal->thread)
-                                     : meeting_includes(proof, meeting, between, wait->thread)));
+        holds = formula_or(
+            logic, holds,
+            ALL(proof, between->runs, instance_is_earlier(proof, wait, between),
+                formula_not(logic, instance_is_earlier(proof, signal, between)),
+                is_narrow ? thread_shares_warp(proof, wait->thread, signal->thread)
+                          : ALL(proof, meeting_includes(proof, meeting, between, wait->thread),
+                                meeting_includes(proof, meeting, between, included))));
     }
     return ALL(proof, earlier, holds);
 }
@@ -62,10 +83,30 @@ static const Formula *holds_up(Proof *proof, const Instance *wait, const Instanc
 // Where a wait on the second ring holds up a signal on the first, with both of their phases.
 typedef struct Hold {
     const Formula *condition;
-    Phase signal, wait;
+    Phase signal, wait; // with times for tickets, where their waits have those
 } Hold;
 
 typedef ARRAY(Hold) Holds;
+
+// A signal is due when a wait for its phase is.
+static void add_hold(Proof *proof, Holds *holds, Hold hold) {
+    bool has_times = false;
+    array_each (item, &hold.signal.ring->signals) {
+        const Signal *wait = *item;
+        if (!wait->time)
+            continue;
+        has_times = true;
+        const Instance *waiter = signal_beside(proof, wait, hold.signal.thread, SIDE_THIRD);
+        Hold timed = hold;
+        timed.condition = ALL(proof, hold.condition, instance_premise(proof, waiter),
+                              phase_is_later_by(proof, hold.signal, phase_of(proof, wait, waiter),
+                                                proof_number(proof, 0)));
+        timed.signal.ticket = instance_term(waiter, wait->time);
+        array_push(proof->arena, holds, timed);
+    }
+    if (!has_times)
+        array_push(proof->arena, holds, hold);
+}
 
 static Holds list_holds(Proof *proof, const Ring *from, const Ring *to, Side first, Side second) {
     Holds holds = {0};
@@ -80,8 +121,10 @@ static Holds list_holds(Proof *proof, const Ring *from, const Ring *to, Side fir
             hold.condition =
                 ALL(proof, instance_premise(proof, a), instance_premise(proof, b),
                     formula_nonnegative(proof->logic, hold.wait.ticket), holds_up(proof, b, a));
+            if ((*wait)->time)
+                hold.wait.ticket = instance_term(b, (*wait)->time);
             if (!formula_is_false(hold.condition))
-                array_push(proof->arena, &holds, hold);
+                add_hold(proof, &holds, hold);
         }
     return holds;
 }
@@ -127,10 +170,13 @@ static Terms guess_distances(Proof *proof, const Ring *from, const Ring *to) {
                     offer(proof, &distances, distance);
             }
         }
-    offer(proof, &distances, term_scale(proof->logic, to->stages, -1));
+    const Ring *both[] = {to, from};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        offer(proof, &distances, term_scale(proof->logic, both[i]->stages, -1));
     offer(proof, &distances, proof_number(proof, -1));
     offer(proof, &distances, proof_number(proof, 0));
-    offer(proof, &distances, term_plus(proof->logic, to->stages, -1));
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        offer(proof, &distances, term_plus(proof->logic, both[i]->stages, -1));
     return distances;
 }
 
@@ -210,13 +256,20 @@ static void prove_cycle(Progress *progress, size_t length) {
         link = link_at(progress, progress->cycle[i], progress->cycle[(i + 1) % length]);
         sum = sum && link->distance ? term_add(proof->logic, sum, link->distance) : NULL;
     }
-    if (length == 1 && sum == proof_number(proof, 0) &&
+    if (length == 1 && sum == proof_number(proof, 0) && !progress->is_guess &&
         leads_one_way(proof, progress->rings.items[progress->cycle[0]]))
         return;
-    if (++progress->cycles > MOST_CYCLES)
+    bool is_too_many = ++progress->cycles > MOST_CYCLES;
+    if (!is_too_many && sum &&
+        proof_shows(proof, proof_bool(proof, true),
+                    formula_lt(proof->logic, sum, proof_number(proof, 0))))
+        return;
+    progress->has_failed = true;
+    if (progress->is_guess)
+        return;
+    if (is_too_many)
         proof_refuse(proof, link->wait->step, "is one of too many waits that depend on each other");
-    else if (!sum || !proof_shows(proof, proof_bool(proof, true),
-                                  formula_lt(proof->logic, sum, proof_number(proof, 0))))
+    else
         proof_fail(proof, link->wait->step, "does not hold up what it waits for",
                    cycle_is_broken(progress, length));
 }
@@ -227,7 +280,8 @@ static void extend_cycle(Progress *progress, size_t length) {
     if (link_at(progress, last, first)->wait)
         prove_cycle(progress, length);
     for (size_t next = first + 1; next < progress->rings.count; next++) {
-        bool is_new = link_at(progress, last, next)->wait && !progress->proof->doubt.is_final;
+        bool is_new = link_at(progress, last, next)->wait && !progress->proof->doubt.is_final &&
+                      !(progress->is_guess && progress->has_failed);
         for (size_t i = 0; i < length; i++)
             is_new &= progress->cycle[i] != next;
         if (is_new && solver_should_stop(progress->proof->solver))
@@ -239,9 +293,10 @@ static void extend_cycle(Progress *progress, size_t length) {
     }
 }
 
-void rings_prove_progress(Proof *proof, Rings rings) {
+static bool has_no_cycle(Proof *proof, Rings rings, bool is_guess) {
     Progress progress = {proof, rings, arena_array(proof->arena, Link, rings.count * rings.count),
-                         .cycle = arena_array(proof->arena, size_t, rings.count)};
+                         .cycle = arena_array(proof->arena, size_t, rings.count),
+                         .is_guess = is_guess};
     for (size_t i = 0; i < rings.count * rings.count && !proof->doubt.is_final; i++)
         progress.links[i] =
             find_link(proof, rings.items[i / rings.count], rings.items[i % rings.count]);
@@ -249,4 +304,52 @@ void rings_prove_progress(Proof *proof, Rings rings) {
         progress.cycle[0] = first;
         extend_cycle(&progress, 1);
     }
+    return !progress.has_failed;
+}
+
+// ---- Times
+
+// The ticket of the first wait on another ring, in a loop that comes next; or NULL.
+static const Term *next_inner_ticket(Proof *proof, const Signal *wait) {
+    unsigned depth = nest_depth(wait->step->nest);
+    array_each (item, &proof->signals) {
+        const Signal *inner = *item;
+        const Step *step = inner->step;
+        if (inner->kind != SIGNAL_WAIT || inner->ring == wait->ring || !depth ||
+            step->position < wait->step->position || nest_depth(step->nest) <= depth ||
+            step_shared_depth(step, wait->step) != depth)
+            continue;
+        const Term *ticket = inner->ticket;
+        for (const Nest *nest = step->nest; nest->depth > depth; nest = nest->outer)
+            if (term_atom(nest->iteration))
+                ticket =
+                    term_replace(proof->logic, ticket, nest->iteration, proof_number(proof, 0));
+        return ticket;
+    }
+    return NULL;
+}
+
+// All the waits of a ring get a time, or none does.
+static bool guess_times(Proof *proof, const Ring *ring) {
+    bool has_any = false;
+    array_each (signal, &ring->signals)
+        if ((*signal)->kind == SIGNAL_WAIT && !next_inner_ticket(proof, *signal))
+            return false;
+    array_each (signal, &ring->signals)
+        if ((*signal)->kind == SIGNAL_WAIT) {
+            (*signal)->time = next_inner_ticket(proof, *signal);
+            has_any = true;
+        }
+    return has_any;
+}
+
+void rings_prove_progress(Proof *proof, Rings rings) {
+    bool has_times = false;
+    array_each (ring, &rings)
+        has_times |= guess_times(proof, *ring);
+    if (has_times && has_no_cycle(proof, rings, true))
+        return;
+    array_each (signal, &proof->signals)
+        (*signal)->time = NULL;
+    has_no_cycle(proof, rings, false);
 }

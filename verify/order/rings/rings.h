@@ -19,6 +19,7 @@ struct Ring {
     Wide stride;          // between the keys of neighbouring stages
     const Term *arrivals; // that complete a phase
     const Term *lead;     // how far below 0 the tickets of waits start
+    bool is_in_order;     // each wait comes after the ends of all smaller tickets, at any stage
     ARRAY(Signal *) signals;
 };
 
@@ -51,8 +52,11 @@ typedef struct Ordering {
     Milestones milestones;
     Phase phase; // if it has a ring
     const Instance *second;
-    const Signal *copy; // that the second starts, if it is one
+    const Signal *copy;       // that the second starts, if it is one
+    const Formula *condition; // under which the second runs, or NULL if the premise says so
 } Ordering;
+
+typedef ARRAY(Ordering) Orderings;
 
 Phase phase_of(Proof *proof, const Signal *signal, const Instance *instance);
 // That the two are phases of the same ring of objects, with the second's ticket that much later.
@@ -62,8 +66,11 @@ const Formula *phase_leads_to(Proof *proof, Phase first, Phase second);
 // Asks for an instance of the signal at that phase, by the thread or, if that is NULL, by any.
 Wanted phase_wanted(Proof *proof, const Signal *signal, const SymbolicThread *thread, Phase phase);
 Ordering ordering_between(Proof *proof, const Instance *a, const Instance *b);
-Ordering ordering_of(Proof *proof, const DataAccess *first, const Instance *a,
-                     const DataAccess *second, const Instance *b);
+// Adds the ways in which the first access may be over before the second starts.
+void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const Instance *a,
+                   const DataAccess *second, const Instance *b);
+// For a guess, which may fail without harm.
+bool chain_shows(Proof *proof, const Formula *premise, const Ordering *way);
 // Proves that one of the orderings holds, by ever longer chains. If that fails, `refuted` is the
 // claim that the solver refuted, or NULL.
 bool chain_prove(Proof *proof, const Formula *premise, const Ordering *ways, size_t count,
