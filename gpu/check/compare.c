@@ -72,7 +72,7 @@ const char *compare_contents(DeviceJob *job, Likeness likeness) {
     const Layout *layout = &job->program.layout;
     for (BufferId id = 0; id < job->spec->buffers.count; id++) {
         const Buffer *buffer = &job->spec->buffers.items[id];
-        if (!buffer_is_on_device(job->spec, id) ||
+        if (!buffer_is_on_device(job->spec, id) || buffer->is_scratch ||
             (!job->is_bare && !job->program.summary.buffers[id].write_sizes))
             continue;
         for (uint32_t rank = 0; rank < layout->ranks; rank++) {

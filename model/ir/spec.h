@@ -34,6 +34,7 @@ typedef enum Space { SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL } Space;
 // global buffer lies there.
 #define SHARED_WINDOW (UINT64_C(1) << 36)
 #define LOCAL_WINDOW (UINT64_C(2) << 36)
+#define CODE_WINDOW (UINT64_C(3) << 36)
 
 typedef enum Usage { USAGE_FREE, USAGE_ONCE, USAGE_ALL, USAGE_AT_MOST_ONCE, USAGE_NEVER } Usage;
 typedef enum Init { INIT_NONE, INIT_RANDOM, INIT_CODE, INIT_BYTES } Init;
@@ -85,10 +86,11 @@ typedef struct Buffer {
     Span span;
     Type type;
     Space space;
-    bool is_static;      // a __shared__ array, as against dynamic shared memory
-    bool is_persistent;  // it keeps its contents from one launch to the next
-    bool is_internal;    // the code declares it, or it is null: it is none of the spec's own
-    bool is_null;        // global, of no bytes, at address 0: where the null pointer points
+    bool is_static;     // a __shared__ array, as against dynamic shared memory
+    bool is_persistent; // it keeps its contents from one launch to the next
+    bool is_internal;   // the code declares it, or it is null: it is none of the spec's own
+    bool is_scratch; // the launcher gives it for the compiler's own use: its contents mean nothing
+    bool is_null;    // global, of no bytes, at address 0: where the null pointer points
     bool holds_pointers; // uint64_t addresses, which `init_code` gives
     uint32_t align;
     ARRAY(VariableId) extents; // host int64_t, row-major

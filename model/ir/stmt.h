@@ -255,7 +255,8 @@ typedef struct TensorBox {
 // or, if that pointer is NULL, until a wait covers its group.
 //
 // The addresses and size of a bulk copy are multiples of 16. With UNIT_COPY, `bytes` is the
-// constant 4, 8 or 16, to which both addresses are aligned.
+// constant 4, 8 or 16, to which both addresses are aligned. A local source stands for the registers
+// of st.async, and is read at once.
 typedef struct Copy {
     bool is_queued;
     Address destination, source, through;

@@ -22,6 +22,9 @@ static const char *misuse(const Stmt *stmt, const MemoryAccess *access, const Bu
         return "belongs to one thread, so a team cannot share it";
     if (access->kind == ACCESS_UPDATE && buffer->space == SPACE_LOCAL)
         return "belongs to one thread, and has no atomics";
+    if (stmt->kind == STMT_COPY && access->kind == ACCESS_READ && stmt->copy.unit == UNIT_COPY &&
+        stmt->copy.through.pointer)
+        return NULL; // st.async
     if (access->agent == AGENT_ASYNC && (stmt->kind != STMT_COPY || stmt->copy.is_raw))
         return buffer->space == SPACE_LOCAL ? "belongs to one thread, so no other unit can reach it"
                                             : NULL;

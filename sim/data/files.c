@@ -199,7 +199,7 @@ bool sim_save(const SimRun *run, const char *folder, Report *report) {
     if (!folder_make(report->arena, folder, &report->error))
         return false;
     for (BufferId id = 0; id < run->spec->buffers.count; id++) {
-        if (run->spec->buffers.items[id].is_internal)
+        if (run->spec->buffers.items[id].is_internal || run->spec->buffers.items[id].is_scratch)
             continue;
         if (run_is_byteless(run, id))
             report_note(report, "%s was not saved, since the simulator does not keep its bytes",

@@ -1,9 +1,26 @@
 // cp.async, and bulk copies with or without a tensor map.
 #include "sim/sync/copies.h"
 
+static bool is_local(CopyEnd end) {
+    return end.allocation && end.allocation->memory->buffer->space == SPACE_LOCAL;
+}
+
+static void hold_local_source(ResolvedCopy *copy, uint32_t lane) {
+    const Allocation *allocation = copy->source.allocation;
+    int64_t at = lane * allocation->memory->size + copy->source.offset;
+    assert(copy->bytes <= TEAM_PIECE_BYTES);
+    memcpy(copy->held[0], allocation->memory->bytes + at, (size_t)copy->bytes);
+    memcpy(copy->held[1], allocation->undefined + at, (size_t)copy->bytes);
+}
+
 static void move_range(Engine *engine, const AsyncWork *work, const ResolvedCopy *copy,
                        uint8_t *bytes, uint8_t *undefined) {
     CopyEnd from = copy->source, to = copy->destination;
+    if (is_local(from)) {
+        async_write(engine, work, to.allocation, (Range){to.offset, to.offset + copy->bytes},
+                    copy->held[0], copy->held[1]);
+        return;
+    }
     int64_t read = from.allocation ? copy->source_bytes : 0;
     bool has_undefined =
         read && async_read(engine, work, from.allocation, (Range){from.offset, from.offset + read},
@@ -135,6 +152,8 @@ void run_copy(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
                              column_get(arguments.source, TYPE_POINTER, lane), lane,
                              copy.source_bytes, &copy.shape);
         copy.counts_reads = true;
+        if (is_local(copy.source))
+            hold_local_source(&copy, lane);
         if (!arguments.multicast) {
             issue(engine, &arguments, lane, &copy, -1);
             continue;

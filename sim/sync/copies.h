@@ -20,7 +20,9 @@ typedef struct ResolvedCopy {
     int64_t bytes, source_bytes;
     Mbarrier *barrier; // or NULL
     bool counts_reads; // of a multicast, only the first block's copy does
-    BoxShape shape;    // only with a TensorBox
+    // A local source is read when the copy is issued: its bytes, and then which are undefined.
+    uint8_t held[2][TEAM_PIECE_BYTES];
+    BoxShape shape; // only with a TensorBox
 } ResolvedCopy;
 
 // False, with a finding, if a coordinate is undefined.

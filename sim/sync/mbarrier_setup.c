@@ -85,16 +85,42 @@ Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointe
     return barrier;
 }
 
+// Whether each of the uses is over for some lane of its user's warp. cuda::pipeline counts the
+// threads that have left it by one leader for each warp, and then invalidates its barriers.
+static bool are_over_by_warps(const Callers *callers, const Clock *uses) {
+    Accessor self = team_accessor(callers->engine, callers->team);
+    Agent first = callers->team->block->first, end = first + callers->engine->grid.block_threads;
+    for (Agent user = clock_first_known(uses, 0); user != NO_AGENT;
+         user = clock_first_known(uses, user + 1)) {
+        bool is_local = user >= first && user < end, is_over = false;
+        Agent mate = is_local ? user - (user - first) % WARP_SIZE : user;
+        for (Agent last = is_local ? mate + WARP_SIZE - 1 : user; mate <= last && !is_over; mate++)
+            is_over = (mate < end || !is_local) &&
+                      accessor_order(&self, callers->lanes.first, mate,
+                                     clock_segment(uses, user).relaxed_time) != ORDER_NONE;
+        if (!is_over)
+            return false;
+    }
+    return true;
+}
+
 static void check_unused(const Callers *callers, const Mbarrier *barrier) {
     const Clock *uses[] = {barrier->gathering, barrier->completed, barrier->waits};
     uint32_t lane;
-    for (size_t i = 0; i < COUNT_OF(uses); i++)
-        if (team_clocks_find_gap(&callers->team->clocks, &callers->lanes.mask, uses[i], &lane) !=
-            NO_AGENT) {
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        if (team_clocks_find_gap(&callers->team->clocks, &callers->lanes.mask, uses[i], &lane) ==
+            NO_AGENT)
+            continue;
+        if (callers->stmt->sync.kind != SYNC_MBAR_INVALIDATE ||
+            !are_over_by_warps(callers, uses[i])) {
             report_misuse(callers->engine, lane,
                           "this resets an mbarrier that other threads may still be using");
             return;
         }
+        report_note(callers->engine->run->report,
+                    "an mbarrier is invalidated once one lane of each warp is done with it, which "
+                    "holds for the other lanes only if each warp has met since");
+    }
 }
 
 void run_mbarrier_invalidate(const Callers *callers) {

@@ -138,6 +138,31 @@ static void a_store_from_another_block_needs_a_proxy_fence(void **state) {
         {FILL_FIRST_BLOCK "fence.proxy.async;" FIRST_BLOCK_STORES, "expect: i", "", .blocks = 2});
 }
 
+static void a_cp_async_may_complete_on_an_mbarrier(void **state) {
+    (void)state;
+#define PIECE "mad.wide.u32 %at, %t, 4, %x; cp.async.ca.shared.global [%own], [%at], 4;"
+#define ARRIVE "bar.sync 0; @%first mbarrier.arrive.shared::cta.b64 _, [%bar];"
+    CHECK_COPIES({PIECE "cp.async.mbarrier.arrive.shared.b64 [%bar];" ARRIVE WAIT OWN_TO_Y,
+                  "expect: i + 1", ""},
+                 {PIECE ARRIVE WAIT OWN_TO_Y, "init: 0", "race"},
+                 {"@!%first ret;" PIECE
+                  "cp.async.mbarrier.arrive.noinc.shared.b64 [%bar];" WAIT OWN_TO_Y,
+                  "init: 0, expect: i == 0", ""});
+}
+
+static void registers_can_be_sent_to_another_block(void **state) {
+    (void)state;
+#define SEND(how)                                                                                  \
+    "mov.u32 %r, %ctaid.x; setp.eq.u32 %p, %r, 1; mapa.shared::cluster.u32 %v, %own, 0;"           \
+    "mapa.shared::cluster.u32 %r, %bar, 0;"                                                        \
+    "@%p " how ".shared::cluster.mbarrier::complete_tx::bytes.u32 [%v], %t, [%r]; @%p ret;" EXPECT
+    CHECK_COPIES({CLUSTER_SYNC SEND("st.async") WAIT OWN_TO_Y, "expect: i", "", .blocks = 2},
+                 {CLUSTER_SYNC SEND("st.async") "ld.shared.u32 %r, [%own];" WAIT, "init: 0", "race",
+                  .blocks = 2},
+                 {FILL CLUSTER_SYNC SEND("red.async.relaxed.cluster.add") WAIT OWN_TO_Y,
+                  "expect: 2 * i", "", .blocks = 2});
+}
+
 static void a_test_is_decided_only_if_a_wait_follows(void **state) {
     (void)state;
 #define TEST "mbarrier.test_wait.parity.shared::cta.b64 %p, [%bar], 0;"
@@ -155,6 +180,8 @@ int main(void) {
         cmocka_unit_test(reductions_do_not_race_with_each_other),
         cmocka_unit_test(a_multicast_lands_in_each_block),
         cmocka_unit_test(a_store_from_another_block_needs_a_proxy_fence),
+        cmocka_unit_test(a_cp_async_may_complete_on_an_mbarrier),
+        cmocka_unit_test(registers_can_be_sent_to_another_block),
         cmocka_unit_test(a_test_is_decided_only_if_a_wait_follows)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -131,9 +131,26 @@ static void calls_are_inlined(void **state) {
          "(%r0);",
          "i < 8 ? 4 * i : 2 * i",
          .module = ".func (.reg .b32 r) twice(.reg .b32 a) { add.u32 a, a, a; mov.u32 r, a; }"},
-        {"call again;", .verdict = "refused", "a recursive call", ".func again() { call again; }"},
-        {"{ P: .callprototype _ (); call %x, (), P; }", .verdict = "refused",
-         "a call through a pointer"});
+        {"call again;", .verdict = "refused", "a recursive call", ".func again() { call again; }"});
+}
+
+#define CALLEES                                                                                    \
+    ".func (.reg .b32 r) next(.reg .b32 a) { add.u32 r, a, 1; }"                                   \
+    ".func (.reg .b32 r) twice(.reg .b32 a) { add.u32 r, a, a; }"                                  \
+    ".func (.reg .b32 r) unrelated(.reg .b32 a) { tex.1d.u32.u32 r, [a, {a}]; }"                   \
+    ".func other() { trap; } .global .u64 table[3] = {next, twice, other};"
+#define CALL "{ P: .callprototype (.reg .b32 _) _ (.reg .b32 _); call (%v), %d0, (%t), P; }"
+#define FROM_TABLE(count)                                                                          \
+    "rem.u32 %r0, %t, " #count "; mov.u64 %d1, table; mad.wide.u32 %d1, %r0, 8, %d1;"              \
+    "ld.global.u64 %d0, [%d1];"
+
+static void a_call_through_a_pointer_reaches_what_it_holds(void **state) {
+    (void)state;
+    CHECK_PTX({FROM_TABLE(2) CALL, "i % 2 ? 2 * i : i + 1", .module = CALLEES},
+              {"mov.u64 %d0, next; setp.lt.u32 %p0, %t, 8; @%p0 mov.u64 %d0, twice;" CALL,
+               "i < 8 ? 2 * i : i + 1", .module = CALLEES},
+              {FROM_TABLE(3) CALL, NULL, "bounds", "no function of its type", CALLEES},
+              {"mov.u64 %d0, %x;" CALL, NULL, "bounds", "no function of its type"});
 }
 
 #define RUNTIME                                                                                    \
@@ -166,6 +183,7 @@ int main(void) {
         cmocka_unit_test(a_long_row_of_exits_stays_shallow),
         cmocka_unit_test(switches_take_their_case),
         cmocka_unit_test(calls_are_inlined),
+        cmocka_unit_test(a_call_through_a_pointer_reaches_what_it_holds),
         cmocka_unit_test(assertions_traps_and_printf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,9 +49,10 @@ bool ptx_lower(Builder *builder, PtxModule *module, const PtxEntry *entry, const
     start_draft(&draft, reader.arena, builder->spec, launch);
     if (function && ptx_build_graph(&reader, function, &refusals, &graph))
         ptx_translate(&draft, &reader, &graph, &refusals);
-    if (!error->message && !kernel->refusals.count)
+    if (!error->message && !kernel->refusals.count) {
         refine(&draft, entry, builder->arena, kernel);
-    block_walk(&draft.code, refuse_unforeseeable, &(Leftovers){&draft, &refusals});
+        block_walk(&draft.code, refuse_unforeseeable, &(Leftovers){&draft, &refusals});
+    }
     if (ptx_report_refusals(&refusals, entry, error)) {
         ptx_find_roles(&draft, entry, builder, kernel);
         ptx_export(&draft, builder, kernel);

@@ -12,6 +12,7 @@ typedef struct Cutter {
     size_t size, slot_count;
     Node *finish;
     NodeList nodes;
+    const SymbolList *addressed; // the functions; NULL until a call needs them
 } Cutter;
 
 // The nodes of one frame, by the instruction that starts each. The last is where it returns to.
@@ -66,11 +67,13 @@ CallOperands ptx_call_operands(const Instruction *call) {
     size_t at = 0, count = call->operands.count;
     if (at < count && operands[at].kind == OPERAND_LIST)
         parts.results = operands[at++];
-    if (at < count)
-        parts.callee = symbol_of(&operands[at++], SYMBOL_FUNCTION);
+    const Operand *target = at < count ? &operands[at++] : NULL;
     if (at < count && operands[at].kind == OPERAND_LIST)
         parts.arguments = operands[at++];
-    parts.callee = at == count ? parts.callee : NULL;
+    if (target && at == count)
+        parts.callee = symbol_of(target, SYMBOL_FUNCTION);
+    if (target && at + 1 == count && symbol_of(target, SYMBOL_REGISTER)) // and a prototype
+        parts.pointer = target;
     return parts;
 }
 
@@ -89,11 +92,12 @@ static bool traps(const Instruction *instruction) {
 
 static bool branches(Cutter *cutter, const Instruction *instruction) {
     return is(instruction, "bra") || is(instruction, "brx") || is(instruction, "ret") ||
-           is(instruction, "exit") || inlined_function(cutter, instruction);
+           is(instruction, "exit") || inlined_function(cutter, instruction) ||
+           (is(instruction, "call") && ptx_call_operands(instruction).pointer);
 }
 
-static Node *cut_call(Cutter *cutter, const Body *body, const Instruction *call, Node *next) {
-    const Function *function = inlined_function(cutter, call);
+static Node *cut_call(Cutter *cutter, const Body *body, const Instruction *call,
+                      const Function *function, Node *next) {
     const CallFrame *caller = body->frame, *same = caller;
     while (same && same->function != function)
         same = same->caller;
@@ -112,6 +116,35 @@ static Node *cut_call(Cutter *cutter, const Body *body, const Instruction *call,
     back->kind = NODE_RETURN;
     back->frame = start->frame;
     return start;
+}
+
+// Tries each function that the pointer may hold. Past them, the instruction itself fails.
+static Node *cut_indirect_call(Cutter *cutter, const Body *body, const Instruction *call,
+                               Node *next) {
+    Reader *reader = cutter->reader;
+    if (!cutter->addressed) {
+        SymbolList functions = ptx_addressed_functions(reader, cutter->kernel);
+        cutter->addressed = arena_copy(reader->arena, &functions, 1, sizeof functions);
+    }
+    CallOperands operands = ptx_call_operands(call);
+    Node *rest = new_node(cutter, body->frame, NULL);
+    rest->first = call;
+    rest->end = call + 1;
+    rest->ending = ENDING_TRAP;
+    array_each (callee, cutter->addressed) {
+        const Function *function = ptx_function(reader, *callee);
+        if (!function || !ptx_call_fits(&operands, function) || !charge(cutter, 1))
+            continue;
+        if (!function->has_body)
+            refuse(cutter, body, call, "a call that may lead to code which is not in the PTX");
+        Node *test = new_node(cutter, body->frame, cut_call(cutter, body, call, function, next));
+        test->ending = ENDING_CALLEE;
+        test->last = call;
+        test->callee = *callee;
+        test->successors[1] = rest;
+        rest = test;
+    }
+    return rest;
 }
 
 static Node *cut_label(Cutter *cutter, const Body *body, const Instruction *at,
@@ -143,8 +176,10 @@ static Node *cut_target(Cutter *cutter, const Body *body, const Instruction *at,
         if (strcmp(at->qualifiers[index], ".uni") != 0 &&
             strcmp(at->qualifiers[index], ".idx") != 0)
             refuse(cutter, body, at, "a branch with an unknown qualifier");
+    if (is(at, "call") && ptx_call_operands(at).pointer)
+        return cut_indirect_call(cutter, body, at, next);
     if (is(at, "call"))
-        return cut_call(cutter, body, at, next);
+        return cut_call(cutter, body, at, inlined_function(cutter, at), next);
     if (is(at, "bra"))
         return cut_label(cutter, body, at, operands->count == 1 ? operands->items : NULL);
     if (!is(at, "brx"))

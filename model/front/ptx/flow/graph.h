@@ -26,6 +26,7 @@ typedef enum Ending {
     ENDING_BRANCH, // to the first successor if the guard of `last` holds, or else to the second
     ENDING_CASE,   // to the first if the index of the brx `last` is below `pivot`
     ENDING_CHOICE, // to the first if the choice is `pivot`
+    ENDING_CALLEE, // to the first if the call `last` is through a pointer to `callee`
     ENDING_TRAP,   // the kernel has failed
     ENDING_FINISH,
 } Ending;
@@ -41,6 +42,7 @@ struct Node {
     Ending ending;
     const Instruction *last;
     uint32_t pivot;
+    const Symbol *callee;
     uint32_t chooser; // of a choice: which of the loops with several entries it is about
     Node *successors[2];
     // A branch into code that only traps is no edge, but an assertion. That code runs if the guard
@@ -88,10 +90,16 @@ static inline bool node_is_in_loop(const Node *node, const Node *header) {
 // The parts of a call instruction. A list that it lacks has no items.
 typedef struct CallOperands {
     Operand results, arguments;
-    Symbol *callee; // NULL if it is not called by name
+    Symbol *callee;         // NULL if it is not called by name
+    const Operand *pointer; // NULL if it is not called through a register
 } CallOperands;
 
 CallOperands ptx_call_operands(const Instruction *call);
+
+// Those functions whose address the kernel may come by.
+SymbolList ptx_addressed_functions(Reader *reader, const Function *kernel);
+bool ptx_call_fits(const CallOperands *call, const Function *function);
+uint64_t ptx_function_address(const Symbol *function);
 
 // What the structured code is filled with.
 typedef struct NodeWriter {

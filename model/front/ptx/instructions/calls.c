@@ -95,8 +95,11 @@ static void print(Translator *t, const CallOperands *call) {
 void ptx_external_call(Translator *t) {
     CallOperands call = ptx_call_operands(t->at);
     ptx_take(t, ".uni");
-    if (!call.callee)
-        ptx_refuse(t, "a call through a pointer");
+    if (call.pointer)
+        ptx_require(t, CHECK_BOUNDS, ptx_number(t, TYPE_BOOL, false),
+                    "this calls through a pointer that holds no function of its type");
+    else if (!call.callee)
+        ptx_refuse(t, NULL);
     else if (strcmp(call.callee->name, "__assertfail") == 0)
         fail_assertion(t, text_argument(t, &call.arguments));
     else if (strcmp(call.callee->name, "vprintf") == 0)

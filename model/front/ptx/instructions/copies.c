@@ -30,9 +30,9 @@ static bool take_group_operation(Translator *t, AsyncUnit unit) {
     return true;
 }
 
-static void arrive_after_copies(Translator *t) {
+void ptx_arrive_after_copies(Translator *t) {
     bool counts_as_arrival = ptx_take(t, ".noinc");
-    if (!ptx_take(t, ".arrive") || t->at->operands.count != 1)
+    if (!ptx_take(t, ".async") || !ptx_take(t, ".mbarrier") || !ptx_take(t, ".arrive"))
         ptx_refuse(t, NULL);
     ptx_add_sync(t, (Sync){SYNC_MBAR_AFTER_COPIES,
                            {{.pointer = ptx_pointer_operand(t, 0, ptx_take_space(t))}},
@@ -50,7 +50,7 @@ static void copy_piece(Translator *t) {
                  .unit = UNIT_COPY,
                  .is_raw = true};
     uint64_t size = copy.bytes->op == OP_CONSTANT ? copy.bytes->bits : 0;
-    if (to != STATE_SHARED || from != STATE_GLOBAL || (count != 3 && count != 4) ||
+    if (to != STATE_SHARED || from != STATE_GLOBAL || (count != 3 && count != 4) || t->types[0] ||
         (size != 4 && size != 8 && size != 16))
         ptx_refuse(t, NULL);
     const Operand *limit = ptx_operand(t, 3);
@@ -63,6 +63,36 @@ static void copy_piece(Translator *t) {
     if (count == 4 && copy.source_bytes->op == OP_CONSTANT && copy.source_bytes->bits == size)
         copy.source_bytes = NULL;
     add_copy(t, copy);
+}
+
+// It is a copy out of the thread's registers, for which a local variable stands.
+void ptx_send_to_block(Translator *t, StateSpace space, unsigned width, int reduction) {
+    enum { WIDEST = 16 };
+    const DataType *type = t->types[0];
+    unsigned bytes = width * type->bits / 8;
+    if (!ptx_take(t, ".mbarrier::complete_tx::bytes") || t->at->operands.count != 3 ||
+        (space != STATE_GENERIC && space != STATE_SHARED) || type->bits < 32 || bytes > WIDEST) {
+        ptx_refuse(t, NULL);
+        return;
+    }
+    Symbol *registers = arena_make(t->builder->arena, Symbol);
+    *registers = (Symbol){SYMBOL_VARIABLE, "local",       t->span,        .type = type,
+                          STATE_LOCAL,     .size = bytes, .align = bytes, .is_array = true};
+    const Expr *source =
+        ptx_pointer_at(t, ptx_to_generic(t, STATE_LOCAL, ptx_address_of(t, registers)));
+    Access access = {{.pointer = source}, ptx_integer_type(type->bits, false), .width = width};
+    const Operand *values = ptx_items(t, ptx_operand(t, 1), OPERAND_VECTOR, width);
+    for (unsigned at = 0; at < width; at++)
+        access.values[at] = ptx_read(t, &values[at], access.type);
+    build_stmt(t->builder, STMT_STORE, t->span)->access = access;
+    add_copy(t, (Copy){.destination.pointer = ptx_pointer_operand(t, 0, space),
+                       .source.pointer = source,
+                       .through.pointer = ptx_pointer_operand(t, 2, space),
+                       .bytes = ptx_number(t, TYPE_I64, bytes),
+                       .unit = UNIT_COPY,
+                       .is_raw = true,
+                       .reduced_type = reduction < 0 ? TYPE_VOID : type->element,
+                       .reduction = reduction < 0 ? ATOMIC_ADD : (AtomicKind)reduction});
 }
 
 // What follows the addresses and the size: the mbarrier, the blocks, and a cache policy.
@@ -186,8 +216,6 @@ void ptx_copy(Translator *t) {
         return;
     else if (is_bulk)
         copy_in_bulk(t, reduces);
-    else if (ptx_take(t, ".mbarrier"))
-        arrive_after_copies(t);
     else
         copy_piece(t);
 }

@@ -147,6 +147,11 @@ void ptx_load(Translator *t) {
 }
 
 void ptx_store(Translator *t) {
+    if (ptx_take(t, ".async")) {
+        Semantics how = take_semantics(t, MEMORY_WEAK);
+        ptx_send_to_block(t, how.space, how.width, -1);
+        return;
+    }
     Semantics how = take_access(t);
     Type type = moved_type(t->types[0]);
     const Operand *to = address_operand(t, 0);
@@ -172,6 +177,10 @@ void ptx_atomic(Translator *t) {
     int kind = PTX_TAKE_ONE(t, ".add", ".min", ".max", ".and", ".or", ".xor", ".inc", ".dec",
                             ".exch", ".cas"); // in the order of AtomicKind
     Semantics how = take_semantics(t, MEMORY_RELAXED);
+    if (!t->row->variant && kind >= 0 && kind < ATOMIC_EXCHANGE && ptx_take(t, ".async")) {
+        ptx_send_to_block(t, how.space, how.width, kind);
+        return;
+    }
     const DataType *type = t->types[0];
     bool returns = t->row->variant, compares = kind == ATOMIC_COMPARE_EXCHANGE;
     bool is_arithmetic = kind == ATOMIC_ADD || kind == ATOMIC_MIN || kind == ATOMIC_MAX;

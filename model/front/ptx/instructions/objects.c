@@ -36,9 +36,11 @@ static const Expr *initial_word(Translator *t, const Symbol *variable, uint32_t 
         if (address->offset != offset)
             continue;
         const Symbol *target = ptx_module_symbol(t->reader, address->name);
+        if (target && target->kind == SYMBOL_FUNCTION)
+            return ptx_number(t, TYPE_U64, ptx_function_address(target));
         if (!target || target->kind != SYMBOL_VARIABLE || window_of(target->space) ||
             depth == MAX_ADDRESS_CHAIN) {
-            ptx_refuse(t, "a variable that starts with the address of a function");
+            ptx_refuse(t, "a variable that starts with an address outside global memory");
             break;
         }
         Expr *pointer =

@@ -54,7 +54,7 @@ static const Expr *read_symbol(Translator *t, const Operand *operand) {
     if (symbol->kind == SYMBOL_VARIABLE)
         return ptx_address_of(t, symbol);
     if (symbol->kind == SYMBOL_FUNCTION)
-        ptx_refuse(t, "the address of a function");
+        return ptx_number(t, TYPE_U64, ptx_function_address(symbol));
     if (!is_register(operand))
         return NULL;
     const Expr *read = register_of(t, symbol), *value = ptx_look_through(t, read);

@@ -119,6 +119,7 @@ static const InstructionRow ROWS[] = {
     {"setmaxnreg", ON_INT32, 1, 1, 1, ptx_set_registers, 0},
 
     {"cp", ON_NOTHING, 0, 0, 6, ptx_copy, 0},
+    {"cp", ON_INT64, 1, 1, 1, ptx_arrive_after_copies, 0},
     {"cp", ON_VALUES, 1, 3, 5, ptx_copy, 0}, // which reduces
     {"mbarrier", ON_INT64, 1, 1, 4, ptx_mbarrier, 0},
     {"membar", ON_NOTHING, 0, 0, 0, ptx_membar, 0},

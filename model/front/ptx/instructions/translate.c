@@ -64,6 +64,9 @@ static const Expr *condition(void *context, const Node *node) {
     move_to(t, node->frame, node->last);
     if (node->ending == ENDING_CASE)
         return ptx_op_by(t, OP_LESS, ptx_source(t, 0, TYPE_U32), node->pivot);
+    if (node->ending == ENDING_CALLEE)
+        return ptx_op_by(t, OP_EQUAL, ptx_read(t, ptx_call_operands(node->last).pointer, TYPE_U64),
+                         ptx_function_address(node->callee));
     return ptx_read(t, &node->last->guard, TYPE_BOOL);
 }
 

@@ -189,6 +189,11 @@ const Expr *ptx_generic_address(Translator *t, const Operand *operand, StateSpac
 // The pointer that an operand in brackets gives.
 const Expr *ptx_pointer_operand(Translator *t, size_t index, StateSpace space);
 
+// copies.c
+
+// st.async and red.async, of `width` elements. `reduction` is an AtomicKind, or -1.
+void ptx_send_to_block(Translator *t, StateSpace space, unsigned width, int reduction);
+
 // warps.c
 
 // A 32-bit operand as the int64_t that statements take.
@@ -258,6 +263,7 @@ Handler ptx_set_predicate, ptx_set_value, ptx_select_value, ptx_select_by_sign;
 Handler ptx_convert, ptx_convert_and_pack, ptx_move;
 Handler ptx_load, ptx_store, ptx_atomic, ptx_convert_address, ptx_test_space, ptx_cache_hint;
 Handler ptx_shuffle, ptx_vote, ptx_match, ptx_reduce, ptx_active_mask, ptx_barrier;
-Handler ptx_copy, ptx_mbarrier, ptx_fence, ptx_membar, ptx_elect, ptx_set_registers;
+Handler ptx_copy, ptx_arrive_after_copies, ptx_mbarrier, ptx_fence, ptx_membar, ptx_elect,
+    ptx_set_registers;
 Handler ptx_cluster_barrier, ptx_map_address, ptx_rank_of_address;
 Handler ptx_external_call, ptx_trap, ptx_check_case, ptx_scheduling_hint;

@@ -186,7 +186,7 @@ static void parse_label(BodyParser *p, const char *name, Span span) {
         array_push(lexer->arena, &p->tables, label);
     } else if (ptx_accept(lexer, ".callprototype") || ptx_accept(lexer, ".calltargets")) {
         label->kind = SYMBOL_UNSUPPORTED;
-        label->why = "a call through a pointer";
+        label->why = "the type of a call, as a value";
         while (!ptx_at_end(lexer) && !ptx_accept(lexer, ";"))
             ptx_next(lexer);
     } else {
