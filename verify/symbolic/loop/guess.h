@@ -73,6 +73,8 @@ void guess_closed_forms(Executor *ex, Guess *guess);
 void formula_thresholds(Logic *logic, const Formula *formula, const Term *variable, Terms *found);
 // The same for the choices in a term.
 void term_choice_thresholds(Logic *logic, const Term *term, const Term *variable, Terms *found);
+// What the body assigns to it, for each way of making the first few choices.
+Terms guess_branches(Executor *ex, const Guess *guess, const Carried *carried);
 // The loop-invariant values that some branch of the body assigns to it.
 Terms guess_resets(Executor *ex, const Guess *guess, const Carried *carried);
 

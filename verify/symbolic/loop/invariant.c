@@ -82,6 +82,34 @@ static Interval growth(const Proposer *p, const Term *next, int depth) {
     return step->range;
 }
 
+// The largest number that visibly divides whatever an iteration adds, such as a pointer's stride.
+static Wide step_unit(const Proposer *p, const Carried *carried) {
+    Wide unit = 0;
+    Terms branches = guess_branches(p->ex, p->guess, carried);
+    array_each (branch, &branches)
+        unit = wide_gcd(unit, term_content(term_sub(p->logic, *branch, carried->placeholder)));
+    return wide_max(unit, 1);
+}
+
+// Values that move together: two ends that close in, two copies of one value, or the start and the
+// length of what is left to search.
+static void propose_partners(const Proposer *p, const Carried *carried, Wide unit) {
+    Logic *logic = p->logic;
+    size_t partners = 0;
+    array_each (other, &p->guess->carried) {
+        bool is_twin =
+            !other->form && other->initial == carried->initial && other->type == carried->type;
+        if (other == carried || !(is_twin || term_mentions(carried->next, other->placeholder)) ||
+            partners++ >= MOST_PARTNERS)
+            continue;
+        propose_around(p, other->placeholder);
+        const Term *moved = term_sub(logic, p->self, carried->initial),
+                   *shrunk = term_sub(logic, other->initial, other->placeholder);
+        propose(p, formula_le(logic, moved, shrunk));
+        propose(p, formula_le(logic, moved, term_scale(logic, shrunk, unit)));
+    }
+}
+
 static void propose_growth(const Proposer *p, const Carried *carried) {
     Logic *logic = p->logic;
     Interval step = growth(p, term_substitute(guess_forms(p->ex, p->guess), carried->next), 0);
@@ -144,13 +172,8 @@ void guess_propose_invariants(Executor *ex, Guess *guess, const Carried *carried
     propose_thresholds(&p, carried);
     propose_growth(&p, carried);
     propose_from_tests(&p, carried->next);
-    size_t partners = 0;
-    array_each (other, &guess->carried)
-        if (other != carried && partners < MOST_PARTNERS &&
-            term_mentions(carried->next, other->placeholder)) {
-            partners++;
-            propose_around(&p, other->placeholder);
-            propose(&p, formula_le(logic, term_add(logic, p.self, other->placeholder),
-                                   term_add(logic, carried->initial, other->initial)));
-        }
+    Wide unit = step_unit(&p, carried);
+    const Term *zero = term_constant(logic, 0), *moved = term_sub(logic, p.self, carried->initial);
+    propose(&p, formula_eq(logic, term_mod(logic, moved, term_constant(logic, unit)), zero));
+    propose_partners(&p, carried, unit);
 }

@@ -255,10 +255,16 @@ static void offer_phases(Recurrence *r) {
     }
 }
 
+Terms guess_branches(Executor *ex, const Guess *guess, const Carried *carried) {
+    Terms branches = {0};
+    list_branches(&(Recurrence){ex, ex->logic, guess, .iteration = guess->iteration}, carried->next,
+                  &branches);
+    return branches;
+}
+
 Terms guess_resets(Executor *ex, const Guess *guess, const Carried *carried) {
     Recurrence r = {ex, ex->logic, guess, .iteration = guess->iteration};
-    Terms branches = {0}, resets = {0};
-    list_branches(&r, carried->next, &branches);
+    Terms branches = guess_branches(ex, guess, carried), resets = {0};
     array_each (branch, &branches)
         if (is_fixed(&r, *branch))
             array_push(ex->arena, &resets, *branch);
