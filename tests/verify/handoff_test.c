@@ -22,6 +22,9 @@ static void a_value_is_followed_across_a_barrier(void **state) {
         "if (t == 0) s[0] = valid; __syncthreads();",
         "if (t == 31) s[0] = valid; s[t + 1] = 0; __syncthreads();",
         "s[t] = valid + t; __syncthreads();",
+        "if (t == 0) for (int j = 0; j < 33; j++) s[j] = valid + j; __syncthreads();",
+        "for (int j = t; j < 33; j += 32) s[j] = valid - j; __syncthreads();",
+        "for (int j = 32; j > 0; j /= 2) if (t == j - 1) s[j / 2] = valid * j; __syncthreads();",
         "s[t] = 0; __syncthreads(); if (t == 0) s[0] = valid; __syncthreads(); __syncthreads();",
     };
     for (size_t i = 0; i < COUNT_OF(codes); i++) {
@@ -38,6 +41,14 @@ static void a_value_that_may_be_another_is_not(void **state) {
         {"if (t == 32) s[0] = valid; __syncthreads();", SYNC},
         {"if (t == 0 && at == 0) s[0] = valid; __syncthreads();", SYNC},
         {"s[0] = valid + t; __syncthreads();", SYNC},
+        {"if (t == 0) for (int j = 0; j < 2; j++) s[0] = valid + j; __syncthreads();", SYNC},
+        {"if (t == 0) for (int j = 1; j < 3; j *= 2) s[0] = valid * j; __syncthreads();", SYNC},
+        {"if (t == 0) for (int j = 0; j < at; j++) s[j] = valid; __syncthreads();", SYNC},
+        {"if (t == 0) for (int j = 0; j < n && x[j % 4]; j++) s[j % 8] = valid; __syncthreads();",
+         SYNC},
+        {"if (t == 0) for (int j = 0; j < 32 && j % 7 != 5; j++) if (j == 6) s[0] = valid; "
+         "__syncthreads();",
+         SYNC},
         {"if (t == 0) s[0] = valid; if (t == 1) s[x[0]] = 32; __syncthreads();", SYNC},
         {"if (t == 0) s[0] = valid; __syncthreads(); if (t == 5) atomicAdd(s, 1);", SYNC},
         {"if (t == 0) s[0] = valid; __syncthreads();", "((char *)s)[t + 3] = 1; __syncthreads();"},
@@ -63,11 +74,31 @@ static void a_wrong_value_is_confirmed(void **state) {
     assert_non_null(report_find(&under, CHECK_COVERAGE, "y", STATUS_VIOLATED));
 }
 
+static void a_table_is_followed_into_shared_memory(void **state) {
+    for (int slip = 0; slip < 2; slip++) {
+        const Spec *spec = spec_of(
+            *state, arena_format(
+                        *state,
+                        "spec: 1\nparams: {n: {min: 1, max: 1000}}\nbuffers:\n"
+                        "  to: {type: int, size: n, values: {min: 0, max: n - 1, distinct: true}}\n"
+                        "  y: {type: int, size: n, write: once}\nlaunch: {grid: 1, block: [32, "
+                        "2]}\nkernel: |\n"
+                        "  __shared__ int s[1000]; int t = threadIdx.y * 32 + threadIdx.x;\n"
+                        "  for (int j = t; j < n - %d; j += 64) s[j] = to[j];\n  __syncthreads();\n"
+                        "  for (int j = t; j < n; j += 64) y[s[n - 1 - j]] = j;\n",
+                        slip));
+        Report report = {.arena = *state};
+        verify_symbolically(spec, &(VerifyOptions){0}, &report);
+        assert_int_equal(report_verdict(&report) == VERDICT_OK, !slip);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_followed_across_a_barrier),
         cmocka_unit_test(a_value_that_may_be_another_is_not),
         cmocka_unit_test(a_wrong_value_is_confirmed),
+        cmocka_unit_test(a_table_is_followed_into_shared_memory),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

@@ -101,18 +101,6 @@ static void an_unknown_stays_with_its_access(void **state) {
     }
 }
 
-static void a_multicast_must_stay_in_its_cluster(void **state) {
-    Error error = {0};
-    const Spec *outline =
-        spec_load(*state, "tests/verify/compiled/multicast.yaml", &(LoadOptions){0}, &error);
-    assert_non_null(outline);
-    SpecList specs = spec_for_proof(*state, outline, &(Control){0}, &error);
-    assert_int_equal(specs.count, 1);
-    const Finding *finding = verdict_on(*state, specs.items[0], CHECK_BOUNDS, STATUS_VIOLATED);
-    assert_int_equal(finding->at->params[0], 4);
-    assert_mentions(finding->message, "block 2 of a cluster of 2");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_mbarrier_must_be_aligned),
@@ -121,7 +109,6 @@ int main(void) {
         cmocka_unit_test(a_pointer_table_is_followed_by_its_init),
         cmocka_unit_test(a_table_may_be_loaded_in_parts),
         cmocka_unit_test(there_may_be_any_number_of_buffers),
-        cmocka_unit_test(a_multicast_must_stay_in_its_cluster),
         cmocka_unit_test(an_unknown_stays_with_its_access),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);

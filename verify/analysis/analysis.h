@@ -51,6 +51,7 @@ typedef struct Analysis {
     Relevance *relevance;     // by statement; all zeroes outside the host's and the roles' code
     const Scan **scans;       // by statement; use analysis_scan()
     const Handoff **handoffs; // by statement: NULL unless it is a load that has one
+    const Handoff **stagings; // likewise, from copies of a table that have finished
     bool *is_written;         // by buffer
     unsigned launches;        // how many of them differ
     bool host_has_loops;
@@ -64,7 +65,7 @@ Analysis *analysis_new(Arena *arena, const Spec *spec, bool keeps_branches);
 // A copy that keeps what the proofs of order need.
 Analysis *analysis_for_order(const Analysis *plain, bool keeps_data);
 const Scan *analysis_scan(Analysis *analysis, const Stmt *stmt);
-// Fills in `handoffs`.
+// Fills in `handoffs` and `stagings`.
 void analysis_find_handoffs(Analysis *analysis);
 // Whether all live threads of a block meet at the statement, and order their accesses by it.
 bool analysis_is_block_barrier(const Stmt *stmt);
@@ -74,6 +75,8 @@ void analysis_find_relevance(Analysis *analysis);
 // Whether the buffer is a table: nothing writes it, and `values` or a pointer's `init` says what it
 // holds.
 bool analysis_is_table(const Analysis *analysis, BufferId buffer);
+// Whether the statement is a cp.async from a table of integers.
+bool analysis_copies_table(const Analysis *analysis, const Stmt *stmt);
 // Whether some values of its variables could make the expression break `overflow`. PTX defines a
 // shift by any count, and its reader tests those that C does not.
 bool analysis_may_fault(const Expr *expr, bool is_ptx);

@@ -99,7 +99,7 @@ static uint32_t index_block(HandoffSearch *search, const Block *block, uint32_t 
     return last;
 }
 
-// Adds the stores in the statement that are like the load and lie in no loop, latest first.
+// Adds the stores in the statement that are like the load, latest first.
 static void add_stores(const HandoffSearch *search, const Stmt *stmt, const Access *load,
                        StmtList *stores) {
     const Access *store = &stmt->access;
@@ -109,7 +109,7 @@ static void add_stores(const HandoffSearch *search, const Stmt *stmt, const Acce
         store->address.targets.items[0] == load->address.targets.items[0] &&
         type_is_integer(store->type) && type_size(store->type) == type_size(load->type))
         array_push(search->analysis->arena, stores, stmt);
-    for (unsigned i = stmt->kind == STMT_LOOP ? 0 : stmt_blocks(stmt, inner); i-- > 0;)
+    for (unsigned i = stmt_blocks(stmt, inner); i-- > 0;)
         for (size_t k = inner[i]->count; k-- > 0;)
             add_stores(search, inner[i]->items[k], load, stores);
 }
@@ -139,6 +139,57 @@ static bool find_stores(const HandoffSearch *search, const Nesting *place, const
     return handoff->stores.count > 0;
 }
 
+// ---- Copies
+
+// Adds the copies in the statement that lie in no loop, and bring entries of the load's size.
+static void add_copies(const HandoffSearch *search, const Stmt *stmt, const Access *load,
+                       StmtList *copies) {
+    const Analysis *analysis = search->analysis;
+    Block *inner[MAX_INNER_BLOCKS];
+    if (analysis_copies_table(analysis, stmt) && copies->count < MOST_STORES &&
+        stmt->copy.destination.targets.items[0] == load->address.targets.items[0] &&
+        type_size(analysis->spec->buffers.items[stmt->copy.source.targets.items[0]].type) ==
+            type_size(load->type))
+        array_push(analysis->arena, copies, stmt);
+    for (unsigned i = stmt->kind == STMT_LOOP ? 0 : stmt_blocks(stmt, inner); i-- > 0;)
+        for (size_t k = inner[i]->count; k-- > 0;)
+            add_copies(search, inner[i]->items[k], load, copies);
+}
+
+static bool is_about_copies(const Stmt *stmt, SyncKind kind) {
+    return stmt->kind == STMT_SYNC && stmt->sync.kind == kind && stmt->sync.unit == UNIT_COPY;
+}
+
+// Looks back from a place for a barrier, a wait before that, and the copies that the wait covers.
+static bool find_copies(const HandoffSearch *search, const Nesting *place, const Stmt *load,
+                        Handoff *staging) {
+    bool is_before_barrier = false;
+    int64_t commits_needed = INT64_MAX, pending;
+    for (size_t i = place->index; i-- > 0 && place->index - i < MOST_ITEMS_SEARCHED;) {
+        const Stmt *item = place->block->items[i];
+        size_t before = staging->stores.count;
+        if (may_leave(search, item)) {
+            if (before)
+                break;
+            is_before_barrier = false;
+            commits_needed = INT64_MAX;
+        } else if (analysis_is_block_barrier(item)) {
+            is_before_barrier |= !(item->varies & VARIES_BY_THREAD);
+        } else if (is_before_barrier && is_about_copies(item, SYNC_ASYNC_WAIT) &&
+                   expr_is_number(item->sync.numbers[0], &pending) && pending < commits_needed) {
+            commits_needed = pending + 1;
+        } else if (commits_needed > 0) {
+            commits_needed -= is_about_copies(item, SYNC_ASYNC_COMMIT);
+        } else {
+            add_copies(search, item, &load->access, &staging->stores);
+            staging->first = staging->stores.count > before ? item : staging->first;
+        }
+    }
+    return staging->stores.count > 0;
+}
+
+// ---- Rivals
+
 static bool is_asynchronous(const Stmt *stmt) {
     array_each (access, &stmt->effects->accesses)
         if (access->agent == AGENT_ASYNC || access->agent == AGENT_QUEUE)
@@ -146,13 +197,17 @@ static bool is_asynchronous(const Stmt *stmt) {
     return false;
 }
 
-static void find_handoff(HandoffSearch *search, const Stmt *load, const Nesting *place) {
+typedef bool Finder(const HandoffSearch *search, const Nesting *place, const Stmt *load,
+                    Handoff *handoff);
+
+static const Handoff *find_handoff(HandoffSearch *search, const Stmt *load, const Nesting *place,
+                                   Finder *find) {
     Analysis *analysis = search->analysis;
     Handoff handoff = {0};
     uint32_t last = load->id;
-    for (; !find_stores(search, place, load, &handoff); place = place->outer) {
+    for (; !find(search, place, load, &handoff); place = place->outer) {
         if (!place->outer)
-            return;
+            return NULL;
         const Stmt *around = place->outer->block->items[place->outer->index];
         last = around->kind == STMT_LOOP ? search->last_inside[around->id] : last;
     }
@@ -160,14 +215,14 @@ static void find_handoff(HandoffSearch *search, const Stmt *load, const Nesting 
     array_each (store, &handoff.stores)
         stored |= search->last_barriers[(*store)->id];
     if (stored & loaded) // the next iteration's store may race with the load
-        return;
+        return NULL;
     array_each (item, &search->writers[load->access.address.targets.items[0]]) {
         const Stmt *writer = *item;
         if ((writer->id >= handoff.first->id && writer->id <= last) ||
             search->last_barriers[writer->id] & (stored | loaded) || is_asynchronous(writer))
             array_push(analysis->arena, &handoff.rivals, writer);
     }
-    analysis->handoffs[load->id] = arena_copy(analysis->arena, &handoff, 1, sizeof handoff);
+    return arena_copy(analysis->arena, &handoff, 1, sizeof handoff);
 }
 
 static bool is_shared_load(const Spec *spec, const Stmt *stmt) {
@@ -180,8 +235,10 @@ static void search_block(HandoffSearch *search, const Block *block, const Nestin
     for (Nesting place = {block, 0, outer}; place.index < block->count; place.index++) {
         const Stmt *stmt = block->items[place.index];
         Block *inner[MAX_INNER_BLOCKS];
-        if (is_shared_load(search->analysis->spec, stmt))
-            find_handoff(search, stmt, &place);
+        if (is_shared_load(search->analysis->spec, stmt)) {
+            search->analysis->handoffs[stmt->id] = find_handoff(search, stmt, &place, find_stores);
+            search->analysis->stagings[stmt->id] = find_handoff(search, stmt, &place, find_copies);
+        }
         for (unsigned i = 0, count = stmt_blocks(stmt, inner); i < count; i++)
             search_block(search, inner[i], &place);
     }

@@ -89,6 +89,7 @@ Analysis *analysis_new(Arena *arena, const Spec *spec, bool keeps_branches) {
                            arena_array(arena, Relevance, spec->statements.count),
                            arena_array(arena, const Scan *, spec->statements.count),
                            arena_array(arena, const Handoff *, spec->statements.count),
+                           arena_array(arena, const Handoff *, spec->statements.count),
                            arena_array(arena, bool, spec->buffers.count),
                            .launches = 1,
                            .keeps_branches = keeps_branches};
@@ -118,6 +119,16 @@ bool analysis_is_table(const Analysis *analysis, BufferId id) {
     const Buffer *buffer = &analysis->spec->buffers.items[id];
     return !analysis->is_written[id] &&
            (buffer->values.are_known || (buffer->holds_pointers && buffer->init_code.value));
+}
+
+bool analysis_copies_table(const Analysis *analysis, const Stmt *stmt) {
+    const Copy *copy = &stmt->copy;
+    if (stmt->kind != STMT_COPY || copy->is_queued || copy->unit != UNIT_COPY ||
+        copy->source.targets.count != 1 || copy->destination.targets.count != 1)
+        return false;
+    BufferId table = copy->source.targets.items[0];
+    return analysis_is_table(analysis, table) &&
+           !analysis->spec->buffers.items[table].holds_pointers;
 }
 
 static bool is_constant_within(const Expr *expr, Wide low, Wide high) {

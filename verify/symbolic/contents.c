@@ -102,12 +102,28 @@ static Symbolic load_table(Executor *ex, BufferId id, Type type, const Term *ran
     return symbolic_exact(symbolic_c_value(ex, (Symbolic){bits, bits, .cut = type}));
 }
 
+Symbolic contents_any_entry(Executor *ex, BufferId table, Type type) {
+    Logic *logic = ex->logic;
+    const Term *zero = term_constant(logic, 0);
+    const Term *index = havoc_new(ex, "a loaded value", true, (Interval){-1, INT64_MAX});
+    const Term *count = execution_host_value(ex->out, ex->spec->buffers.items[table].count);
+    const Path *path = ex->state.path;
+    ex->out->is_followed[table] = true;
+    state_assume(ex, formula_below(logic, index, count));
+    Symbolic entry = load_table(ex, table, type, zero, term_scale(logic, index, type_size(type)));
+    ex->state.path = path;
+    return symbolic_choose(ex, type, formula_below(logic, index, count), entry,
+                           symbolic_exact(zero));
+}
+
 Symbolic contents_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane) {
     Type type = load->access.type;
     const BufferList *targets = &load->access.address.targets;
     BufferId id = targets->items[0];
-    if (ex->analysis->handoffs[load->id])
-        return forward_load(ex, load, pointer, lane);
+    if (ex->analysis->handoffs[load->id] || ex->analysis->stagings[load->id]) {
+        Symbolic stored = forward_load(ex, load, pointer, lane);
+        return stored.bits ? stored : staged_load(ex, load, pointer, lane);
+    }
     Wide known;
     if (targets->count > 1 && term_is_constant(pointer.buffer, &known))
         id = (BufferId)known;

@@ -187,8 +187,9 @@ static void access_buffer(Executor *ex, BufferId id, Symbolic pointer, SymbolicA
         require_inside(ex, &ex->spec->buffers.items[id], &access);
     }
     if (access_writes(access.shape) || access.shape->kind == ACCESS_OBJECT)
-        forward_note_write(ex, (SharedWrite){access.stmt, id, .rank = access.rank,
-                                             .offset = access.offset, .size = access.size});
+        forward_note_write(ex, (SharedWrite){access.stmt, id, staged_table(ex, access.stmt),
+                                             .rank = access.rank, .offset = access.offset,
+                                             .size = access.size});
     record_event(ex, id, &access);
 }
 
@@ -278,7 +279,10 @@ static void bind_outputs(Executor *ex, const Stmt *stmt, Symbolic data, Symbolic
 // Keeps what a store writes, for the loads that may read it.
 static void hand_off(Executor *ex, const Stmt *stmt, Symbolic pointer) {
     const Access *store = &stmt->access;
-    SharedWrite write = {stmt, store->address.targets.items[0], .rank = pointer.rank,
+    SharedWrite write = {stmt,
+                         store->address.targets.items[0],
+                         NO_TABLE,
+                         .rank = pointer.rank,
                          .offset = symbolic_c_value(ex, pointer),
                          .size = term_constant(ex->logic, stmt->effects->accesses.items[0].unit)};
     bool was_muted = ex->is_muted;

@@ -40,11 +40,15 @@ typedef struct Lemma {
     bool is_assumed; // the solver has it already
 } Lemma;
 
+#define NO_TABLE UINT32_MAX
+
 // A write to shared memory, as one execution of its statement made it.
 typedef struct SharedWrite {
     const Stmt *stmt;
     BufferId buffer;
+    BufferId table; // of which it copies whole entries, or NO_TABLE
     const Path *path;
+    const Nest *nest;
     const Term *rank, *offset, *size;
     const Term *values[MAX_VECTOR_WIDTH]; // of a store that is handed off
     uint64_t step;                        // Executor.steps at the time
@@ -52,7 +56,9 @@ typedef struct SharedWrite {
 
 // A load that has been given a store's value, if no other write gets in between.
 typedef struct ForwardedLoad {
-    const Stmt *load, *store;
+    const Stmt *load, *store; // the store is NULL for the entry of a table
+    const Handoff *handoff;
+    BufferId table; // or NO_TABLE
     const Path *path;
     const Term *offset;
 } ForwardedLoad;
@@ -97,9 +103,9 @@ struct Executor {
     uint32_t loop_depth;
     uint64_t steps;
 
-    uint64_t *started;         // by statement: `steps` when it was last reached
-    SharedWrite **last_stores; // by statement
-    ARRAY(const SharedWrite *) shared_writes;
+    uint64_t *started;                        // by statement: `steps` when it was last reached
+    ARRAY(const SharedWrite *) shared_writes; // with those of tries that were rolled back
+    ARRAY(const SharedWrite *) sources; // that a load may get its value from, and without those
     ARRAY(ForwardedLoad) forwarded;
     Map refused; // by statement: loads whose forwarding has turned out to be wrong
     ARRAY(Product) products;
@@ -119,7 +125,7 @@ struct Executor {
 typedef struct Checkpoint {
     State state;
     const LoopFrame *frame;
-    size_t obligations, events, edges, trace, jumps;
+    size_t obligations, events, edges, trace, jumps, sources;
 } Checkpoint;
 
 // ---- state.c
@@ -241,13 +247,19 @@ const Term *pointer_difference(Executor *ex, Op comparison, Symbolic first, Symb
 
 // What lane `lane` of a load gives.
 Symbolic contents_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane);
+// Any entry of the table, or 0.
+Symbolic contents_any_entry(Executor *ex, BufferId table, Type type);
 
-// ---- forward.c
+// ---- forward.c, staged.c and rivals.c
 
 // Records a write, if it is one to shared memory that a forwarded load may have to know of.
 void forward_note_write(Executor *ex, SharedWrite write);
 // The value that another thread has stored where the load reads, if that is known.
 Symbolic forward_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane);
+// The table of which the statement copies whole entries here, or NO_TABLE.
+BufferId staged_table(Executor *ex, const Stmt *stmt);
+// What the load gives, if it is known to read what such copies have left.
+Symbolic staged_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane);
 // Once the kernel has been executed: whether no other write gets between any forwarded load and its
 // store. If not, the kernel must be executed again, and those loads are then not forwarded.
 bool forward_check(Executor *ex);

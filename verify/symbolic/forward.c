@@ -1,22 +1,26 @@
 // Follows a value that one thread stores to shared memory and others load after a barrier.
 //
 // The analysis has shown that the store comes first. What is proved here is that some thread makes
-// it at the bytes that are loaded, that all who do so store the same value, and that nothing else
-// writes those bytes in between.
-#include "verify/symbolic/executor.h"
+// it at the bytes that are loaded, and that all who do so store the same value. rivals.c proves
+// that nothing else writes those bytes in between.
+#include "verify/symbolic/forward.h"
+
+enum { MOST_INSTANCES = 8 };
 
 void forward_note_write(Executor *ex, SharedWrite write) {
     if (ex->spec->buffers.items[write.buffer].space != SPACE_SHARED || !ex->state.path)
         return;
     write.path = ex->state.path;
+    write.nest = ex->nest;
     write.step = ex->steps;
-    ex->last_stores[write.stmt->id] = arena_copy(ex->arena, &write, 1, sizeof write);
+    const SharedWrite *kept = arena_copy(ex->arena, &write, 1, sizeof write);
+    if (write.values[0] || write.table != NO_TABLE)
+        array_push(ex->arena, &ex->sources, kept);
     if (!ex->is_muted)
-        array_push(ex->arena, &ex->shared_writes, ex->last_stores[write.stmt->id]);
+        array_push(ex->arena, &ex->shared_writes, kept);
 }
 
-// A havoc value belongs to one thread, so it cannot be restated for another.
-static bool has_private_havoc(const Executor *ex, VariableSet variables) {
+bool forward_has_private_havoc(const Executor *ex, VariableSet variables) {
     for (uint32_t i = 0; i < variables.count; i++) {
         const Havoc *havoc = execution_havoc(ex->out, variables.items[i]);
         if (havoc && !havoc->is_uniform)
@@ -25,27 +29,45 @@ static bool has_private_havoc(const Executor *ex, VariableSet variables) {
     return false;
 }
 
-static const Formula *overlap(Logic *logic, const Term *a, const Term *a_size, const Term *b,
-                              const Term *b_size) {
-    return formula_and(logic, formula_lt(logic, a, term_add(logic, b, b_size)),
-                       formula_lt(logic, b, term_add(logic, a, a_size)));
+Instances forward_instances(const Executor *ex, const Handoff *handoff, const Stmt *store) {
+    Instances instances = {0};
+    for (size_t i = ex->sources.count;
+         i-- > 0 && ex->sources.items[i]->step > ex->started[handoff->first->id];)
+        if (ex->sources.items[i]->stmt == store)
+            array_push(ex->arena, &instances, ex->sources.items[i]);
+    return instances;
 }
 
 // ---- The writer
 
-// A guess at one index of the thread that stores at `wanted`: solved from the offset, or else the
-// least that the guard allows.
-static const Term *guess_index(Executor *ex, const SharedWrite *write, const Term *offset,
-                               const Term *wanted, const Term *index) {
-    Logic *logic = ex->logic;
-    const Term *slope, *rest, *least = term_constant(logic, 0);
-    if (term_mentions(offset, index) && term_linear_in(logic, offset, index, &slope, &rest) &&
-        slope->range.low >= 1) {
-        array_each (other, &ex->actor->threads)
-            rest = term_replace(logic, rest, *other, least);
-        return term_div(logic, term_sub(logic, wanted, rest), slope);
+// What tells the writers apart: their threads, and the iterations of loops that the load is not in.
+static Terms indices_of(const Executor *ex, const SharedWrite *write) {
+    Terms indices = {0};
+    for (const Path *step = write->path; !path_starts_with(ex->state.path, step);
+         step = step->parent)
+        if (step->counter.variable)
+            array_push(ex->arena, &indices, step->counter.variable);
+    array_each (thread, &ex->actor->threads)
+        array_push(ex->arena, &indices, *thread);
+    return indices;
+}
+
+// Whether every iteration of those loops that the write's path allows is really taken.
+static bool is_certain(const Executor *ex, const SharedWrite *write) {
+    const Nest *here = ex->nest;
+    for (const Nest *nest = write->nest; nest; nest = nest->outer) {
+        while (nest_depth(here) > nest->depth)
+            here = here->outer;
+        if (nest != here && !nest->is_exact)
+            return false;
     }
-    Formulas conjuncts = formula_conjuncts(logic, write->path->whole);
+    return !forward_has_private_havoc(ex, write->path->whole->variables);
+}
+
+// The least value that the guard allows.
+static const Term *least_index(Logic *logic, const Formula *guard, const Term *index) {
+    const Term *slope, *rest, *least = term_constant(logic, 0);
+    Formulas conjuncts = formula_conjuncts(logic, guard);
     array_each (conjunct, &conjuncts)
         if ((*conjunct)->term && term_linear_in(logic, (*conjunct)->term, index, &slope, &rest) &&
             slope == term_constant(logic, 1))
@@ -53,40 +75,99 @@ static const Term *guess_index(Executor *ex, const SharedWrite *write, const Ter
     return least;
 }
 
-// The value of one lane of a store, if it is proved to be what the bytes at `wanted` get.
+// A guess at the indices of the writer that stores at `wanted`. Those that the offset has a stride
+// for are its digits, from the largest stride down.
+static const Term **guess_writer(Executor *ex, const SharedWrite *write, Terms indices,
+                                 const Term *offset, const Term *wanted) {
+    Logic *logic = ex->logic;
+    const Term **guesses = arena_array(ex->arena, const Term *, indices.count);
+    const Term **strides = arena_array(ex->arena, const Term *, indices.count), *rest;
+    for (size_t i = 0; i < indices.count; i++) {
+        if (!term_linear_in(logic, offset, indices.items[i], &strides[i], &rest) ||
+            strides[i]->range.low < 1)
+            guesses[i] = least_index(logic, write->path->whole, indices.items[i]);
+        offset = term_replace(logic, offset, indices.items[i],
+                              guesses[i] ? guesses[i] : term_constant(logic, 0));
+    }
+    for (const Term *left = term_sub(logic, wanted, offset);;) {
+        size_t next = indices.count;
+        for (size_t i = 0; i < indices.count; i++)
+            if (!guesses[i] &&
+                (next == indices.count || strides[i]->range.high > strides[next]->range.high))
+                next = i;
+        if (next == indices.count)
+            return guesses;
+        guesses[next] = term_div(logic, left, strides[next]);
+        left = term_mod(logic, left, strides[next]);
+    }
+}
+
+// The value of one lane of a store, if some writer is proved to store it at `wanted`.
 static const Term *stored_value(Executor *ex, const SharedWrite *write, unsigned lane,
                                 const Term *wanted, bool *is_first_thread) {
     Logic *logic = ex->logic;
-    const Term *value = write->values[lane],
-               *size = term_constant(logic, type_size(write->stmt->access.type));
-    const Term *offset = term_plus(logic, write->offset, lane * size->constant);
-    if (!value || has_private_havoc(ex, value->variables) ||
-        has_private_havoc(ex, offset->variables) ||
-        formula_is_false(formula_eq(logic, offset, wanted)))
+    const Term *value = write->values[lane];
+    const Term *offset =
+        term_plus(logic, write->offset, (Wide)lane * type_size(write->stmt->access.type));
+    if (!value || !is_certain(ex, write) || forward_has_private_havoc(ex, value->variables) ||
+        forward_has_private_havoc(ex, offset->variables))
         return NULL;
-    Substitution *writer = substitution_new(logic), *any = substitution_new(logic);
+    Terms indices = indices_of(ex, write);
+    const Term **guesses = guess_writer(ex, write, indices, offset, wanted);
+    Substitution *writer = substitution_new(logic);
     const Formula *exists = formula_bool(logic, true);
     *is_first_thread = true;
-    array_each (index, &ex->actor->threads) {
-        const Term *guess = guess_index(ex, write, offset, wanted, *index);
-        substitution_bind(writer, *index, guess);
-        substitution_bind(any, *index, term_variable(logic, "writer", (*index)->range));
-        exists = formula_and(logic, exists, formula_within(logic, guess, (*index)->range));
-        *is_first_thread &= guess == term_constant(logic, 0);
+    for (size_t i = 0; i < indices.count; i++) {
+        substitution_bind(writer, indices.items[i], guesses[i]);
+        exists =
+            formula_and(logic, exists, formula_within(logic, guesses[i], indices.items[i]->range));
+        if (i + ex->actor->threads.count >= indices.count)
+            *is_first_thread &= guesses[i] == term_constant(logic, 0);
     }
-    const Formula *guard = write->path->whole;
-    const Term *result = term_substitute(writer, value), *other = term_substitute(any, offset);
-    exists = formula_and(logic, exists, formula_substitute(writer, guard));
+    exists = formula_and(logic, exists, formula_substitute(writer, write->path->whole));
     exists = formula_and(logic, exists, formula_eq(logic, term_substitute(writer, offset), wanted));
-    // The other lanes of the store count as other writers.
-    const Formula *agree = formula_implies(
-        logic,
-        formula_and(logic, formula_substitute(any, guard),
-                    overlap(logic, term_substitute(any, write->offset), write->size, wanted, size)),
-        formula_and(logic, formula_eq(logic, other, wanted),
-                    formula_eq(logic, term_substitute(any, value), result)));
-    return path_proves(ex, exists, EFFORT_LIGHT) && path_proves(ex, agree, EFFORT_LIGHT) ? result
-                                                                                         : NULL;
+    return !formula_is_false(exists) && path_proves(ex, exists, EFFORT_LIGHT)
+               ? term_substitute(writer, value)
+               : NULL;
+}
+
+// Whether each writer that touches the bytes at `wanted` stores this value there, in this lane.
+static bool agrees(Executor *ex, const SharedWrite *write, unsigned lane, const Term *wanted,
+                   const Term *value) {
+    Logic *logic = ex->logic;
+    if (!write->values[lane] || forward_has_private_havoc(ex, write->values[lane]->variables) ||
+        forward_has_private_havoc(ex, write->offset->variables) ||
+        forward_has_private_havoc(ex, write->path->whole->variables))
+        return false;
+    Substitution *any = substitution_new(logic);
+    Terms indices = indices_of(ex, write);
+    array_each (index, &indices)
+        substitution_bind(any, *index, term_variable(logic, "writer", (*index)->range));
+    Wide size = type_size(write->stmt->access.type);
+    const Term *start = term_substitute(any, write->offset);
+    const Formula *touches[] = {formula_substitute(any, write->path->whole),
+                                formula_lt(logic, start, term_plus(logic, wanted, size)),
+                                formula_lt(logic, wanted, term_add(logic, start, write->size))};
+    const Formula *is_same =
+        formula_and(logic, formula_eq(logic, term_plus(logic, start, lane * size), wanted),
+                    formula_eq(logic, term_substitute(any, write->values[lane]), value));
+    return path_proves(
+        ex, formula_implies(logic, formula_all(logic, touches, COUNT_OF(touches)), is_same),
+        EFFORT_LIGHT);
+}
+
+static const Term *agreed_value(Executor *ex, Instances instances, unsigned lane,
+                                const Term *wanted, bool *is_first_thread) {
+    const Term *value = NULL;
+    array_each (write, &instances)
+        if ((*write)->rank != ex->actor->indices[INDEX_RANK])
+            return NULL;
+    for (size_t i = instances.count; i-- > 0 && !value;)
+        value = stored_value(ex, instances.items[i], lane, wanted, is_first_thread);
+    array_each (write, &instances)
+        if (value && !agrees(ex, *write, lane, wanted, value))
+            return NULL;
+    return value;
 }
 
 Symbolic forward_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane) {
@@ -98,90 +179,20 @@ Symbolic forward_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned
     const Term *offset =
         term_plus(ex->logic, symbolic_c_value(ex, pointer), (Wide)lane * type_size(type));
     array_each (store, &handoff->stores) {
-        const SharedWrite *write = ex->last_stores[(*store)->id];
-        if (!write || write->step <= ex->started[handoff->first->id] ||
-            write->rank != pointer.rank || has_private_havoc(ex, write->path->whole->variables))
-            continue;
-        for (unsigned from = 0; from < (*store)->access.width; from++) {
-            bool is_first_thread;
-            const Term *value = stored_value(ex, write, from, offset, &is_first_thread);
+        Instances instances = forward_instances(ex, handoff, *store);
+        for (unsigned from = 0; from < (*store)->access.width && instances.count <= MOST_INSTANCES;
+             from++) {
+            bool is_first_thread = false;
+            const Term *value = agreed_value(ex, instances, from, offset, &is_first_thread);
             if (!value)
                 continue;
             if (!ex->is_guessing)
-                array_push(ex->arena, &ex->forwarded, {load, *store, ex->state.path, offset});
+                array_push(ex->arena, &ex->forwarded,
+                           {load, *store, handoff, NO_TABLE, ex->state.path, offset});
             ex->out->forwarding.has_other_writers |= !is_first_thread;
             return symbolic_exact(symbolic_c_value(
                 ex, symbolic_convert(ex, symbolic_exact(value), (*store)->access.type, type)));
         }
     }
     return (Symbolic){0};
-}
-
-// ---- The rivals
-
-// That some instance of the write, in any thread and iteration, touches the byte.
-static const Formula *touches(Executor *ex, const SharedWrite *write, const Term *byte) {
-    Logic *logic = ex->logic;
-    const Formula *inside = formula_below(logic, term_sub(logic, byte, write->offset), write->size);
-    const Formula *touched =
-        formula_not(logic, execution_claim(ex->out, write->path, formula_not(logic, inside)));
-    Substitution *renamed = substitution_new(logic);
-    Domain domain = path_domain(logic, write->path);
-    for (uint32_t i = 0; i < touched->variables.count; i++) {
-        const Atom *variable = touched->variables.items[i];
-        bool is_private = has_private_havoc(ex, variable->term->variables);
-        for (size_t k = 0; k < domain.counter_count; k++)
-            is_private |= domain.counters[k].variable == variable->term;
-        if (is_private)
-            substitution_bind(renamed, variable->term,
-                              term_variable(logic, variable->name, variable->range));
-    }
-    return formula_substitute(renamed, touched);
-}
-
-static bool is_rival(const Executor *ex, const ForwardedLoad *forwarded, const SharedWrite *write) {
-    if (write->buffer != forwarded->load->access.address.targets.items[0])
-        return false;
-    if (write->rank->range.low <
-        0) // by another block of the cluster, which the barrier does not hold
-        return true;
-    array_each (rival, &ex->analysis->handoffs[forwarded->load->id]->rivals)
-        if (*rival == write->stmt)
-            return write->stmt != forwarded->store;
-    return false;
-}
-
-static bool is_undisturbed(Executor *ex, const ForwardedLoad *forwarded) {
-    Logic *logic = ex->logic;
-    const Term *byte = term_variable(
-        logic, "byte", interval_add(forwarded->offset->range, (Interval){0, sizeof(uint64_t) - 1}));
-    const Formula *is_loaded =
-        formula_below(logic, term_sub(logic, byte, forwarded->offset),
-                      term_constant(logic, type_size(forwarded->load->access.type)));
-    array_each (write, &ex->shared_writes) {
-        if (!is_rival(ex, forwarded, *write))
-            continue;
-        const Formula *misses =
-            formula_implies(logic, is_loaded, formula_not(logic, touches(ex, *write, byte)));
-        if (!solver_prove(ex->out->solver, "forwarding",
-                          execution_claim(ex->out, forwarded->path, misses), EFFORT_NORMAL))
-            return false;
-    }
-    return true;
-}
-
-bool forward_check(Executor *ex) {
-    const Stmt **stores = ex->forwarded.count
-                              ? arena_array(ex->arena, const Stmt *, ex->spec->statements.count)
-                              : NULL;
-    size_t refused = ex->refused.count;
-    array_each (forwarded, &ex->forwarded) {
-        uint32_t id = forwarded->load->id;
-        if (!map_get(&ex->refused, id) && !is_undisturbed(ex, forwarded))
-            map_add(&ex->refused, id);
-        stores[id] = forwarded->store;
-    }
-    ex->forwarded.count = ex->shared_writes.count = 0;
-    ex->out->forwarding.stores = stores;
-    return ex->refused.count == refused;
 }

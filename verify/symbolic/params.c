@@ -169,7 +169,6 @@ Execution *execution_start(Analysis *analysis, const Box *box, const Map *distru
                      .globals = arena_array(arena, const Symbolic *, spec->variables.count),
                      .root = root,
                      .started = arena_array(arena, uint64_t, spec->statements.count),
-                     .last_stores = arena_array(arena, SharedWrite *, spec->statements.count),
                      .state.path = root,
                      .is_host = true};
     ex->bit_operations = ex->refused = ex->buffer_orders = ex->ranges = ex->havoc_of = ex->limits =

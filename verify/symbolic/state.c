@@ -8,7 +8,8 @@ Checkpoint checkpoint_take(const Executor *ex) {
                         ex->out->events.count,
                         ex->out->edges.count,
                         ex->out->trace.count,
-                        ex->jumps.count};
+                        ex->jumps.count,
+                        ex->sources.count};
 }
 
 void checkpoint_restore(Executor *ex, const Checkpoint *checkpoint) {
@@ -19,6 +20,7 @@ void checkpoint_restore(Executor *ex, const Checkpoint *checkpoint) {
     ex->out->edges.count = checkpoint->edges;
     ex->out->trace.count = checkpoint->trace;
     ex->jumps.count = checkpoint->jumps;
+    ex->sources.count = checkpoint->sources;
 }
 
 // ---- Paths

@@ -1,0 +1,11 @@
+// What forward.c, staged.c and rivals.c share.
+#pragma once
+
+#include "verify/symbolic/executor.h"
+
+typedef ARRAY(const SharedWrite *) Instances;
+
+// A havoc value belongs to one thread, so it cannot be restated for another.
+bool forward_has_private_havoc(const Executor *ex, VariableSet variables);
+// The executions of one of the handoff's stores since the run last came to the start of it.
+Instances forward_instances(const Executor *ex, const Handoff *handoff, const Stmt *store);
