@@ -46,7 +46,12 @@ static bool holds(const Stages *stages, Check check, const char *subject) {
            !results_missing_premise(results, &results->spec->claims.items[claim]);
 }
 
+// A range that is sought for a race or a deadlock does not need the checks of data to be proved.
 static void start(Stages *stages, Check check) {
+    const Finding *failure = stages->order->failure;
+    bool is_aside = failure && check_needs(failure->check) == EVIDENCE_SCHEDULE &&
+                    check_needs(check) == EVIDENCE_DATA;
+    stages->proof->effort = is_aside ? EFFORT_LIGHT : EFFORT_NORMAL;
     stages->proof->doubt = (Doubt){0};
     stages->proof->is_required = stages->order->options->required >> check & 1;
     stages->leads.check = check;

@@ -151,11 +151,37 @@ static Extent unswizzled(Proof *proof, Extent extent, Swizzles *swizzles) {
     return extent;
 }
 
+static const Formula *two_imply_the_third(Proof *proof, const Formula *const parts[3]) {
+    const Formula *holds = proof_bool(proof, true);
+    for (size_t i = 0; i < 3; i++)
+        holds = ALL(proof, holds,
+                    formula_implies(proof->logic,
+                                    ALL(proof, parts[(i + 1) % 3], parts[(i + 2) % 3]), parts[i]));
+    return holds;
+}
+
+// If two of the operands and the result lie below a power of two, so does the third.
+static const Formula *keeps_high_bits(Proof *proof, const Swizzle *swizzle) {
+    const Term *terms[] = {swizzle->common->left, swizzle->common->right, swizzle->result};
+    const Formula *holds = proof_bool(proof, true);
+    for (Wide power = 1; power <= swizzle->result->range.high; power *= 2) {
+        const Formula *is_below[COUNT_OF(terms)];
+        for (size_t i = 0; i < COUNT_OF(terms); i++)
+            is_below[i] = formula_lt(proof->logic, terms[i], proof_number(proof, power));
+        holds = ALL(proof, holds, two_imply_the_third(proof, is_below));
+    }
+    return holds;
+}
+
 const Formula *extents_may_overlap(Proof *proof, Extent a, Extent b) {
     Logic *logic = proof->logic;
     Swizzles firsts = {0}, seconds = {0};
     const Formula *overlap =
         extents_overlap(proof, unswizzled(proof, a, &firsts), unswizzled(proof, b, &seconds));
+    array_each (swizzle, &firsts)
+        overlap = ALL(proof, overlap, keeps_high_bits(proof, swizzle));
+    array_each (swizzle, &seconds)
+        overlap = ALL(proof, overlap, keeps_high_bits(proof, swizzle));
     array_each (first, &firsts)
         array_each (second, &seconds)
             for (int crossed = 0; crossed < 2; crossed++) {
@@ -164,11 +190,7 @@ const Formula *extents_may_overlap(Proof *proof, Extent a, Extent b) {
                     formula_eq(logic, first->result, second->result),
                     formula_eq(logic, first->common->left, crossed ? other->right : other->left),
                     formula_eq(logic, first->common->right, crossed ? other->left : other->right)};
-                for (size_t i = 0; i < COUNT_OF(equal); i++)
-                    overlap = ALL(
-                        proof, overlap,
-                        formula_implies(logic, ALL(proof, equal[(i + 1) % 3], equal[(i + 2) % 3]),
-                                        equal[i]));
+                overlap = ALL(proof, overlap, two_imply_the_third(proof, equal));
             }
     return overlap;
 }

@@ -55,6 +55,7 @@ struct Meeting {
     MeetingKind kind;
     bool orders;         // accesses on either side of it
     const Term *mask;    // MEETING_WARP
+    Wide tile;           // MEETING_WARP: the mask has the aligned run of so many lanes; or 0
     const Term *id;      // of the hardware's barrier, or NULL
     const Term *count;   // MEETING_GROUP
     Wide shift;          // MEETING_GROUP: what makes the first thread's place a multiple of `count`
@@ -106,7 +107,7 @@ const Term *access_owner(Proof *proof, const DataAccess *access, const Term *wit
 // The bytes that its own thread touches: the range or, for a team, any one byte of its pieces.
 Extent access_extent(Proof *proof, const DataAccess *access, const Instance *instance, Side side);
 const Formula *extents_overlap(Proof *proof, Extent a, Extent b);
-// It follows from that, and knows of an exclusive or only its range and that it is one to one.
+// It follows from that, and knows of an exclusive or only its high bits and that it is one to one.
 const Formula *extents_may_overlap(Proof *proof, Extent a, Extent b);
 // Whether the two name the same copy of their buffer.
 const Formula *access_shares_memory(Proof *proof, const Operand *first, const Instance *a,
@@ -129,8 +130,8 @@ void clusters_prove_presence(Proof *proof, const DataAccess *access);
 void meetings_find_groups(Proof *proof);
 // Proves that threads reach them evenly, and call team operations alike.
 void meetings_prove(Proof *proof);
-// That the 32 lanes of a warp all run the step, if one does. `agreed` may be NULL.
-const Formula *meeting_fills_warp(Proof *proof, const Instance *instance, const Term *agreed);
+// That the lanes of a tile of a warp all run the step, if one does.
+const Formula *meeting_fills_tile(Proof *proof, const Instance *instance, Wide tile);
 // Whether those who take this instance of it wait there for the thread.
 const Formula *meeting_includes(Proof *proof, const Meeting *meeting, const Instance *instance,
                                 const SymbolicThread *thread);

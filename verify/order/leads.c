@@ -204,13 +204,13 @@ void leads_probe(Leads *leads) {
 
 bool leads_recur(Leads *leads) {
     const Box *box = leads->confirmer.box;
-    const Case *failure = leads->order->failure;
+    const Finding *failure = leads->order->failure;
     Order order = leads->confirmer.results->order;
     if (!failure || !box->count)
         return false;
     Wide *ranks = arena_array(leads->order->prover->arena, Wide, box->count);
     for (size_t i = 0; i < box->count; i++)
-        ranks[i] = i != order.first ? param_rank(&box->params[i], failure->params[i])
+        ranks[i] = i != order.first ? param_rank(&box->params[i], failure->at->params[i])
                    : order.descends ? UNBOUNDED
                                     : 0;
     return probe(leads, ranks, PROBE_STEPS);

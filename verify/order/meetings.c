@@ -38,10 +38,34 @@ static const Step *ballot_of(const Proof *proof, const Term *mask) {
                : NULL;
 }
 
+// As cooperative groups cut a warp into tiles.
+static Wide tile_of_mask(Proof *proof, const Meeting *meeting) {
+    Logic *logic = proof->logic;
+    const Instance *a = instance_any(proof, meeting->step, SIDE_FIRST);
+    const Term *mask = instance_term(a, meeting->mask);
+    Wide bits;
+    if (!valuation_term(valuation_new(proof->arena), mask, &bits) || bits <= 0 || bits > UINT32_MAX)
+        return 0;
+    Wide tile = __builtin_popcount((uint32_t)bits);
+    const Term *lane = term_mod(logic, a->thread->linear, proof_number(proof, WARP_SIZE));
+    const Term *first = term_sub(logic, lane, term_mod(logic, lane, proof_number(proof, tile)));
+    const Term *run = term_scale(logic, term_pow2(logic, first), ((Wide)1 << tile) - 1);
+    return WARP_SIZE % tile == 0 &&
+                   proof_shows(proof, proof_bool(proof, true), formula_eq(logic, mask, run))
+               ? tile
+               : 0;
+}
+
 // Whether the mask, at this instance, has a thread of the same warp. The ballot that made it lies
 // earlier, and is proved to be reached evenly.
-static const Formula *names_lane(Proof *proof, const Term *mask, const Instance *instance,
+static const Formula *names_lane(Proof *proof, const Meeting *meeting, const Instance *instance,
                                  const SymbolicThread *thread) {
+    const Term *mask = meeting->mask, *tile = proof_number(proof, meeting->tile);
+    if (meeting->tile == WARP_SIZE)
+        return proof_bool(proof, true);
+    if (meeting->tile)
+        return formula_eq(proof->logic, term_div(proof->logic, instance->thread->linear, tile),
+                          term_div(proof->logic, thread->linear, tile));
     const Step *ballot = ballot_of(proof, mask);
     if (!ballot)
         return mask_has(proof, instance_term(instance, mask), thread);
@@ -64,7 +88,7 @@ const Formula *meeting_includes(Proof *proof, const Meeting *meeting, const Inst
     switch (meeting->kind) {
     case MEETING_WARP:
         return ALL(proof, thread_shares_warp(proof, own, thread),
-                   names_lane(proof, meeting->mask, instance, thread));
+                   names_lane(proof, meeting, instance, thread));
     case MEETING_GROUP:
         return ALL(proof, thread_shares_block(proof, own, thread),
                    formula_eq(proof->logic, group_of(proof, meeting, own),
@@ -92,7 +116,7 @@ static const Formula *runs_too(Proof *proof, const Instance *instance, const Sym
 const Formula *meeting_is_joined(Proof *proof, const Meeting *meeting, const Instance *instance,
                                  const SymbolicThread *thread, const Instance *anchor) {
     return runs_too(proof, instance, thread, anchor,
-                    ballot_of(proof, meeting->mask) ? NULL : meeting->mask);
+                    meeting->tile || ballot_of(proof, meeting->mask) ? NULL : meeting->mask);
 }
 
 // ---- Groups at named barriers
@@ -120,8 +144,12 @@ static const Formula *fills_group(Proof *proof, const Instance *instance, const 
                                             thread_shares_warp(proof, instance->thread, other)))));
 }
 
-const Formula *meeting_fills_warp(Proof *proof, const Instance *instance, const Term *agreed) {
-    return fills_group(proof, instance, proof_number(proof, WARP_SIZE), 0, agreed);
+const Formula *meeting_fills_tile(Proof *proof, const Instance *instance, Wide tile) {
+    const SymbolicThread *thread = instance->thread;
+    const Term *count = proof_number(proof, tile);
+    return ALL(
+        proof, fills_group(proof, instance, count, 0, NULL),
+        proof_is_multiple(proof, term_sub(proof->logic, thread->linear, thread->member), count));
 }
 
 static Meeting *guess_group(Proof *proof, const Signal *wait) {
@@ -133,8 +161,8 @@ static Meeting *guess_group(Proof *proof, const Signal *wait) {
     for (Wide shift = 0; shift <= last_shift; shift += WARP_SIZE)
         if (proof_shows(proof, instance_premise(proof, instance),
                         fills_group(proof, instance, count, shift, wait->key))) {
-            Meeting group = {instance->step, MEETING_GROUP, true,  NULL,
-                             wait->key,      count,         shift, .is_whole = true};
+            Meeting group = {instance->step, MEETING_GROUP,  .orders = true,  .id = wait->key,
+                             .count = count, .shift = shift, .is_whole = true};
             return arena_copy(proof->arena, &group, 1, sizeof group);
         }
     return NULL;
@@ -217,7 +245,8 @@ static void require_even(Proof *proof, Meeting *meeting, const Instance *a) {
     }
     // What decides a step may be the same for all threads, and yet have no closed form.
     Variation among = VARIES_BY_THREAD | (meeting->kind == MEETING_CLUSTER ? VARIES_BY_BLOCK : 0);
-    if (!(a->step->stmt->varies & among) && (!meeting->mask || !meeting->mask->count))
+    if (!(a->step->stmt->varies & among) &&
+        (!meeting->mask || !meeting->mask->count || meeting->tile))
         return;
     array_each (wait, &proof->waits) {
         if ((*wait)->actor != actor || proof->doubt.is_final)
@@ -236,7 +265,7 @@ static void require_warp_arguments(Proof *proof, const Meeting *meeting, const I
     const Stmt *stmt = a->step->stmt;
     const Formula *premise = instance_premise(proof, a);
     proof_require(proof, a->step, "has its own thread in its mask", premise,
-                  names_lane(proof, meeting->mask, a, a->thread));
+                  names_lane(proof, meeting, a, a->thread));
     const Term *width = stmt->kind == STMT_WARP ? step_input(a->step, &stmt->warp.width) : NULL;
     if (!width)
         return;
@@ -304,7 +333,7 @@ static void add_gathering(Proof *proof, const Signal *arrival) {
     const Instance *a = instance_any(proof, arrival->step, SIDE_FIRST);
     require_barrier_arguments(proof, a->step, arrival->key, arrival->arrivals);
     proof_require(proof, a->step, "is reached by whole warps", instance_premise(proof, a),
-                  meeting_fills_warp(proof, a, arrival->key));
+                  fills_group(proof, a, proof_number(proof, WARP_SIZE), 0, arrival->key));
     Meeting gathering = {a->step, MEETING_WARP, .mask = proof_number(proof, UINT32_MAX),
                          .is_whole = true};
     array_push(proof->arena, &proof->meetings,
@@ -317,6 +346,8 @@ void meetings_prove(Proof *proof) {
         if (proof->doubt.is_final)
             return;
         const Instance *a = instance_any(proof, meeting->step, SIDE_FIRST);
+        if (meeting->mask)
+            meeting->tile = tile_of_mask(proof, meeting);
         if (meeting->id)
             require_barrier_arguments(proof, meeting->step, meeting->id, meeting->count);
         if (meeting->needs_all)

@@ -119,7 +119,7 @@ void order_decide_box(OrderProver *order, const Box *box, Results *results) {
             examine(order, box, results, standings);
         size_t smallest = leads_smallest(results);
         if (!order->failure && smallest < spec->claims.count)
-            order->failure = results->entries[smallest].violation->at;
+            order->failure = results->entries[smallest].violation;
         order->seconds_left -= clock_seconds() - started;
     }
     for (size_t claim = 0; claim < spec->claims.count; claim++)

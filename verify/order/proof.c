@@ -80,7 +80,7 @@ void proof_fail(Proof *proof, const Step *step, const char *text, const Formula 
         doubt->reason =
             arena_format(proof->arena, "could not prove that %s %s%s", proof_quote(proof, step),
                          text, is_late ? " before the time for proofs of order ran out" : "");
-        doubt->may_split = !refuted;
+        doubt->may_split = !refuted && proof->effort != EFFORT_LIGHT;
     }
     doubt->is_final |= is_late || !refuted || !proof->follow_lead(proof->listener, refuted);
 }
@@ -90,7 +90,7 @@ void proof_require(Proof *proof, const Step *step, const char *text, const Formu
     if (proof->doubt.is_final)
         return;
     const Formula *claim = formula_implies(proof->logic, premise, conclusion);
-    Answer answer = decide(proof, claim, EFFORT_NORMAL).answer;
+    Answer answer = decide(proof, claim, proof->effort).answer;
     if (answer != ANSWER_PROVED)
         proof_fail(proof, step, text, answer == ANSWER_REFUTED ? claim : NULL);
 }

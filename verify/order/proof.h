@@ -44,6 +44,7 @@ struct Proof {
 
     Doubt doubt;      // of the check at hand
     bool is_required; // so it is worth a slow try
+    Effort effort;    // for a claim that it needs
     // Hears of each claim that is refuted, and says whether more of them are of use.
     bool (*follow_lead)(void *listener, const Formula *claim);
     void *listener;

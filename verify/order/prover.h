@@ -13,7 +13,7 @@ struct OrderProver {
     unsigned attempts_left;
     CaseList tried; // by the simulator, for the box at hand
     unsigned misses;
-    const Case *failure; // the smallest that the simulator found in the first box, or NULL
+    const Finding *failure; // the smallest that the simulator found in the first box, or NULL
 };
 
 // What an attempt says of one claim.

@@ -336,7 +336,7 @@ bool conflicts_prove_order(Proof *proof, const Formula *premise, const Conflict 
     if (proof->signals.count)
         return chain_prove(proof, premise, ways.items, ways.count, refuted);
     const Formula *claim = formula_implies(proof->logic, premise, is_earlier);
-    Answer answer = proof_ask(proof, proof_bool(proof, true), claim, EFFORT_NORMAL);
+    Answer answer = proof_ask(proof, proof_bool(proof, true), claim, proof->effort);
     *refuted = answer == ANSWER_REFUTED ? claim : NULL;
     return answer == ANSWER_PROVED;
 }

@@ -34,13 +34,24 @@ static void prove_read(Proof *proof, const DataAccess *read) {
     proof_require(proof, read->step, "reads only what has been written", premise, is_written);
 }
 
+// Only a butterfly can name a lane beyond its own run of `width`.
 static void prove_shuffle(Proof *proof, const Meeting *meeting) {
+    Logic *logic = proof->logic;
     const Instance *a = instance_any(proof, meeting->step, SIDE_FIRST);
+    const WarpOp *shuffle = &a->step->stmt->warp;
+    Wide tile = meeting->tile ? meeting->tile : WARP_SIZE;
+    const Term *count = proof_number(proof, tile);
+    const Formula *is_inside = meeting->tile ? proof_bool(proof, true)
+                                             : formula_eq(logic, instance_term(a, meeting->mask),
+                                                          proof_number(proof, UINT32_MAX));
+    if (tile < WARP_SIZE)
+        is_inside =
+            shuffle->kind == WARP_SHUFFLE_XOR
+                ? formula_below(logic, instance_term(a, step_input(a->step, &shuffle->lane)), count)
+                : formula_le(logic, instance_term(a, step_input(a->step, &shuffle->width)), count);
     proof_require(proof, a->step, "takes its value from a lane that is there",
                   instance_premise(proof, a),
-                  ALL(proof, meeting_fills_warp(proof, a, NULL),
-                      formula_eq(proof->logic, instance_term(a, meeting->mask),
-                                 proof_number(proof, UINT32_MAX))));
+                  ALL(proof, meeting_fills_tile(proof, a, tile), is_inside));
 }
 
 // The code of a buffer's keys reads the contents from before the launch.

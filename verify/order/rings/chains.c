@@ -335,7 +335,7 @@ bool chain_prove(Proof *proof, const Formula *premise, const Ordering *ways, siz
     for (size_t level = first; level <= last; level++) {
         claims[level] =
             claims[level] ? claims[level] : claim_at(proof, premise, ways, count, reaches[level]);
-        Answer answer = proof_ask(proof, truth, claims[level], EFFORT_NORMAL);
+        Answer answer = proof_ask(proof, truth, claims[level], proof->effort);
         if (answer == ANSWER_PROVED)
             return true;
         *refuted = answer == ANSWER_REFUTED ? claims[level] : NULL;
