@@ -1,9 +1,17 @@
 """What the plan tests share."""
 
 import json
+import os
 
 from builder import dumps
-from harness import Case, violations
+from harness import IS_SANITIZED, Case, violations
+
+SEED = int(os.environ.get("SLICEPROOF_SEED", "1"))
+
+
+def seed_count(usual):
+    """How many plans a seeded test tries. Sanitized code is slower, and gets a quarter."""
+    return int(os.environ.get("SLICEPROOF_SEEDS", usual // 4 if IS_SANITIZED else usual))
 
 
 def broken(report):

@@ -16,16 +16,19 @@ def small(ranks):
 
 
 class RightPlans(PlanCase):
-    def assert_all_pass(self, reports):
+    def assert_all_pass(self, reports, is_proved=False):
         for build, report in zip(algorithms.ALL, reports, strict=True):
             with self.subTest(build.__name__):
                 self.assert_says(report, "ok")
+                if is_proved:
+                    self.assertEqual(statuses(report, "race"), {"proved"})
+                    self.assertEqual(statuses(report, "deadlock"), {"proved"})
                 for name in ("result", "race", "coverage", "bounds"):
                     self.assertLessEqual(statuses(report, name), {"passed", "proved"}, name)
                     self.assertTrue(statuses(report, name), name)
 
     def test_they_are_proved_and_run(self):
-        self.assert_all_pass(self.reports_on("check", small(3)))
+        self.assert_all_pass(self.reports_on("check", small(3)), is_proved=True)
 
     def test_other_rank_counts(self):
         for ranks in (2, 5):

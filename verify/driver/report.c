@@ -54,6 +54,17 @@ static void report_claim(Report *report, const Results *results, size_t index,
     }
 }
 
+// A plan is told that it is safe up to some size, in so many words.
+static void note_gaps(Report *report, const Results *results) {
+    for (size_t index = 0; index < results->spec->claims.count; index++) {
+        Check check = results->spec->claims.items[index].check;
+        const ClaimResult *entry = &results->entries[index];
+        if (check_needs(check) == EVIDENCE_SCHEDULE && entry->undecided)
+            report_note(report, "the safe range leaves out `%s`: %s", check_name(check),
+                        entry->undecided);
+    }
+}
+
 void driver_report(const Prover *prover, const Results *results, const SafeRange *safe,
                    Report *report) {
     const Spec *spec = results->spec;
@@ -62,4 +73,6 @@ void driver_report(const Prover *prover, const Results *results, const SafeRange
             report_claim(report, results, index, safe);
         else if (check_is_about_order(spec->claims.items[index].check))
             order_report(prover->order, results, index, report);
+    if (spec->is_plan && safe->param)
+        note_gaps(report, results);
 }

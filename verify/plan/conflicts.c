@@ -16,9 +16,9 @@ static bool supplies(const Use *write, const Use *read) {
     return false;
 }
 
-static const Term *lane_at_byte(const Regime *regime, const Use *use, int side) {
+static const Term *lane_at_byte(const Regime *regime, const Use *use, int side, const Term *byte) {
     Logic *logic = regime->logic;
-    const Term *within = term_sub(logic, regime->programs->byte, use->access->range->start[side]);
+    const Term *within = term_sub(logic, byte, use->access->range->start[side]);
     return term_mod(logic, term_div(logic, within, term_constant(logic, use->access->stride)),
                     term_constant(logic, use->task->program->threads));
 }
@@ -41,10 +41,11 @@ static const Formula *has_two_agents(const Regime *regime, const Use *a, const U
         const Term *period = term_constant(logic, (Wide)first->stride * a->task->program->threads);
         return formula_lt(logic, term_constant(logic, 0), term_mod(logic, distance, period));
     }
-    const Formula *parts[] = {range_has_byte(programs, first->range, 0),
-                              range_has_byte(programs, second->range, 1),
-                              formula_not(logic, formula_eq(logic, lane_at_byte(regime, a, 0),
-                                                            lane_at_byte(regime, b, 1)))};
+    const Term *byte = range_any_byte(programs, first->range);
+    const Formula *parts[] = {range_has_byte(logic, first->range, 0, byte),
+                              range_has_byte(logic, second->range, 1, byte),
+                              formula_not(logic, formula_eq(logic, lane_at_byte(regime, a, 0, byte),
+                                                            lane_at_byte(regime, b, 1, byte)))};
     return formula_all(logic, parts, COUNT_OF(parts));
 }
 

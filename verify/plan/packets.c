@@ -55,17 +55,18 @@ static void claim_whole_packets(Regime *regime, const Use *use, unsigned packet_
 static void claim_supplied(Regime *regime, const Use *read) {
     Logic *logic = regime->logic;
     const Step *step = read->task->action->step;
+    const Term *byte = range_any_byte(regime->programs, read->access->range);
     const Formula *is_written = formula_bool(logic, false);
     array_each (write, &read->suppliers) {
-        is_written = formula_or(logic, is_written,
-                                range_has_byte(regime->programs, (*write)->access->range, 0));
+        is_written =
+            formula_or(logic, is_written, range_has_byte(logic, (*write)->access->range, 0, byte));
         for (Use **other = read->suppliers.items; other < write; other++)
             regime_claim(regime, step, "gets each packet from one write",
                          formula_not(logic, overlap(regime, *other, *write)));
     }
-    regime_claim(regime, step, "gets all of its packets",
-                 formula_implies(logic, range_has_byte(regime->programs, read->access->range, 0),
-                                 is_written));
+    regime_claim(
+        regime, step, "gets all of its packets",
+        formula_implies(logic, range_has_byte(logic, read->access->range, 0, byte), is_written));
 }
 
 // A copy that may bring packets to the read must bring those of its own launch, and nothing else.

@@ -44,8 +44,10 @@ static void follow_leads(PlanProver *prover, Regime *regime) {
     size_t count = regime->claims.count;
     Query *queries = arena_array(regime->arena, Query, count);
     for (size_t at = 0; at < count; at++)
-        queries[at] =
-            (Query){"plan lead", regime->claims.items[at].formula, .effort = EFFORT_NORMAL};
+        queries[at] = (Query){
+            "plan lead",
+            formula_implies(regime->logic, regime->condition, regime->claims.items[at].formula),
+            .effort = EFFORT_NORMAL};
     solver_decide(prover->programs->execution->solver, queries, count);
     Formulas refuted = {0};
     for (size_t at = 0; at < count; at++)

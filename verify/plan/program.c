@@ -104,10 +104,12 @@ const Formula *ranges_overlap(Programs *programs, const ByteRange *a, const Byte
     return known;
 }
 
-const Formula *range_has_byte(const Programs *programs, const ByteRange *range, int side) {
-    Logic *logic = programs->logic;
-    return formula_below(logic, term_sub(logic, programs->byte, range->start[side]),
-                         range->size[side]);
+const Formula *range_has_byte(Logic *logic, const ByteRange *range, int side, const Term *byte) {
+    return formula_below(logic, term_sub(logic, byte, range->start[side]), range->size[side]);
+}
+
+const Term *range_any_byte(const Programs *programs, const ByteRange *range) {
+    return term_add(programs->logic, range->start[0], programs->byte);
 }
 
 // ---- Operands

@@ -80,7 +80,9 @@ static inline uint32_t program_memory(const Spec *spec, uint32_t rank, BufferId 
 
 // That the first in the first iteration shares a byte with the second in the second.
 const Formula *ranges_overlap(Programs *programs, const ByteRange *a, const ByteRange *b);
-// That the range holds Programs.byte in that iteration.
-const Formula *range_has_byte(const Programs *programs, const ByteRange *range, int side);
+const Formula *range_has_byte(Logic *logic, const ByteRange *range, int side, const Term *byte);
+// Any byte from its start on, in the first iteration. Claims about it are the same wherever that
+// is.
+const Term *range_any_byte(const Programs *programs, const ByteRange *range);
 // "rank 0, block 1, op 3 (put)", or "the `team` at line 12".
 const char *step_title(Arena *arena, const Step *step);

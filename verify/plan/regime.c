@@ -6,8 +6,10 @@ static Solver *solver_of(const Regime *regime) {
     return regime->programs->execution->solver;
 }
 
+// Most formulas hold for all params. The solver remembers that from one regime to the next.
 bool regime_shows(Regime *regime, const Formula *formula) {
     return formula_is_true(formula) ||
+           solver_prove(solver_of(regime), LABEL, formula, EFFORT_NORMAL) ||
            solver_prove(solver_of(regime), LABEL,
                         formula_implies(regime->logic, regime->condition, formula), EFFORT_NORMAL);
 }
@@ -21,8 +23,7 @@ bool regime_hopes(Regime *regime, const Formula *condition) {
 
 void regime_claim(Regime *regime, const Step *step, const char *text, const Formula *formula) {
     if (!formula_is_true(formula) && map_add(&regime->claimed, formula->id))
-        array_push(regime->arena, &regime->claims,
-                   {step, text, formula_implies(regime->logic, regime->condition, formula)});
+        array_push(regime->arena, &regime->claims, {step, text, formula});
 }
 
 static void leave_doubt(Regime *regime, const Step *step, const char *text) {
@@ -40,16 +41,9 @@ void regime_fail(Regime *regime, const Step *step, const char *text, const Formu
 }
 
 bool regime_settle(Regime *regime) {
-    size_t count = regime->claims.count;
-    if (regime->doubt)
-        return false;
-    Query *queries = arena_array(regime->arena, Query, count);
-    for (size_t at = 0; at < count; at++)
-        queries[at] = (Query){LABEL, regime->claims.items[at].formula, .effort = EFFORT_NORMAL};
-    solver_prove_all(solver_of(regime), queries, count);
-    for (size_t at = 0; at < count && !regime->doubt; at++)
-        if (queries[at].answer != ANSWER_PROVED)
-            leave_doubt(regime, regime->claims.items[at].step, regime->claims.items[at].text);
-    regime->claims.count = regime->doubt ? count : 0;
+    array_each (claim, &regime->claims)
+        if (!regime->doubt && !regime_shows(regime, claim->formula))
+            leave_doubt(regime, claim->step, claim->text);
+    regime->claims.count = regime->doubt ? regime->claims.count : 0;
     return !regime->doubt;
 }
