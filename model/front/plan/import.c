@@ -176,6 +176,9 @@ static void write_notes(PlanWriter *writer) {
         array_push(arena, &notes, "the executor ignores reduce_op: its min and max are sums");
     if (has_idle_flush(plan))
         array_push(arena, &notes, "the executor's flush op waits for nothing; pwsf does wait");
+    const char *surplus = plan_surplus_note(writer);
+    if (surplus)
+        array_push(arena, &notes, surplus);
     if (launches_nothing(writer))
         array_push(arena, &notes,
                    "on CUDA the executor launches nothing for fp8, and reports no error; --dtype "
@@ -204,6 +207,29 @@ static void write_head(PlanWriter *writer) {
     write_line(writer, "launches: %d", plan->alternates_scratch ? 3 : 2);
 }
 
+static void write_host(PlanWriter *writer) {
+    if (!writer->ranks_agree && !plan_may_run_out(writer))
+        return;
+    write_open(writer, "host: |");
+    if (writer->ranks_agree)
+        write_layout(writer, writer->plan->ranks.items, writer->needs.scratch);
+    write_counter_totals(writer);
+    write_close(writer, NULL);
+}
+
+static void write_rules(PlanWriter *writer) {
+    const PlanOp *overrun = plan_slot_overrun(writer);
+    if (!overrun && !plan_may_run_out(writer))
+        return;
+    write_open(writer, "prove:");
+    if (overrun) {
+        writer->origin = overrun->origin;
+        write_line(writer, "- chunk <= slot # or this op runs into the next scratch slot");
+    }
+    write_counter_rules(writer);
+    write_close(writer, NULL);
+}
+
 static void write_spec(PlanWriter *writer, Sizes sizes) {
     const Plan *plan = writer->plan;
     Lines kernel = {.text = {.arena = writer->arena}}, *lines = writer->lines;
@@ -215,12 +241,8 @@ static void write_spec(PlanWriter *writer, Sizes sizes) {
     write_params(writer, sizes);
     writer->origin = (Origin){.span = plan->span};
     write_functions(writer);
-    if (writer->ranks_agree) {
-        write_open(writer, "host: |");
-        write_layout(writer, plan->ranks.items, writer->needs.scratch);
-        write_close(writer, NULL);
-    }
-    write_slot_rule(writer);
+    write_host(writer);
+    write_rules(writer);
     write_buffers(writer);
     write_line(writer, "launch: {grid: %zu, block: %u}", most_blocks(plan), plan->threads);
     write_cases(writer, sizes);
@@ -244,6 +266,7 @@ Source *plan_import(Arena *arena, const Source *plan, const PlanOptions *options
     if (!is_runnable(&writer, error) || !place_buffers(&writer, error) ||
         !plan_sizes(&writer, &sizes, error))
         return NULL;
+    writer.counters = plan_counters(&writer);
     write_spec(&writer, sizes);
 
     Source *spec = source_from_text(arena, plan->path, text_string(&lines.text), lines.text.length);

@@ -87,23 +87,19 @@ static void note_ops(SlotUse *use, uint32_t rank, const PlanOpList *ops, bool is
 }
 
 // Slots stay `slot` bytes apart while chunks grow past that. Only a pipeline makes that safe.
-void write_slot_rule(PlanWriter *writer) {
+const PlanOp *plan_slot_overrun(const PlanWriter *writer) {
     const Plan *plan = writer->plan;
     if (!writer->ranks_agree || !plan_slot_bytes(plan, plan->ranks.items))
-        return;
+        return NULL;
     SlotUse use = {.arena = arena_new()};
     for (uint32_t rank = 0; rank < plan->ranks.count; rank++)
         array_each (block, &plan->ranks.items[rank].blocks)
             note_ops(&use, rank, &block->ops, false);
-    for (size_t at = 0; at < use.ends.count; at++)
-        if (names_get(&use.starts, use.ends.items[at])) {
-            writer->origin = use.ops.items[at]->origin;
-            write_open(writer, "prove:");
-            write_line(writer, "- chunk <= slot # or this op runs into the next scratch slot");
-            write_close(writer, NULL);
-            break;
-        }
+    const PlanOp *found = NULL;
+    for (size_t at = 0; at < use.ends.count && !found; at++)
+        found = names_get(&use.starts, use.ends.items[at]) ? use.ops.items[at] : NULL;
     arena_free(use.arena);
+    return found;
 }
 
 static const char *output_bytes(PlanWriter *writer) {

@@ -220,7 +220,7 @@ const char *operand_destinations(PlanWriter *writer, const Text *list,
 
 const char *op_sum_function(PlanWriter *writer, unsigned piece_bytes) {
     bool saturates =
-        writer->options.dtype == TYPE_F16 && writer->op->channel_type != CHANNEL_SWITCH;
+        writer->options.dtype == TYPE_F16 && writer->op->opcode != OPCODE_SWITCH_REDUCE;
     const char *name = saturates ? "team_sum_saturated" : "team_sum";
     return piece_bytes == VECTOR_BYTES ? name
                                        : arena_format(writer->arena, "%s<%u>", name, piece_bytes);

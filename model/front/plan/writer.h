@@ -19,11 +19,16 @@ typedef struct Needs {
     bool signals[CHANNEL_SWITCH];
 } Needs;
 
+// A semaphore, or one direction of a channel.
+typedef struct PlanCounter PlanCounter;
+typedef ARRAY(PlanCounter *) PlanCounters;
+
 typedef struct PlanWriter {
     Arena *arena;
     const Plan *plan;
     PlanOptions options;
     bool ranks_agree; // on their chunk counts, so that the host code can work out the sizes
+    PlanCounters counters;
 
     Lines *lines;
     unsigned depth;
@@ -70,10 +75,19 @@ void write_params(PlanWriter *writer, Sizes sizes);
 void write_cases(PlanWriter *writer, Sizes sizes);
 // Declares `chunk` and the scratch layout, for one rank.
 void write_layout(PlanWriter *writer, const PlanRank *rank, bool with_scratch);
-void write_slot_rule(PlanWriter *writer);
+// An op that runs into the next scratch slot once chunks outgrow the slots, or NULL.
+const PlanOp *plan_slot_overrun(const PlanWriter *writer);
 void write_buffers(PlanWriter *writer);
 // For sendrecv: how far the plan sends.
 uint32_t plan_distance(const Plan *plan);
+
+PlanCounters plan_counters(PlanWriter *writer);
+// NULL unless some counter may gain from launch to launch.
+const char *plan_surplus_note(PlanWriter *writer);
+// Whether a semaphore may lose. If so, the host code gets its totals, and `prove` a line on them.
+bool plan_may_run_out(const PlanWriter *writer);
+void write_counter_totals(PlanWriter *writer);
+void write_counter_rules(PlanWriter *writer);
 
 void write_ops(PlanWriter *writer, const PlanOpList *ops);
 void write_data_op(PlanWriter *writer);
