@@ -1,15 +1,13 @@
 """Random programs leave the same bytes as in the second executor, quirks and all."""
 
-import os
 import random
 
 import numpy
 from builder import Plan, own, remote, switch
 from executor import WORD, Run
-from plan_case import PlanCase, broken
+from plan_case import SEED, PlanCase, broken, seed_count
 
-SEED = int(os.environ.get("SLICEPROOF_SEED", "1"))
-PROGRAMS, OPS, RANKS, CHUNK = 40, 6, 3, 80
+PROGRAMS, OPS, RANKS, CHUNK = seed_count(40), 6, 3, 80
 SHAPES = {"allreduce": (3, 3, 3), "allgather": (1, 3, 3), "reducescatter": (3, 1, 3)}
 # The operands of each opcode: own, remote, or through a switch.
 OPERANDS = {

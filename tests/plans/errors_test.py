@@ -127,3 +127,12 @@ class Spellings(PlanCase):
         plan = algorithms.allreduce_direct(2, name='a"\nranks: 9 # */ \\')
         spec = self.write("plan.yaml", self.sliceproof("import", self.save(plan)).stdout)
         self.assert_says(self.report("sim", spec), "ok")
+
+    def test_a_plan_may_be_named_spec(self):
+        plan = algorithms.allreduce_direct(2, name="spec")
+        for name in ("plan.json", "plan.txt"):
+            path = self.write(name, json.dumps(plan))
+            self.assert_says(self.report("sim", path, "--set", "bytes=32"), "ok")
+        # Without its ranks it is still a plan, and the error is a plan's.
+        del plan["gpus"]
+        self.assertIn('"gpus"', self.report("sim", self.save(plan))["error"]["message"])
