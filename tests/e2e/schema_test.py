@@ -102,7 +102,7 @@ class Schema(Case):
         self.assertEqual([self.refusal(spec) for spec in SAMPLES], [""] * len(SAMPLES))
         self.assertEqual(
             len({id(schema) for _, _, schema in self.each_map()}),
-            json.dumps(SCHEMA).count('"properties"'),
+            json.dumps(SCHEMA | {"if": {}}).count('"properties"'),
         )
 
     def test_both_know_the_same_keys(self):

@@ -147,6 +147,8 @@ void ctype_offer_names(Suggestion *suggestion) {
 
 bool ctype_same(const CType *a, const CType *b) {
     return a->shape == b->shape && a->scalar == b->scalar && a->width == b->width &&
+           a->record == b->record &&
+           strcmp(a->spelling ? a->spelling : "", b->spelling ? b->spelling : "") == 0 &&
            (!a->target || ctype_same(a->target, b->target));
 }
 
@@ -155,9 +157,9 @@ static bool extents_differ(const Expr *a, const Expr *b) {
 }
 
 bool ctype_similar(const CType *a, const CType *b) {
-    return ctype_same(a, b) && a->shape != SHAPE_FOREIGN && a->is_twin == b->is_twin &&
-           a->is_dim3 == b->is_dim3 && a->enumeration == b->enumeration &&
-           !extents_differ(a->extent, b->extent) &&
+    return ctype_same(a, b) && (a->shape != SHAPE_FOREIGN || a->spelling) &&
+           a->is_twin == b->is_twin && a->is_dim3 == b->is_dim3 &&
+           a->enumeration == b->enumeration && !extents_differ(a->extent, b->extent) &&
            (!a->target || ctype_similar(a->target, b->target));
 }
 
@@ -221,7 +223,8 @@ const char *ctype_name(Arena *arena, const CType *type) {
     case SHAPE_POINTER:
         return arena_format(arena, type->target->is_const ? "%s const *" : "%s *",
                             ctype_name(arena, type->target));
-    case SHAPE_FOREIGN: return "a string or class";
+    case SHAPE_FOREIGN: return type->spelling ? type->spelling : "a string or class";
+    case SHAPE_RECORD: return type->spelling ? type->spelling : "a lambda";
     case SHAPE_ARRAY: return arena_format(arena, "%s[]", ctype_name(arena, type->target));
     case SHAPE_OPEN: return "auto";
     case SHAPE_VECTOR: break;
@@ -230,6 +233,40 @@ const char *ctype_name(Arena *arena, const CType *type) {
     while (stem->type != type->scalar || (strstr(stem->name, "longlong") && !type->is_twin))
         stem++;
     return type->is_dim3 ? "dim3" : arena_format(arena, "%s%u", stem->name, type->width);
+}
+
+static const char *unqualified_spelling(Arena *arena, const CType *type) {
+    static const char *const scalars[TYPE_COUNT] = {
+        [TYPE_VOID] = "void",         [TYPE_BOOL] = "bool",          [TYPE_I8] = "signed char",
+        [TYPE_U8] = "unsigned char",  [TYPE_I16] = "short",          [TYPE_U16] = "unsigned short",
+        [TYPE_I32] = "int",           [TYPE_U32] = "unsigned",       [TYPE_I64] = "long",
+        [TYPE_U64] = "unsigned long", [TYPE_E4M3] = "__nv_fp8_e4m3", [TYPE_E5M2] = "__nv_fp8_e5m2",
+        [TYPE_F16] = "__half",        [TYPE_BF16] = "__nv_bfloat16", [TYPE_F32] = "float",
+        [TYPE_F64] = "double"};
+    switch (type->shape) {
+    case SHAPE_SCALAR:
+        return type->enumeration || type->is_twin ? ctype_name(arena, type) : scalars[type->scalar];
+    case SHAPE_VECTOR: return ctype_name(arena, type);
+    case SHAPE_FOREIGN:
+    case SHAPE_RECORD: return type->spelling;
+    case SHAPE_ARRAY:
+    case SHAPE_OPEN: return NULL;
+    case SHAPE_POINTER: break;
+    }
+    const char *target = ctype_spelling(arena, type->target);
+    return type->is_twin ? "decltype(nullptr)"
+           : target      ? arena_format(arena, "%s *", target)
+                         : NULL;
+}
+
+const char *ctype_spelling(Arena *arena, const CType *type) {
+    const char *plain = unqualified_spelling(arena, type);
+    return !plain ? NULL
+                  : arena_format(arena, "%s%s%s%s", plain, type->is_const ? " const" : "",
+                                 type->is_volatile ? " volatile" : "",
+                                 !type->is_reference ? ""
+                                 : type->is_rvalue   ? " &&"
+                                                     : " &");
 }
 
 Type type_promoted(Type type) {

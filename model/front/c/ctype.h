@@ -11,6 +11,7 @@ typedef enum Shape {
     SHAPE_OPEN,    // `auto`, or a template's parameter that is yet to be deduced
     SHAPE_FOREIGN, // a class or a string: no object has it, but an overload that takes it can be
                    // ruled out
+    SHAPE_RECORD,  // a struct or a lambda, which only a launcher may use
 } Shape;
 
 typedef struct CType {
@@ -24,6 +25,8 @@ typedef struct CType {
     bool is_scoped;          // an enum class
     bool is_dim3;            // members that are not given are 1
     const char *enumeration; // an enum's name, whose address is its identity; `scalar` is its base
+    const char *spelling;    // a class's name at the end of its file, or NULL; it is its identity
+    struct Record *record;
     const struct CType *target;
     const Expr *extent;           // an array's: an int64_t constant or host variable; NULL for []
     const struct CType **deduced; // where the answer goes, if it stands for a template's parameter
@@ -56,6 +59,11 @@ static inline bool ctype_is_void(const CType *type) {
     return type->shape == SHAPE_SCALAR && type->scalar == TYPE_VOID;
 }
 
+// Whether its size is unknown.
+static inline bool ctype_is_opaque(const CType *type) {
+    return ctype_leaf(type)->shape == SHAPE_FOREIGN || ctype_leaf(type)->shape == SHAPE_RECORD;
+}
+
 // CUDA's small floats and its vectors are classes, which C++ converts and looks up by other rules.
 static inline bool ctype_is_class(const CType *type) {
     return type->shape == SHAPE_VECTOR ||
@@ -75,6 +83,8 @@ const CType *ctype_deduce(Arena *arena, const CType *pattern, const CType *actua
 int64_t ctype_scalar_count(const CType *type);
 unsigned ctype_alignment(const CType *type); // of a number or a vector
 const char *ctype_name(Arena *arena, const CType *type);
+// As CUDA C++ writes it outside any namespace, with its qualifiers. NULL if it has no such name.
+const char *ctype_spelling(Arena *arena, const CType *type);
 
 // C's integer promotion, and the contract's rule for the small floats.
 Type type_promoted(Type type);

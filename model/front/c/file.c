@@ -34,7 +34,7 @@ void front_file(Parser *p, const Source *file, Snippet defines, int architecture
         c_fail(p, (Span){file, 0, 0}, "this is not UTF-8 text; save the file as UTF-8");
     Preprocessor unused = p->file_macros;
     read_file(p, &p->file_macros, &p->file, file, defines, architecture);
-    if (!p->file_macros.reads_architecture)
+    if (!p->file_macros.reads_architecture && !p->keeps_host_apart)
         return;
     p->host_macros = arena_copy(p->arena, &unused, 1, sizeof unused);
     p->host_file = arena_copy(p->arena, &(Unit){.is_file = true}, 1, sizeof(Unit));
@@ -48,21 +48,25 @@ static Name split_name(Parser *p, const char *text, Span span) {
                   .span = span};
 }
 
-DeclarationList front_find(Parser *p, const char *text, Span span) {
+static DeclarationList find_in(Parser *p, Unit *unit, const char *text, Span span) {
     Name name = split_name(p, text, span);
-    DeclarationList all = unit_find(p->arena, &p->file, name.qualifier, name.text), found = {0};
+    DeclarationList all = unit_find(p->arena, unit, name.qualifier, name.text), found = {0};
     array_each (declaration, &all)
         if ((*declaration)->kind != DECLARES_PROTOTYPE)
             array_push(p->arena, &found, *declaration);
     if (found.count)
         return found;
     Suggestion suggestion = {.word = name.text};
-    array_each (declaration, &p->file.declarations)
+    array_each (declaration, &unit->declarations)
         if ((*declaration)->kind == DECLARES_FUNCTION && !token_is((*declaration)->name, name.text))
             suggestion_offer(&suggestion, (*declaration)->name->text);
     c_fail(p, span, "the file defines no function '%s'%s", text,
            suggestion_text(p->arena, &suggestion));
     return found;
+}
+
+DeclarationList front_find(Parser *p, const char *text, Span span) {
+    return find_in(p, &p->file, text, span);
 }
 
 void front_import(Parser *p, const char *text, Span span) {
@@ -82,17 +86,15 @@ static bool may_be_kernel(const Declaration *declaration) {
 }
 
 // `name/2` is the second function of that name in the file.
-Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
+static Declaration *find_one(Parser *p, Unit *unit, const char *text, Span span) {
     const char *name = arena_string(p->arena, text, strcspn(text, "/")), *slash = strchr(text, '/');
-    DeclarationList found = front_find(p, name, span);
+    DeclarationList found = find_in(p, unit, name, span);
     size_t place = slash ? strtoul(slash + 1, NULL, 10) : found.count == 1;
     Text choices = {.arena = p->arena};
     for (size_t i = 1; i <= found.count; i++) {
         Declaration *function = found.items[found.count - i];
-        if (i == place && may_be_kernel(function))
-            return function;
         if (i == place)
-            c_fail(p, span, "'%s' is not a __global__ function", name);
+            return function;
         text_add(&choices, "%s%s/%zu for line %u", i > 1 ? ", " : "", name, i,
                  span_locate(function->name->span).line);
     }
@@ -100,8 +102,27 @@ Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
     return NULL;
 }
 
-static bool is_mentioned(const Declaration *kernel, const Token *name) {
-    for (const Token *token = name ? kernel->body : kernel->end; token < kernel->end; token++)
+Declaration *front_find_kernel(Parser *p, const char *text, Span span) {
+    Declaration *function = find_one(p, &p->file, text, span);
+    if (function && !may_be_kernel(function))
+        c_fail(p, span, "'%s' is not a __global__ function%s", function->name->text,
+               function->kind == DECLARES_FUNCTION && !declaration_says(function, "__device__")
+                   ? "; if it launches one, name it as `launcher`"
+                   : "");
+    return c_failed(p) ? NULL : function;
+}
+
+Declaration *front_find_launcher(Parser *p, const char *text, Span span) {
+    Declaration *function = find_one(p, p->host_file ? p->host_file : &p->file, text, span);
+    if (function &&
+        (function->kind != DECLARES_FUNCTION || declaration_says(function, "__global__")))
+        c_fail(p, span, "'%s' is not a host function%s", function->name->text,
+               function->kind == DECLARES_FUNCTION ? "; name it as `kernel`" : "");
+    return c_failed(p) ? NULL : function;
+}
+
+bool front_is_mentioned(const Declaration *function, const Token *name) {
+    for (const Token *token = name ? function->body : function->end; token < function->end; token++)
         if (token_is(token, name->text))
             return true;
     return false;
@@ -117,12 +138,10 @@ static void refuse_unbound(Parser *p, const Token *name, const char *where) {
            name ? name->text : "a parameter without a name", where);
 }
 
-// The type of the first buffer that is passed as a pointer to this type parameter.
-static const CType *type_from_buffers(Parser *p, const Declaration *kernel,
-                                      const Token *parameter) {
+const CType *front_deduce_type(Parser *p, const Declaration *function, const char *parameter) {
     bool is_meant = false;
-    for (const Token *token = kernel->parameters + 1; token < kernel->body; token++) {
-        is_meant = (is_meant && !token_is(token, ",")) || token_is(token, parameter->text);
+    for (const Token *token = function->parameters + 1; token < function->body; token++) {
+        is_meant = (is_meant && !token_is(token, ",")) || token_is(token, parameter);
         const Symbol *symbol =
             is_meant && token_is_any(token + 1, ", ) [") ? find_in_spec(p, token) : NULL;
         if (symbol)
@@ -132,45 +151,59 @@ static const CType *type_from_buffers(Parser *p, const Declaration *kernel,
     return NULL;
 }
 
-static const char *cuda_spelling(Parser *p, const CType *type) {
-    static const char *const names[TYPE_COUNT] = {[TYPE_F16] = "__half",
-                                                  [TYPE_BF16] = "__nv_bfloat16",
-                                                  [TYPE_E4M3] = "__nv_fp8_e4m3",
-                                                  [TYPE_E5M2] = "__nv_fp8_e5m2"};
-    return type->shape == SHAPE_SCALAR && names[type->scalar] ? names[type->scalar]
-                                                              : ctype_name(p->arena, type);
-}
-
 static const Expr *on_host(Parser *p, Operand operand, const CType *type) {
     const Expr *value = c_number_of(p, c_convert(p, operand, type));
+    if (value->op == OP_VARIABLE &&
+        p->builder.spec->variables.items[value->variable].storage == STORAGE_HOST)
+        return value;
+    bool cannot_fault = value->op == OP_CONVERT && value->operands[0]->op == OP_VARIABLE;
     return host_value(p, (Code){.value = value},
-                      build_constant(&p->builder, value->type, 0, value->span));
+                      cannot_fault ? NULL
+                                   : build_constant(&p->builder, value->type, 0, value->span));
 }
 
-static void bind_template(Parser *p, Declaration *kernel, const Names *types) {
+// One with neither a type nor a value is not given.
+static TemplateArgument given_argument(Parser *p, const Declaration *kernel,
+                                       const KernelBinding *binding, size_t place,
+                                       const Token *name, bool is_type) {
+    const TemplateArguments *given = &binding->template_arguments;
+    TemplateArgument argument = {.written = p->at};
+    if (binding->arguments && place < given->count) {
+        argument.type = given->items[place].type;
+        argument.value = given->items[place].value;
+        if (given->items[place].problem.message)
+            c_fail_with(p, given->items[place].problem);
+    } else if (!binding->arguments && name && is_type) {
+        argument.type = names_get(binding->types, name->text);
+        argument.type = argument.type ? argument.type : front_deduce_type(p, kernel, name->text);
+    } else if (!binding->arguments && find_in_spec(p, name)) {
+        argument.value = c_read_symbol(p, find_in_spec(p, name), name->span);
+    }
+    if (argument.type && ctype_is_opaque(argument.type))
+        c_unsupported(
+            p, p->last,
+            arena_format(p->arena, "the class '%s'", ctype_name(p->arena, argument.type)));
+    return argument;
+}
+
+static void bind_template(Parser *p, Declaration *kernel, const KernelBinding *binding) {
     NativeKernel *native = &p->builder.spec->native;
     TemplateArguments arguments = {0};
     p->at.token = kernel->template_list + 1;
     for (size_t count = 0; c_list_continues(p, ">", count); count++) {
         const CType *type;
         const Token *name = parse_template_parameter(p, &type);
-        const Symbol *symbol = type ? find_in_spec(p, name) : NULL;
-        TemplateArgument argument = {.written = p->at};
-        if (!type && name)
-            argument.type = names_get(types, name->text);
-        if (!type && name && !argument.type)
-            argument.type = type_from_buffers(p, kernel, name);
-        if (symbol)
-            argument.value = c_read_symbol(p, symbol, name->span);
-        else if (!argument.type && c_consume(p, "="))
+        TemplateArgument argument = given_argument(p, kernel, binding, count, name, !type);
+        bool is_given = argument.type || argument.value.type;
+        if (!is_given && c_consume(p, "="))
             argument = parse_template_argument(p);
-        else if (!argument.type)
+        else if (!is_given)
             refuse_unbound(p, name, type ? "`params`" : "`source.types`");
         c_skip_default(p, ">");
         if (c_failed(p))
             return;
-        NativeArgument passed = {.type_name =
-                                     argument.type ? cuda_spelling(p, argument.type) : NULL};
+        NativeArgument passed = {
+            .type_name = argument.type ? ctype_spelling(p->arena, argument.type) : NULL};
         if (type && !argument.type) {
             passed.value = on_host(p, argument.value, type);
             Operand value = c_value_from(passed.value);
@@ -193,20 +226,21 @@ static void bind_template(Parser *p, Declaration *kernel, const Names *types) {
                kernel->name->text);
 }
 
-static Operand pass_buffer(Parser *p, const Symbol *symbol, const CType *type, const Token *name) {
-    Operand buffer = c_read_symbol(p, symbol, name->span);
+Operand front_pass_buffer(Parser *p, Operand buffer, const CType *type, const Token *name) {
+    const char *taker = p->launcher ? "launcher" : "kernel";
     const CType *held = buffer.type->target, *taken = ctype_leaf(type->target);
     if (!held)
-        return c_fail(p, name->span, "the kernel takes '%s' as a pointer; list it under `buffers`",
-                      name->text);
-    bool is_raw = ctype_is_void(taken) || taken->width > 1 || type_size(taken->scalar) == 1;
+        return c_fail(p, name->span, "the %s takes '%s' as a pointer; list it under `buffers`",
+                      taker, name->text);
+    bool is_raw = ctype_is_void(taken) || ctype_is_opaque(taken) || ctype_is_void(held) ||
+                  taken->width > 1 || type_size(taken->scalar) == 1;
     if (taken->scalar != held->scalar && !is_raw)
-        return c_fail(p, name->span, "the kernel takes '%s' as %s, and the spec's buffer holds %s",
-                      name->text, ctype_name(p->arena, type), ctype_name(p->arena, held));
+        return c_fail(p, name->span, "the %s takes '%s' as %s, and the spec's buffer holds %s",
+                      taker, name->text, ctype_name(p->arena, type), ctype_name(p->arena, held));
     return c_cast(p, buffer, type, name->span);
 }
 
-static void bind_parameter(Parser *p, const Declaration *kernel) {
+static void bind_parameter(Parser *p, const Declaration *kernel, const Operand *given) {
     const Token *name;
     const CType *type = parse_parameter(p, &name);
     const Symbol *symbol = find_in_spec(p, name);
@@ -216,12 +250,15 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
         c_unsupported(
             p, p->last,
             arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
-    if (symbol)
-        value =
-            is_pointer ? pass_buffer(p, symbol, type, name) : c_read_symbol(p, symbol, name->span);
+    if (given)
+        value = c_convert(p, *given, type);
+    else if (symbol && is_pointer)
+        value = front_pass_buffer(p, c_read_symbol(p, symbol, name->span), type, name);
+    else if (symbol)
+        value = c_read_symbol(p, symbol, name->span);
     else if (c_consume(p, "="))
         value = c_value_of(p, parse_assignment(p));
-    else if (is_pointer || is_mentioned(kernel, name))
+    else if (is_pointer || front_is_mentioned(kernel, name))
         refuse_unbound(p, name, is_pointer ? "`buffers`" : "`params`, or declare it in `host`");
     c_skip_default(p, ")");
     if (c_failed(p))
@@ -233,7 +270,7 @@ static void bind_parameter(Parser *p, const Declaration *kernel) {
     c_bind_name(p, name, type, &value);
 }
 
-Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types) {
+Block front_file_kernel(Parser *p, Declaration *kernel, const KernelBinding *binding) {
     Block code = {0};
     Block *outer = build_into(&p->builder, &code);
     p->builder.storage = STORAGE_THREAD;
@@ -242,14 +279,19 @@ Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types) {
     declaration_use(kernel);
     survey_addresses(p, kernel->body, kernel->end);
     if (kernel->template_list)
-        bind_template(p, kernel, types);
+        bind_template(p, kernel, binding);
     front_read_attributes(p, kernel);
     p->at.token = kernel->parameters;
     c_expect(p, "(");
     if (c_at(p, "void") && token_is(c_peek(p) + 1, ")"))
         c_next(p);
-    for (size_t count = 0; c_list_continues(p, ")", count); count++)
-        bind_parameter(p, kernel);
+    const Operands *given = binding->arguments;
+    size_t count = 0;
+    for (; c_list_continues(p, ")", count); count++)
+        bind_parameter(p, kernel, given && count < given->count ? &given->items[count] : NULL);
+    if (given && count != given->count)
+        c_fail(p, kernel->name->span, "'%s' takes %zu arguments, and is launched with %zu",
+               kernel->name->text, count, given->count);
     Block body = parse_function_body(p);
     build_append(&p->builder, &body);
     c_jump_to(p, before);

@@ -22,7 +22,20 @@ void front_file(Parser *p, const Source *file, Snippet defines, int architecture
 DeclarationList front_find(Parser *p, const char *text, Span span);
 void front_import(Parser *p, const char *text, Span span);
 Declaration *front_find_kernel(Parser *p, const char *text, Span span);
+Declaration *front_find_launcher(Parser *p, const char *text, Span span);
+// The type of the first buffer or value of the spec that the function takes as this type parameter.
+const CType *front_deduce_type(Parser *p, const Declaration *function, const char *parameter);
+bool front_is_mentioned(const Declaration *function, const Token *name); // in its body
+// Casts a buffer for a parameter of a pointer type, unless its elements are plainly others.
+Operand front_pass_buffer(Parser *p, Operand buffer, const CType *type, const Token *name);
 // Sets the parser's launch bounds and demands. The kernel's template is bound.
 void front_read_attributes(Parser *p, const Declaration *kernel);
-// Lowers a kernel of the file. `types` maps its type parameters to CType, where no buffer says.
-Block front_file_kernel(Parser *p, Declaration *kernel, const Names *types);
+
+// What a kernel's parameters get: a launcher's arguments, or else the spec's values by name.
+typedef struct KernelBinding {
+    const Names *types; // to CType: the type parameters that no buffer reveals
+    TemplateArguments template_arguments;
+    const Operands *arguments; // NULL to bind by name
+} KernelBinding;
+
+Block front_file_kernel(Parser *p, Declaration *kernel, const KernelBinding *binding);

@@ -72,5 +72,7 @@ const Expr *parse_hoisted(Parser *p) {
     if (p->builder.storage == STORAGE_HOST)
         return c_fail(p, code.value->span, "outside the kernel, an extent must be a constant")
             .parts[0];
-    return host_value(p, code, is_late ? c_integer(p, TYPE_I64, 0, code.value->span) : NULL);
+    return host_value(p, code,
+                      is_late || p->is_one_of_several ? c_integer(p, TYPE_I64, 0, code.value->span)
+                                                      : NULL);
 }

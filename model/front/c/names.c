@@ -69,6 +69,8 @@ Meaning c_resolve(Parser *p, Name *name) {
     if (!found.declarations.count && listed)
         found.declarations =
             find_in_file(p, *name->qualifier ? name->qualifier : listed, name->text);
+    if (p->launcher && !symbol)
+        found = launcher_lookup(p, *name, found);
     if (found.library)
         name->qualifier = found.library;
     c_charge(p, found.declarations.count / 2);
@@ -125,6 +127,9 @@ static Operand read_on_host(Parser *p, const Symbol *symbol, Span span) {
 }
 
 Operand c_read_symbol(Parser *p, const Symbol *symbol, Span span) {
+    if (symbol->problem.message)
+        return c_fail(p, span, "'%s' is needed here, and %s", symbol->name,
+                      symbol->problem.message);
     if (symbol->alias)
         return c_fail(p, span, "'%s' is a type, where a value is needed", symbol->name);
     if (ctype_is_void(symbol->operand.type))
@@ -172,6 +177,8 @@ static const char *where_it_may_be(Parser *p, Name name) {
             p->file_macros.missing_header);
     if (c_in_file(p) && token_is_capitals(&(Token){TOKEN_NAME, .text = name.text}))
         return "; if the build defines it, give it under `source.defines`";
+    if (p->launcher)
+        return "; a function or constant under `functions` can stand in for it";
     return c_in_file(p) ? "; if it is a library's, add `compile: true` under `source`" : "";
 }
 
@@ -201,8 +208,9 @@ Operand c_unknown_name(Parser *p, Name name, const char *kind) {
 
 Position c_inside(Parser *p, Declaration *declaration, const Token *token) {
     Frame *frame = arena_make(p->arena, Frame);
-    *frame = (Frame){declaration, declaration->unit, .space = declaration->space};
-    return (Position){token, .frame = frame,
+    *frame = (Frame){declaration, declaration->unit, .space = declaration->space,
+                     .block_start = declaration->scope};
+    return (Position){token, declaration->scope, .frame = frame,
                       .directives = declaration->unit->is_file ? declaration->directives
                                                                : declaration->unit->directives};
 }

@@ -76,6 +76,7 @@ typedef struct TemplateArgument {
     const CType *type; // NULL for a value
     Operand value;
     Position written;
+    Error problem; // why a launcher knows it only by its spelling, as if it were a type
 } TemplateArgument;
 
 typedef ARRAY(TemplateArgument) TemplateArguments;
@@ -90,6 +91,8 @@ struct Symbol {
     bool is_host_value;    // a param, a constant, or what the host declared
     bool is_late;          // it may have no value yet when the host returns
     Position initializer;  // a const's, for extents that are worked out before the launch
+    const Operands *pack;  // what a launcher's `args...` stands for
+    Error problem;         // why a launcher cannot use it
     const Symbol *outer;
 };
 
@@ -120,6 +123,7 @@ struct Frame {
     const Symbol *block_start;
     unsigned statement_depth;
     Names in_memory, not_subscripted; // see survey_addresses
+    Error refusal;                    // the first statement that a launcher could not read
 };
 
 typedef struct Parser {
@@ -136,6 +140,8 @@ typedef struct Parser {
     // different.
     Preprocessor *host_macros;
     Unit *host_file;
+    bool keeps_host_apart;     // there is a `host_file` even if it is no different
+    struct Launcher *launcher; // set while one is being read
     ARRAY(const char *) imported_macros;
     Names globals;  // to Symbol
     Names imported; // names of the file that the spec lists
@@ -165,6 +171,8 @@ typedef struct Parser {
     const Expr *launch_bounds;
     KernelDemands demands;
     ARRAY(struct SharedArray) shared_arrays;
+    BufferId own_arrays, first_array; // those in between are of a launcher's other kernels
+    bool is_one_of_several;           // the kernel being read may not be the one launched
 } Parser;
 
 // stream.c
@@ -182,12 +190,26 @@ void c_skip_brackets(Parser *p);
 Span c_span_since(const Parser *p, Span start);
 Position c_jump_to(Parser *p, Position position); // returns the one before
 void c_charge(Parser *p, size_t work);
+
+// Sets errors and code aside while something is read that may be outside the subset.
+typedef struct Attempt {
+    Error *error, problem;
+    Block *block, code;
+    Position position;
+    Span last;
+} Attempt;
+
+void c_attempt(Parser *p, Attempt *attempt);
+// Keeps the code. Or else it drops it, goes back to the start, and returns false.
+bool c_succeeds(Parser *p, Attempt *attempt);
+
 // Starts a full expression, and returns the number of the one around it.
 uint32_t c_begin_expression(Parser *p);
 void c_nest(Parser *p);
 void c_unnest(Parser *p);
 // Both return the int 0.
 Operand c_fail(Parser *p, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+Operand c_fail_with(Parser *p, Error error);
 Operand c_unsupported(Parser *p, Span span, const char *construct);
 
 static inline bool c_failed(const Parser *p) {
@@ -252,6 +274,8 @@ Specifiers parse_specifiers(Parser *p);
 // Sets *name to NULL if the declarator has none.
 const CType *parse_declarator(Parser *p, const CType *base, const Token **name);
 const CType *parse_type(Parser *p);
+// The type that a name of the user's stands for, or NULL. It reads any template arguments.
+const CType *parse_type_meant(Parser *p, Meaning meaning, Name name);
 // Reads the specifiers of a variable or a typedef of a file, and then its own declarator.
 const CType *parse_declared_type(Parser *p, const Declaration *declaration, Specifiers *specifiers);
 // Reads the attributes after a declarator.
@@ -350,6 +374,7 @@ bool c_is_same_parameter(Parser *p, const CType *a, const CType *b);
 // The kernel's explicit specialization for these arguments, or NULL. Its template is bound.
 Declaration *c_find_specialization(Parser *p, Declaration *kernel, TemplateArguments arguments);
 Operand c_call_function(Parser *p, Declaration *function, Operands arguments, Span span);
+Operand c_call_overloads(Parser *p, DeclarationList functions, Operands arguments, Span span);
 TemplateArgument parse_template_argument(Parser *p);
 // Reads a template's parameter up to its default. The type is NULL if it stands for a type.
 const Token *parse_template_parameter(Parser *p, const CType **type);
@@ -357,7 +382,28 @@ void c_bind_template_parameter(Parser *p, const Token *name, const CType *type,
                                TemplateArgument argument);
 const CType *parse_parameter(Parser *p, const Token **name);
 void c_skip_default(Parser *p, const char *close);
+// Whether the item of a list that starts here has a `...`, which only a launcher may write.
+bool c_at_pack(const Parser *p, const char *close);
 void c_check_function(Parser *p, Declaration *function);
+
+// launcher/: what only a launcher may do. Each that returns a bool reads nothing if it is false.
+void launcher_statement(Parser *p, void (*parse)(Parser *p));
+// Takes the place of what `found` holds, where CUDA's runtime or the spec defines the name.
+Found launcher_lookup(Parser *p, Name name, Found found);
+bool parse_launcher_name(Parser *p, Name name, Found found, Operand *result);
+bool parse_launcher_primary(Parser *p, Operand *result);
+bool parse_launcher_postfix(Parser *p, Operand *operand);
+// Reads a template argument or a type that is outside the subset, up to one of these marks.
+const CType *parse_spelling(Parser *p, const char *ends);
+const CType *launcher_function_type(void); // of a pointer to any function
+const CType *parse_record_type(Parser *p, Declaration *declaration, Name name);
+bool parse_static_member(Parser *p, Meaning *meaning, Name *name); // as in Traits<T>::size
+Operand record_new_cells(Parser *p, const char *name, const CType *type, Span span);
+Operand record_copy(Parser *p, const char *name, Operand object);
+void record_assign(Parser *p, Operand object, Operand value, Span span);
+// Reads what follows in braces or parentheses. Without `is_given`, it makes the default.
+Operand parse_record_value(Parser *p, const CType *type, bool is_given, Span span);
+void record_start_constructor(Parser *p, const Declaration *function);
 
 // builtins/
 bool parse_built_in_call(Parser *p, Name name, Operand *result);
@@ -379,9 +425,15 @@ Operand parse_braced_value(Parser *p, const CType *type);
 void c_align_shared_arrays(Parser *p);
 
 // statement/statement.c
+void parse_statement(Parser *p);
 void parse_statements(Parser *p); // up to a `}` or the end
+void c_skip_statement(Parser *p);
+void c_take(Parser *p, Jump *jump, Span span);
 Block parse_function_body(Parser *p);
 void c_append_scope(Parser *p, Jump jump, Block body, Span span);
+
+// statement/switch.c
+void parse_switch(Parser *p);
 
 // host.c
 // Adds the code to the host's, and returns its value as a constant or a variable. With `fallback`,

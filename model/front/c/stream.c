@@ -101,6 +101,27 @@ void c_charge(Parser *p, size_t work) {
         c_fail(p, p->last, "the code takes more than the limit of %d steps to read", MAX_WORK);
 }
 
+void c_attempt(Parser *p, Attempt *attempt) {
+    *attempt = (Attempt){p->error, *p->error, .position = p->at, p->last};
+    attempt->block = build_into(&p->builder, &attempt->code);
+    p->error = &attempt->problem;
+}
+
+bool c_succeeds(Parser *p, Attempt *attempt) {
+    p->error = attempt->error;
+    build_into(&p->builder, attempt->block);
+    if (!attempt->problem.message) {
+        build_append(&p->builder, &attempt->code);
+        return true;
+    }
+    p->at = attempt->position;
+    p->last = attempt->last;
+    c_charge(p, 1); // a limit that was passed meanwhile holds here too
+    if (p->control && control_should_stop(p->control))
+        c_fail(p, p->last, "the time ran out while this was being read");
+    return false;
+}
+
 uint32_t c_begin_expression(Parser *p) {
     uint32_t outer = p->expression;
     p->expression = ++p->expression_count;
@@ -127,8 +148,13 @@ Operand c_fail(Parser *p, Span span, const char *format, ...) {
     return c_value_from(c_integer(p, TYPE_I32, 0, span));
 }
 
+Operand c_fail_with(Parser *p, Error error) {
+    return c_fail(p, error.span, "%s", error.message);
+}
+
 Operand c_unsupported(Parser *p, Span span, const char *construct) {
-    return c_fail(p, span, "%s is outside the subset of CUDA C++ that sliceproof reads%s",
-                  construct,
-                  c_in_file(p) ? "; add `compile: true` under `source` to have nvcc read it" : "");
+    return c_fail(
+        p, span, "%s is outside the subset of CUDA C++ that sliceproof reads%s", construct,
+        c_in_file(p) && !p->launcher ? "; add `compile: true` under `source` to have nvcc read it"
+                                     : "");
 }

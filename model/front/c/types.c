@@ -38,6 +38,8 @@ const CType *parse_declared_type(Parser *p, const Declaration *declaration,
 static const CType *declared_type(Parser *p, Declaration *declaration, Name name) {
     if (declaration->kind == DECLARES_ENUM)
         return c_enum_type(p, declaration);
+    if (declaration->kind == DECLARES_RECORD && p->launcher)
+        return parse_record_type(p, declaration, name);
     if (declaration->kind == DECLARES_RECORD && p->is_probing)
         return skip_foreign_type(p);
     if (declaration->kind == DECLARES_RECORD || declaration->template_list)
@@ -59,6 +61,16 @@ static const CType *declared_type(Parser *p, Declaration *declaration, Name name
     return type;
 }
 
+const CType *parse_type_meant(Parser *p, Meaning meaning, Name name) {
+    if (meaning.symbol)
+        return meaning.symbol->alias;
+    Declaration *meant = NULL; // of `typedef struct S S;` and the struct, the struct
+    array_each (declaration, &meaning.found.declarations)
+        if (!meant || (meant->kind == DECLARES_ALIAS && (*declaration)->kind == DECLARES_RECORD))
+            meant = *declaration;
+    return meant && declaration_is_type(meant) ? declared_type(p, meant, name) : NULL;
+}
+
 static bool at_name(const Parser *p) {
     return c_peek(p)->kind == TOKEN_NAME || (c_at(p, "::") && c_peek(p)[1].kind == TOKEN_NAME);
 }
@@ -69,8 +81,12 @@ static bool accept_type_name(Parser *p, const CType **type) {
         return false;
     const Token *start = p->at.token;
     Span last = p->last;
-    Name name = parse_name(p);
-    Meaning meaning = c_resolve(p, &name);
+    Name name;
+    Meaning meaning;
+    if (!p->launcher || !parse_static_member(p, &meaning, &name)) {
+        name = parse_name(p);
+        meaning = c_resolve(p, &name);
+    }
     const CType *found = meaning.symbol ? meaning.symbol->alias : NULL;
     if (!meaning.symbol && !meaning.found.declarations.count) {
         found = name_is_standard(name) ? ctype_named(p->arena, name.text) : NULL;
@@ -80,7 +96,7 @@ static bool accept_type_name(Parser *p, const CType **type) {
     bool is_type = found || (meaning.found.declarations.count &&
                              declaration_is_type(*meaning.found.declarations.items));
     if (is_type && type) {
-        *type = found ? found : declared_type(p, *meaning.found.declarations.items, name);
+        *type = found ? found : parse_type_meant(p, meaning, name);
     } else {
         p->at.token = start;
         p->last = last;
@@ -112,7 +128,7 @@ bool c_at_type(Parser *p) {
     if (token->kind != TOKEN_NAME)
         return accept_type_name(p, NULL) || (c_at(p, "[") && token_is(token + 1, "["));
     return token_is_any(token, integer_words) || token_is_any(token, marking_words) ||
-           token_is_any(token, idle_words) ||
+           token_is_any(token, idle_words) || (p->launcher && token_is(token, "struct")) ||
            token_is_any(token, "auto decltype __align__ alignas __attribute__") ||
            accept_type_name(p, NULL);
 }
@@ -140,6 +156,8 @@ static uint32_t parse_alignment(Parser *p) {
     if (c_at_type(p) && !token_is(c_peek(p) + 1, "(")) {
         const CType *type = ctype_leaf(parse_type(p));
         c_expect(p, ")");
+        if (ctype_is_opaque(type))
+            c_unsupported(p, p->last, "the alignment of a class");
         return ctype_alignment(type);
     }
     const Expr *bytes = parse_hoisted(p);
@@ -220,7 +238,8 @@ static bool accept_decoration(Parser *p, bool has_type) {
         c_skip_brackets(p);
         return true;
     }
-    if (token_is(token, "enum") && token[1].kind == TOKEN_NAME && !token_is_any(token + 2, "{ :"))
+    if (token_is_any(token, p->launcher ? "enum struct mutable" : "enum") &&
+        token[1].kind == TOKEN_NAME && !token_is_any(token + 2, "{ :"))
         return c_next(p);
     bool is_macro = false;
     if (c_in_file(p) && token_is_capitals(token) && !accept_type_name(p, NULL)) {
@@ -356,8 +375,18 @@ const CType *parse_declarator(Parser *p, const CType *base, const Token **name) 
         p->at.token = after;
         return type;
     }
+    bool points_to_function = p->launcher && c_at(p, "(") && token_is(c_peek(p) + 1, "*") &&
+                              token_is(token_skip(c_peek(p)), "(");
+    if (points_to_function) {
+        p->at.token += 2;
+        c_consume(p, "const");
+    }
     *name = c_peek(p)->kind == TOKEN_NAME ? c_next(p) : NULL;
-    return parse_extents(p, type);
+    if (!points_to_function)
+        return parse_extents(p, type);
+    c_expect(p, ")");
+    c_skip_brackets(p);
+    return launcher_function_type();
 }
 
 const CType *parse_type(Parser *p) {
@@ -370,6 +399,8 @@ const CType *parse_type(Parser *p) {
 
 const Expr *c_scalar_count(Parser *p, const CType *type, Span span) {
     int64_t known = ctype_scalar_count(type);
+    if (ctype_is_opaque(type))
+        return c_unsupported(p, span, "the size of a string or class").parts[0];
     if (known > 0 && known < INT32_MAX)
         return c_integer(p, TYPE_I64, known, span);
     if (!type->extent)

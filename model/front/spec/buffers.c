@@ -188,7 +188,6 @@ void read_buffers(Loader *loader) {
                        TYPE_I64, loader->root->span);
     if (!buffers || !node_check_map(loader, buffers, "`buffers`"))
         return;
-    Names views = {0};
     for (int wants_alias = 0; wants_alias < 2; wants_alias++)
         array_each (entry, &buffers->entries) {
             const char *what = arena_format(loader->arena, "the buffer '%s'", entry->key->text);
@@ -198,13 +197,19 @@ void read_buffers(Loader *loader) {
                 continue;
             View *view = arena_make(loader->arena, View);
             if (wants_alias)
-                declare_alias(loader, entry, view, &views, what);
+                declare_alias(loader, entry, view, &loader->views, what);
             else
                 declare_buffer(loader, entry, view, what);
-            names_set(loader->arena, &views, entry->key->text, view);
+            names_set(loader->arena, &loader->views, entry->key->text, view);
         }
-    array_each (entry, &buffers->entries)
-        if (!c_failed(loader->p))
-            read_contents(loader, entry->value, names_get(&views, entry->key->text), &views);
     loader->spec->own_buffer_count = loader->spec->buffers.count;
+}
+
+void read_buffer_contents(Loader *loader) {
+    const Node *buffers = node_get(loader->root, "buffers");
+    for (size_t i = 0; buffers && i < buffers->entries.count && !c_failed(loader->p); i++) {
+        const Entry *entry = &buffers->entries.items[i];
+        read_contents(loader, entry->value, names_get(&loader->views, entry->key->text),
+                      &loader->views);
+    }
 }

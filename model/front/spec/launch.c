@@ -186,7 +186,10 @@ static void add_rules(Loader *loader, const Expr *shared_needed) {
     const Expr *shared = loader->launch.values[LAUNCH_SHARED_BYTES];
     array_each (target, &loader->spec->targets) {
         add_claim(loader, CHECK_LIMITS, (*target)->name);
-        limit_rules(builder, &loader->launch, *target);
+        if (loader->paths.count)
+            launched_rules(loader, *target);
+        else
+            limit_rules(builder, &loader->launch, *target);
         instruction_rules(builder, loader->spec, *target);
         Rules *rules = &(Rules){builder, CHECK_LIMITS, (*target)->name, NULL};
         if (loader->has_shared_bytes && (shared_needed->op != OP_CONSTANT || shared_needed->bits))

@@ -108,7 +108,9 @@ static void read_ranks(Loader *loader) {
 }
 
 static void read_launch_key(Loader *loader) {
-    const Node *launch = node_required(loader, loader->root, "launch", "a spec");
+    const Node *launch = loader->recipe->has_launcher
+                             ? NULL
+                             : node_required(loader, loader->root, "launch", "a spec");
     if (launch)
         read_launch(loader, launch);
 }
@@ -148,10 +150,11 @@ static void find_todo(Loader *loader) {
 Reading recipe_read(Arena *arena, Recipe *recipe, const Variant *variant, const Control *control,
                     Error *error) {
     static void (*const steps[])(Loader * loader) = {
-        read_texts,       read_targets, read_source_file, read_functions_and_params,
-        read_assumptions, read_host,    read_ranks,       read_launch_key,
-        read_buffers,     read_proofs,  read_roles,       finish_launch,
-        read_cases,       read_allow,   read_recording,   find_todo};
+        read_texts,       read_targets,  read_source_file,     read_functions_and_params,
+        read_assumptions, read_host,     read_ranks,           read_launch_key,
+        read_buffers,     read_launcher, read_buffer_contents, read_proofs,
+        read_roles,       finish_launch, read_cases,           read_allow,
+        read_recording,   find_todo};
     Spec *spec = arena_make(arena, Spec);
     *spec = (Spec){recipe->source->path, .source = recipe->source, .recipe = recipe};
     Parser parser;

@@ -1,11 +1,20 @@
 // What the readers of a spec's keys share.
 #pragma once
 
-#include "model/front/c/front.h"
+#include "model/front/c/launcher/launcher.h"
 #include "model/front/spec/recipe.h"
 #include "model/launch/rules.h"
 
 enum { MAX_PARAMS = 256, MAX_ROLES = 4096, MAX_EXTENTS = 16, MAX_RANKS = 1024, MAX_LAUNCHES = 16 };
+
+// One of a launcher's launches, which has rules of its own.
+typedef struct LaunchPath {
+    const Expr *condition; // NULL if it is the only one
+    const LaunchSite *site;
+    // The rest is for a kernel in the subset.
+    const Expr *static_shared_bytes, *launch_bounds;
+    KernelDemands demands;
+} LaunchPath;
 
 typedef struct Loader {
     Parser *p;
@@ -23,6 +32,9 @@ typedef struct Loader {
     Block launch_code; // rules that wait for the end of the host's code
     ARRAY(RoleValues) roles;
     Selectors selectors;
+    Names views;        // to View
+    Launcher *launcher; // once it has been read
+    ARRAY(LaunchPath) paths;
 } Loader;
 
 static const char draft_mark[] = "# TODO(draft)";
@@ -89,9 +101,40 @@ void read_recording(Loader *loader);
 void read_launch(Loader *loader, const Node *node);
 void read_tvm(Loader *loader, const Node *launch);
 void read_buffers(Loader *loader);
+void read_buffer_contents(Loader *loader);
 void read_roles(Loader *loader);
 const Expr *settle_shared(Loader *loader); // returns the dynamic bytes that the buffers need
+const Expr *static_shared_from(Loader *loader, BufferId first); // the bytes of those arrays
 void finish_launch(Loader *loader);
+
+// selectors.c
+size_t selector_add(Loader *loader, Selector selector);
+// That the selectors of one kind have these values. NULL where it always holds.
+const Expr *selectors_condition(Loader *loader, const uint64_t *selected, bool of_specializations);
+// Has a proof show that the params reach no instance but those whose conditions these are.
+void selectors_require(Loader *loader, const Expr *const conditions[], Span span);
+void selectors_limit(Loader *loader, Span span); // refuses too many instances
+
+// launcher/launcher.c
+void read_launcher(Loader *loader);
+// Adds the selectors, and makes `launched` the launcher's.
+void start_launched_kernels(Loader *loader);
+
+typedef struct Launched {
+    const LaunchSite *site; // NULL after an error
+    const NamedKernel *kernel;
+} Launched;
+
+Launched launched_by(Loader *loader, const uint64_t *selected);
+// Puts a site's grid, block and shared bytes among a launch's values.
+void launched_values(const LaunchSite *site, const Expr *values[LAUNCH_FIELD_COUNT]);
+void launched_rules(Loader *loader, const Target *target);
+
+// launcher/parameters.c. It starts the launcher.
+void bind_launcher(Loader *loader, Launcher *launcher);
+
+// launcher/subset.c
+Block read_launched_subset(Loader *loader);
 
 // contents.c: what a buffer holds, and how it must be used. An alias has a view of another's.
 typedef struct View {

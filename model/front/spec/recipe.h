@@ -20,7 +20,7 @@ typedef struct Selector {
 
 typedef ARRAY(Selector) Selectors;
 
-// For each selector, the bits of its value.
+// For each selector, the bits of its value; and then params at which they have those values.
 typedef ARRAY(const uint64_t *) Instances;
 
 // Targets that share their code.
@@ -37,6 +37,8 @@ typedef struct Recipe {
     const Node *root;
     LoadOptions options;
     ARRAY(TargetGroup) groups;
+
+    bool has_launcher;
 
     // The rest is for a compiled kernel.
     Compilation *compilation;

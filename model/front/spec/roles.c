@@ -51,6 +51,7 @@ static void add_role(Loader *loader, RoleValues values, const Node *code, Sizes 
     role.registers = variable_of(loader, values.registers);
     role.code = loader->spec->is_compiled ? sizes->compiled_code
                 : code                    ? front_kernel(p, node_snippet(loader, code))
+                : loader->launcher        ? read_launched_subset(loader)
                                           : read_source_kernel(loader);
     p->team_size = p->group_size = NULL;
     Residency residency = residency_of(loader->arena, &role.code);
@@ -85,6 +86,12 @@ void read_roles(Loader *loader) {
     Parser *p = loader->p;
     const Node *kernel = node_get(loader->root, "kernel");
     const Node *from_file = node_get(node_get(loader->root, "source"), "kernel");
+    if (loader->launcher) {
+        from_file = node_get(node_get(loader->root, "source"), "launcher");
+        node_refuse_keys(loader, loader->root, "tensor_maps",
+                         "cannot be passed through a launcher");
+        start_launched_kernels(loader);
+    }
     if (loader->spec->is_compiled && !from_file)
         from_file = node_get(node_get(loader->root, "source"), "file");
     if (!loader->spec->is_compiled)

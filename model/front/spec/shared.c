@@ -11,13 +11,14 @@ static const Expr *bytes_of(Loader *loader, Rules *rules, const Buffer *buffer) 
 }
 
 // The most aligned come first, so that little is lost between them.
-static const Expr *lay_out(Loader *loader, bool is_static) {
+static const Expr *lay_out(Loader *loader, bool is_static, BufferId first) {
     Rules *rules = &(Rules){.builder = &loader->p->builder};
     const Expr *end = rule_int(rules, 0);
     for (uint32_t align = UINT32_C(1) << 31; align; align /= 2)
         array_each (buffer, &loader->spec->buffers) {
             if (buffer->space != SPACE_SHARED || buffer->is_static != is_static ||
-                buffer->align != align || !buffer->extents.count)
+                buffer->align != align || !buffer->extents.count ||
+                buffer < loader->spec->buffers.items + first)
                 continue;
             const Expr *start = loader_settle(
                 loader, rule_round_up(rules, end, is_static ? type_size(buffer->type) : align));
@@ -48,15 +49,30 @@ static void size_extern_array(Loader *loader, const Expr *used) {
     }
 }
 
+const Expr *static_shared_from(Loader *loader, BufferId first) {
+    return lay_out(loader, true, first);
+}
+
+// Only the arrays of the kernel that is launched count.
+static const Expr *static_shared(Loader *loader) {
+    Rules *rules = &(Rules){.builder = &loader->p->builder};
+    const Expr *bytes = NULL;
+    array_each (path, &loader->paths)
+        bytes = bytes ? loader_settle(loader, rule_select(rules, path->condition,
+                                                          path->static_shared_bytes, bytes))
+                      : path->static_shared_bytes;
+    return bytes ? bytes : lay_out(loader, true, 0);
+}
+
 const Expr *settle_shared(Loader *loader) {
     Rules *rules = &(Rules){.builder = &loader->p->builder};
     if (loader->spec->is_compiled) // its compiler has laid it out
         return rule_int(rules, 0);
-    const Expr **values = loader->launch.values, *needed = lay_out(loader, false);
+    const Expr **values = loader->launch.values, *needed = lay_out(loader, false, 0);
     size_extern_array(loader, needed);
     if (!loader->has_shared_bytes)
         values[LAUNCH_SHARED_BYTES] = c_placed(loader->p, needed, loader->spec->launch_span);
-    const Expr *further = values[LAUNCH_STATIC_SHARED_BYTES], *arrays = lay_out(loader, true);
+    const Expr *further = values[LAUNCH_STATIC_SHARED_BYTES], *arrays = static_shared(loader);
     if (arrays->op != OP_CONSTANT || arrays->bits)
         values[LAUNCH_STATIC_SHARED_BYTES] =
             loader_settle(loader, build_op(rules->builder, OP_ADD, TYPE_I64, further->span, further,

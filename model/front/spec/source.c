@@ -3,8 +3,9 @@
 
 #include "model/front/spec/loader.h"
 
-static const char source_keys[] = "file compile kernel functions types arguments defines include "
-                                  "flags database options constants runtime";
+static const char source_keys[] =
+    "file compile kernel launcher functions types arguments defines include "
+    "flags database options constants runtime";
 
 static const char *path_of(Loader *loader, const Node *node) {
     return path_beside(loader->arena, loader->spec->path, node_text(loader, node));
@@ -106,15 +107,17 @@ static void check_kind(Loader *loader, const Node *node, SourceKind kind) {
     if (kind != SOURCE_CUDA && compile && !node_flag(loader, compile))
         c_fail(loader->p, compile->span, "only a CUDA file can be read without its compiler");
     if (kind != SOURCE_CUDA)
-        node_refuse_keys(loader, node, "functions types defines include database",
+        node_refuse_keys(loader, node, "launcher functions types defines include database",
                          "is for a CUDA file");
     if (kind == SOURCE_TRITON)
         node_refuse_keys(loader, node, "flags", "is for nvcc; Triton takes `options`");
     else
         node_refuse_keys(loader, node, "options constants runtime", "is for a Triton kernel");
+    bool has_launcher = loader->recipe->has_launcher;
     if (!loader->spec->is_compiled)
-        node_refuse_keys(loader, node, "arguments flags", "needs `compile: true`");
-    else if (kind != SOURCE_PTX)
+        node_refuse_keys(loader, node, has_launcher ? "flags" : "arguments flags",
+                         "needs `compile: true`");
+    else if (kind != SOURCE_PTX && !has_launcher)
         node_required(loader, node, "kernel", "`source`, to be compiled,");
 }
 
@@ -122,6 +125,8 @@ static void start_compilation(Loader *loader, const Node *node, SourceKind kind)
     Recipe *recipe = loader->recipe;
     Arena *arena = recipe->arena;
     const Node *file = node_get(node, "file"), *kernel = node_get(node, "kernel");
+    if (recipe->has_launcher)
+        kernel = node_get(node, "launcher");
     if (!read_named_file(loader))
         return;
     BuildSettings settings = read_settings(loader, node, arena);
@@ -151,11 +156,15 @@ void read_source_file(Loader *loader) {
         return;
     SourceKind kind = source_kind_of(node_text(loader, node_get(node, "file")));
     loader->spec->is_compiled = kind != SOURCE_CUDA || node_flag(loader, node_get(node, "compile"));
+    loader->recipe->has_launcher = node_get(node, "launcher") != NULL;
+    // What the kernel uses of its file is written out for `gpu`, without the launcher's part.
+    loader->p->keeps_host_apart = loader->recipe->has_launcher && !loader->spec->is_compiled;
     check_kind(loader, node, kind);
     if (loader->spec->is_compiled && !loader->recipe->compilation && !c_failed(loader->p))
         start_compilation(loader, node, kind);
     const Node *functions = node_get(node, "functions");
-    loader->recipe->reads_file |= !loader->spec->is_compiled || functions;
+    loader->recipe->reads_file |=
+        !loader->spec->is_compiled || functions || loader->recipe->has_launcher;
     if (loader->recipe->reads_file && !c_failed(loader->p))
         index_source_file(loader, loader->p);
     size_t count;
@@ -173,5 +182,6 @@ Block read_source_kernel(Loader *loader) {
             names_set(loader->arena, &types, entry->key->text,
                       (void *)front_type(loader->p, node_snippet(loader, entry->value)));
     Declaration *kernel = front_find_kernel(loader->p, node_text(loader, name), name->span);
-    return kernel ? front_file_kernel(loader->p, kernel, &types) : (Block){0};
+    return kernel ? front_file_kernel(loader->p, kernel, &(KernelBinding){.types = &types})
+                  : (Block){0};
 }

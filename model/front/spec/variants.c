@@ -85,6 +85,11 @@ const Spec *spec_load(Arena *arena, const char *path, const LoadOptions *options
     return spec;
 }
 
+// Otherwise the outline has the kernel.
+static bool has_instances(const Spec *spec) {
+    return spec->is_compiled || spec->recipe->has_launcher;
+}
+
 static const Spec *with_kernel(Arena *arena, const TargetGroup *group, Purpose purpose,
                                Instances instances, const Control *control, Error *error) {
     Variant variant = {group->targets, true, purpose, instances};
@@ -95,7 +100,7 @@ SpecList spec_for_proof(Arena *arena, const Spec *spec, const Control *control, 
     SpecList specs = {0};
     array_each (group, &spec->recipe->groups) {
         const Spec *own =
-            !spec->is_compiled
+            !has_instances(spec)
                 ? group->outline
                 : with_kernel(arena, group, PURPOSE_PROOF,
                               instances_of_proof(arena, group, control), control, error);
@@ -132,7 +137,7 @@ SpecAtCaseList spec_for_case(Arena *arena, const Spec *spec, const Case *at, con
                              Error *error) {
     SpecAtCaseList runs = {0};
     array_each (group, &spec->recipe->groups) {
-        const Spec *own = !spec->is_compiled
+        const Spec *own = !has_instances(spec)
                               ? group->outline
                               : with_kernel(arena, group, PURPOSE_RUN,
                                             instances_at(arena, group, spec, at), control, error);
@@ -165,13 +170,13 @@ const char *spec_variant(Arena *arena, const Spec *spec, const Case *at) {
 static bool add_witness(const Spec *proof, const Case *at) {
     Recipe *recipe = proof->recipe;
     TargetGroup *group = recipe->groups.items;
-    while (group->targets.items[0] != proof->targets.items[0])
+    while (group->targets.count && group->targets.items[0] != proof->targets.items[0])
         group++;
     Arena *arena = arena_new();
     Instances before = instances_of_proof(arena, group, &(Control){0});
-    array_push(
-        recipe->arena, &group->witnesses,
-        {.params = arena_copy(recipe->arena, at->params, proof->params.count, sizeof *at->params)});
+    array_push(recipe->arena, &group->witnesses,
+               {arena_copy(recipe->arena, at->params, proof->params.count, sizeof *at->params),
+                .bases = case_for(recipe->arena, proof, group->outline, at).bases});
     Instances after = instances_of_proof(arena, group, &(Control){0});
     bool is_new = !instances_equal(group, &before, &after);
     arena_free(arena);
@@ -194,8 +199,12 @@ bool spec_review_proof(const Spec *proof, Report *report) {
     array_each (finding, &report->findings)
         if (doubt && (*finding)->status == STATUS_PROVED) {
             (*finding)->status = STATUS_UNKNOWN;
-            (*finding)->message = "it holds for the compiled instances, but it is not proved that "
-                                  "the params reach no other";
+            (*finding)->message =
+                proof->recipe->has_launcher
+                    ? "it holds for the launches that were found, but it is not proved that the "
+                      "params take no other path through the launcher"
+                    : "it holds for the compiled instances, but it is not proved that "
+                      "the params reach no other";
         }
     return true;
 }

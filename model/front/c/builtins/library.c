@@ -201,8 +201,12 @@ bool parse_type_trait(Parser *p, Name name, Operand *result) {
         return false;
     c_expect(p, "<");
     const CType *type = parse_type(p);
-    bool is_same = !token_is(&word, "numeric_limits") &&
-                   (c_expect(p, ","), ctype_identical(type, parse_type(p)));
+    const CType *other =
+        token_is(&word, "numeric_limits") ? type : (c_expect(p, ","), parse_type(p));
+    bool is_same = ctype_identical(type, other);
+    // A type that a launcher knows only by its spelling may be another name for any.
+    if (!is_same && p->launcher && (type->shape == SHAPE_FOREIGN || other->shape == SHAPE_FOREIGN))
+        c_unsupported(p, name.span, "comparing a type whose definition is not known");
     c_expect(p, ">");
     *result = c_value_from(c_integer(p, TYPE_BOOL, is_same, name.span));
     if (token_is(&word, "is_same_v"))

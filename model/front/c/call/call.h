@@ -84,3 +84,9 @@ Declaration *template_specialization(Parser *p, const Call *call, const Match *m
 Match overload_resolve(Parser *p, const Call *call, Found found);
 // The definition that belongs to a prototype, or NULL after an error.
 Declaration *overload_definition(Parser *p, const Call *call, const Match *match);
+
+// inline.c
+Call parse_callee(Parser *p, Name name); // reads any template arguments
+void add_default_arguments(Parser *p, Call *call, const Match *match);
+// The definition that runs, or NULL after an error. It completes the arguments of both kinds.
+Declaration *call_target(Parser *p, Call *call, Match *match);

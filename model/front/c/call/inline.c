@@ -2,7 +2,7 @@
 #include "model/front/c/call/call.h"
 
 // The defaults stand in the declaration that the call saw, which may not be the definition.
-static void add_default_arguments(Parser *p, Call *call, const Match *match) {
+void add_default_arguments(Parser *p, Call *call, const Match *match) {
     if (call->arguments.count >= match->parameters.count)
         return;
     TemplateArguments arguments = match->template_arguments;
@@ -23,6 +23,21 @@ static void add_default_arguments(Parser *p, Call *call, const Match *match) {
     c_jump_to(p, before);
 }
 
+// The last parameter, as in `Args &&...args`, takes the arguments from `first` on.
+static void bind_pack(Parser *p, const Call *call, size_t first) {
+    static const CType any = {SHAPE_OPEN, .width = 1};
+    while (!c_at_end(p) && !c_at(p, "..."))
+        c_next(p);
+    const CType *type =
+        token_is_any(p->at.token - 1, "& &&") ? ctype_reference(p->arena, &any, true) : &any;
+    c_expect(p, "...");
+    Operands *pack = arena_make(p->arena, Operands);
+    for (size_t i = first; i < call->arguments.count; i++)
+        array_push(p->arena, pack, c_bind_name(p, NULL, type, &call->arguments.items[i])->operand);
+    c_declare(p, c_at(p, ")") ? NULL : c_next(p), c_void_value(p->last))->pack = pack;
+    c_expect(p, ")");
+}
+
 // Returns whether the function can change a variable of its caller. Sets `copied` to an argument
 // that a const reference has a copy of, where C++ would give it the object.
 static bool bind_parameters(Parser *p, const Call *call, const Declaration *function,
@@ -32,7 +47,13 @@ static bool bind_parameters(Parser *p, const Call *call, const Declaration *func
     instance->capacity = instance->count; // the list is shared
     parse_parameters_start(p, function);
     size_t count = 0;
-    for (; c_list_continues(p, ")", count) && count < call->arguments.count; count++) {
+    for (; c_list_continues(p, ")", count); count++) {
+        if (c_at_pack(p, ")")) {
+            bind_pack(p, call, count);
+            return true;
+        }
+        if (count == call->arguments.count)
+            break;
         const Token *name;
         const CType *type = parse_parameter(p, &name);
         Operand argument = call->arguments.items[count];
@@ -62,6 +83,8 @@ static Operand inline_body(Parser *p, const Call *call, Declaration *function) {
     Sequence sequence = c_sequence_start(p);
     bool borrows = bind_parameters(p, call, function, &copied);
     const CType *type = frame->result_type = parse_result_type(p, function);
+    if (function->meaning)
+        record_start_constructor(p, function);
     Block body = parse_function_body(p);
     // The copy serves only if nothing in the call can change the object.
     bool may_change = c_sequence_end(p, sequence);
@@ -71,14 +94,18 @@ static Operand inline_body(Parser *p, const Call *call, Declaration *function) {
         return c_unsupported(p, copied->span,
                              "a reference to a conditional whose arms load or compute");
     if (!frame->has_result && !ctype_is_void(type) && !ctype_is_open(type))
-        return c_fail(p, function->name->span, "'%s' returns no value", function->name->text);
+        return frame->refusal.message
+                   ? c_fail_with(p, frame->refusal)
+                   : c_fail(p, function->name->span, "'%s' returns no value", function->name->text);
     Operand result = frame->has_result ? frame->result : c_void_value(call->span);
     bool is_stored = frame->has_result && frame->leave.is_taken && !type->is_reference;
-    for (size_t i = 0; is_stored && !frame->ends_in_return && i < result.cells.count; i++)
-        build_assign(
-            &p->builder, result.cells.items[i]->variable,
-            build_leaf(&p->builder, OP_UNDEFINED, result.type->scalar, function->name->span),
-            function->name->span);
+    for (size_t i = 0; is_stored && !frame->ends_in_return && i < result.cells.count; i++) {
+        const Expr *cell = result.cells.items[i];
+        if (cell->op == OP_VARIABLE)
+            build_assign(&p->builder, cell->variable,
+                         build_leaf(&p->builder, OP_UNDEFINED, cell->type, function->name->span),
+                         function->name->span);
+    }
     build_append(&p->builder, &frame->presets);
     c_append_scope(p, frame->leave, body, call->span);
     result.span = call->span;
@@ -118,12 +145,43 @@ Operand c_call_function(Parser *p, Declaration *function, Operands arguments, Sp
                        (TemplateArguments){0});
 }
 
-bool parse_call(Parser *p, Found found, Name name, Operand *result) {
-    const Token *start = p->at.token;
-    size_t emitted = p->builder.block->count;
+Declaration *call_target(Parser *p, Call *call, Match *match) {
+    Declaration *special = match->function ? template_specialization(p, call, match) : NULL;
+    Declaration *function = special ? special : match->function;
+    if (!c_failed(p))
+        add_default_arguments(p, call, match);
+    if (!c_failed(p) && !function->body)
+        function = overload_definition(p, call, match);
+    if (special)
+        match->template_arguments = (TemplateArguments){0};
+    return c_failed(p) ? NULL : function;
+}
+
+static Operand call_match(Parser *p, Call *call, Match match) {
+    Declaration *function = call_target(p, call, &match);
+    return function ? inline_call(p, call, function, match.template_arguments)
+                    : c_fail(p, call->span, "unreadable");
+}
+
+Operand c_call_overloads(Parser *p, DeclarationList functions, Operands arguments, Span span) {
+    // The qualifier keeps the arguments' namespaces out of it.
+    Call call = {{"::", functions.items[0]->name->text, span, NULL}, .arguments = arguments, span};
+    p->call_span = span;
+    return call_match(p, &call, overload_resolve(p, &call, (Found){.declarations = functions}));
+}
+
+Call parse_callee(Parser *p, Name name) {
     Call call = {name, .has_list = c_consume(p, "<")};
     while (call.has_list && c_list_continues(p, ">", call.given.count))
         array_push(p->arena, &call.given, parse_template_argument(p));
+    call.span = c_span_since(p, name.span);
+    return call;
+}
+
+bool parse_call(Parser *p, Found found, Name name, Operand *result) {
+    const Token *start = p->at.token;
+    size_t emitted = p->builder.block->count;
+    Call call = parse_callee(p, name);
     if (!c_at(p, "("))
         c_unsupported(
             p, name.span,
@@ -136,16 +194,7 @@ bool parse_call(Parser *p, Found found, Name name, Operand *result) {
         p->builder.block->count = emitted;
         return false;
     }
-    Declaration *special = match.function ? template_specialization(p, &call, &match) : NULL;
-    Declaration *function = special ? special : match.function;
-    if (!c_failed(p))
-        add_default_arguments(p, &call, &match);
-    if (!c_failed(p) && !function->body)
-        function = overload_definition(p, &call, &match);
-    *result = c_failed(p)
-                  ? c_fail(p, call.span, "unreadable")
-                  : inline_call(p, &call, function,
-                                special ? (TemplateArguments){0} : match.template_arguments);
+    *result = call_match(p, &call, match);
     return true;
 }
 

@@ -36,9 +36,11 @@ const CType *parse_parameter(Parser *p, const Token **name) {
 }
 
 const CType *parse_result_type(Parser *p, const Declaration *function) {
-    const Token *name;
+    static const CType open = {SHAPE_OPEN, .width = 1};
+    const Token *name = function->name;
     p->at.token = function->specifiers;
-    const CType *type = parse_declarator(p, parse_specifiers(p).type, &name);
+    bool is_written = function->specifiers != name; // a lambda's or a constructor's is not
+    const CType *type = is_written ? parse_declarator(p, parse_specifiers(p).type, &name) : &open;
     if (name != function->name)
         c_fail(p, (name ? name : c_peek(p))->span, "the result type of '%s' cannot be read",
                function->name->text);
@@ -125,6 +127,12 @@ static void declare_unevaluated(Parser *p, const Token *name, const CType *type)
 static void read_parameters(Parser *p, Match *match, const Call *call, Symbol **symbols) {
     parse_parameters_start(p, match->function);
     for (size_t i = 0; c_list_continues(p, ")", i); i++) {
+        if (c_at_pack(p, ")")) {
+            while (match->parameters.count < call->arguments.count)
+                array_push(p->arena, &match->parameters,
+                           {.type = call->arguments.items[match->parameters.count].type});
+            return;
+        }
         const Operand *argument = i < call->arguments.count ? &call->arguments.items[i] : NULL;
         if (argument && symbols)
             deduce_extents(p, match, symbols, argument->type);
@@ -163,7 +171,7 @@ Match match_function(Parser *p, const Call *call, Declaration *function) {
         Symbol **symbols;
         match.is_viable &= template_bind(p, function, &match.template_arguments, &symbols);
         read_parameters(p, &match, call, symbols);
-        p->at.locals = NULL;
+        p->at.locals = function->scope;
     }
     match.is_viable &= template_bind(p, function, &match.template_arguments, NULL);
     read_parameters(p, &match, call, NULL);

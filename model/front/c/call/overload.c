@@ -190,8 +190,8 @@ Declaration *overload_definition(Parser *p, const Call *call, const Match *match
     Call full = *call;
     full.given = match->template_arguments;
     Declaration *definition = NULL;
-    for (Declaration *at = names_get(&match->function->unit->latest, call->name.text); at;
-         at = at->namesake) {
+    for (Declaration *at = names_get(&match->function->unit->latest, call->name.text);
+         at && !match->function->scope; at = at->namesake) {
         if (at->kind != DECLARES_FUNCTION || declaration_specializes(at))
             continue;
         Match other = match_function(p, &full, at);
@@ -203,8 +203,9 @@ Declaration *overload_definition(Parser *p, const Call *call, const Match *match
     }
     if (!definition)
         c_fail(p, call->name.span,
-               "'%s' is declared on line %u, but this file does not define it in its namespace",
-               call->name.text, span_locate(match->function->name->span).line);
+               "'%s' is declared on line %u, but this file does not define it in its namespace%s",
+               call->name.text, span_locate(match->function->name->span).line,
+               p->launcher ? "; a function under `functions` can stand in for it" : "");
     return c_failed(p) ? NULL : definition;
 }
 

@@ -2,7 +2,7 @@
 #include "model/eval/eval.h"
 #include "model/front/c/call/call.h"
 
-TemplateArgument parse_template_argument(Parser *p) {
+static TemplateArgument parse_known_argument(Parser *p) {
     TemplateArgument argument = {0};
     bool closes_template = p->at.closes_template;
     p->at.closes_template = true;
@@ -14,6 +14,32 @@ TemplateArgument parse_template_argument(Parser *p) {
         argument.value = parse_folded(p, parse_conditional);
     p->at.closes_template = closes_template;
     return argument;
+}
+
+// A launcher may hand any argument on to a compiled kernel.
+TemplateArgument parse_template_argument(Parser *p) {
+    if (!p->launcher || p->is_probing)
+        return parse_known_argument(p);
+    Attempt attempt;
+    c_attempt(p, &attempt);
+    TemplateArgument argument = parse_known_argument(p);
+    if (!c_at(p, ",") && !c_at(p, ">"))
+        c_expect(p, ">");
+    if (argument.value.type && argument.value.type->target)
+        c_unsupported(p, argument.value.span, "a pointer as a template argument");
+    if (c_succeeds(p, &attempt))
+        return argument;
+    argument = (TemplateArgument){.written = p->at, .problem = attempt.problem};
+    argument.type = parse_spelling(p, ", >");
+    return argument;
+}
+
+bool c_at_pack(const Parser *p, const char *close) {
+    const Token *token = c_peek(p);
+    while (p->launcher && token->kind != TOKEN_END && !token_is_any(token, ", ... ; =") &&
+           !token_is(token, close))
+        token = token_skip(token);
+    return p->launcher && token_is(token, "...");
 }
 
 const Token *parse_template_parameter(Parser *p, const CType **type) {
@@ -28,11 +54,15 @@ const Token *parse_template_parameter(Parser *p, const CType **type) {
         *type = parse_declarator(p, parse_specifiers(p).type, &name);
     if (*type && (*type)->shape == SHAPE_FOREIGN)
         c_unsupported(p, p->last, "a constraint on a template");
+    if (*type == launcher_function_type()) // a function is known only by its spelling
+        *type = NULL;
     return name;
 }
 
 void c_bind_template_parameter(Parser *p, const Token *name, const CType *type,
                                TemplateArgument argument) {
+    if (type && argument.problem.message)
+        c_fail_with(p, argument.problem);
     if (!type != !!argument.type) {
         c_fail(p, argument.written.token ? argument.written.token->span : p->last,
                "'%s' stands for a %s", name ? name->text : "this parameter",
@@ -100,6 +130,12 @@ bool template_bind(Parser *p, const Declaration *function, TemplateArguments *ar
         p->at.token = function->template_list + 1;
     bool fits = true;
     for (count = 0; function->template_list && c_list_continues(p, ">", count); count++) {
+        if (c_at_pack(p, ">")) { // it comes last, and only the function's own pack is used
+            if (!token_is(token_skip_angles(function->template_list) - 3, "...") ||
+                is_given(&arguments->items[count]))
+                c_unsupported(p, c_peek(p)->span, "this use of a pack");
+            break;
+        }
         const CType *type;
         const Token *name = parse_template_parameter(p, &type);
         TemplateArgument *argument = &arguments->items[count];
@@ -108,7 +144,7 @@ bool template_bind(Parser *p, const Declaration *function, TemplateArguments *ar
         if (symbols && (type ? !is_given(argument) : !argument->value.type)) {
             (*symbols)[count] = open_parameter(p, name, type, argument);
         } else if (is_given(argument)) {
-            fits &= !type == !!argument->type;
+            fits &= !type == !!argument->type || argument->problem.message;
             c_bind_template_parameter(p, name, type, *argument);
         } else if (c_consume(p, "=")) {
             TemplateArgument taken = parse_template_argument(p);
@@ -210,7 +246,8 @@ static bool specializes(Parser *p, const Call *call, const Match *match, Declara
 Declaration *template_specialization(Parser *p, const Call *call, const Match *match) {
     Declaration *primary = match->function, *found = NULL;
     for (Declaration *at = names_get(&primary->unit->latest, primary->name->text);
-         at != primary && primary->template_list && !c_failed(p); at = at->namesake) {
+         at && at != primary && primary->template_list && !primary->scope && !c_failed(p);
+         at = at->namesake) {
         if (!declaration_is_function(at) || !declaration_specializes(at) ||
             strcmp(at->space, primary->space) != 0)
             continue;

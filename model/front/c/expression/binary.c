@@ -34,7 +34,8 @@ static const char *peek_mark(const Parser *p) {
     const Token *token = c_peek(p);
     if (!token_is(token, ">"))
         return token->text;
-    if (p->at.closes_template)
+    bool closes_launch = token_is(token + 1, ">") && token_is(token + 2, ">");
+    if (p->at.closes_template || closes_launch)
         return "";
     if (token[1].follows_space || !token_is_any(token + 1, "> >="))
         return ">";
@@ -155,13 +156,35 @@ Operand parse_expression(Parser *p) {
     return operand;
 }
 
+// Either `args...` or `std::forward<Args>(args)...`.
+static void parse_expansion(Parser *p, Operands *arguments) {
+    Name name = parse_name(p);
+    bool forwards = name_is_standard(name) && strcmp(name.text, "forward") == 0 && c_at(p, "<");
+    if (forwards) {
+        p->at.token = token_skip_angles(c_peek(p));
+        c_expect(p, "(");
+        name = parse_name(p);
+        c_expect(p, ")");
+    }
+    const Symbol *symbol = c_resolve(p, &name).symbol;
+    if (symbol && symbol->pack && c_consume(p, "..."))
+        array_each (item, symbol->pack)
+            array_push(p->arena, arguments, *item);
+    else
+        c_unsupported(p, name.span, "this expansion of a pack");
+}
+
 Operands parse_arguments(Parser *p) {
     Operands arguments = {0};
     bool closes_template = p->at.closes_template;
     p->at.closes_template = false;
     c_expect(p, "(");
     // C++ leaves the order open, and nvcc goes from left to right.
-    for (size_t frozen = 0; c_list_continues(p, ")", arguments.count);) {
+    for (size_t frozen = 0, count = 0; c_list_continues(p, ")", count); count++) {
+        if (c_at_pack(p, ")")) {
+            parse_expansion(p, &arguments);
+            continue;
+        }
         Sequence sequence = c_sequence_start(p);
         Operand argument = parse_assignment(p);
         if (c_sequence_end(p, sequence) && frozen < arguments.count) {

@@ -38,7 +38,8 @@ static Operand chosen_value(Parser *p, const Expr *condition, Arm arms[2], Span 
             arms[arm].value = c_value_of(p, arms[arm].value);
         build_into(&p->builder, outer);
     }
-    if (!arms[0].code.count && !arms[1].code.count && !ctype_is_void(arms[0].value.type))
+    if (!arms[0].code.count && !arms[1].code.count && !ctype_is_void(arms[0].value.type) &&
+        !arms[0].value.type->record)
         return select_value(p, condition, arms[0].value, arms[1].value, span);
     const CType *type = joined_type(p, &arms[0].value, &arms[1].value);
     Operand result = ctype_is_void(type) ? c_void_value(span) : c_new_cells(p, NULL, type, span);

@@ -4,6 +4,8 @@
 #include "model/passes/scalars.h"
 
 Operand c_new_cells(Parser *p, const char *name, const CType *type, Span span) {
+    if (type->record)
+        return record_new_cells(p, name, type, span);
     size_t count = (size_t)ctype_scalar_count(type);
     const Expr **cells = arena_array(p->arena, const Expr *, count);
     for (size_t i = 0; i < count; i++) {
@@ -89,6 +91,10 @@ static const Expr *offset(Parser *p, const Expr *pointer, const Expr *steps, uin
 
 static Access access_at(Parser *p, const Operand *object, unsigned part) {
     Type type = object->type->scalar == TYPE_POINTER ? TYPE_U64 : object->type->scalar;
+    if (p->launcher)
+        c_fail(p, object->span,
+               "the host cannot reach into a buffer; for its own data, give a list or a map under "
+               "`source.arguments`");
     if (!type_is_number(type))
         c_fail(p, object->span, "a %s in memory cannot be read or written directly",
                type_name(type));
@@ -134,6 +140,12 @@ static void store_memory(Parser *p, const Operand *object, const Operand *value,
 Operand c_load(Parser *p, Operand object) {
     if (object.place == PLACE_CHOICE)
         return c_load_choice(p, object);
+    if (object.type->record && object.place == PLACE_CELLS) {
+        object = object.is_expiring ? object : record_copy(p, NULL, object);
+        object.type = ctype_plain(p->arena, object.type);
+        object.is_expiring = true;
+        return object;
+    }
     Operand value = {.type = ctype_plain(p->arena, object.type), .span = object.span};
     check_subscripts(p, &object);
     if (object.place == PLACE_CELLS)
@@ -144,7 +156,9 @@ Operand c_load(Parser *p, Operand object) {
 }
 
 Operand c_store(Parser *p, Operand object, Operand value, Span span) {
-    bool is_constant = object.place == PLACE_CELLS && object.cells.items[0]->op != OP_VARIABLE;
+    bool is_record = object.place == PLACE_CELLS && object.type->record;
+    bool is_constant =
+        object.place == PLACE_CELLS && !is_record && object.cells.items[0]->op != OP_VARIABLE;
     if (object.type->is_const || is_constant)
         return c_fail(p, object.span, "'%s' is read-only here", span_text(p->arena, object.span));
     if (object.place == PLACE_NONE || object.type->shape == SHAPE_ARRAY)
@@ -155,6 +169,10 @@ Operand c_store(Parser *p, Operand object, Operand value, Span span) {
         c_pointer_of(p, value);
     if (c_failed(p))
         return value;
+    if (is_record) {
+        record_assign(p, object, value, span);
+        return object;
+    }
     int64_t place;
     if (object.place == PLACE_CELLS && constant_index(object.cells.index, &place)) {
         check_subscripts(p, &object);
@@ -181,6 +199,8 @@ Operand c_store(Parser *p, Operand object, Operand value, Span span) {
 Operand c_address_of(Parser *p, Operand object, Span span) {
     if (object.referent)
         object = *object.referent;
+    if (object.place == PLACE_NONE && object.type == launcher_function_type())
+        return object;
     if (object.place == PLACE_CHOICE && !c_failed(p)) {
         const Expr *first = c_pointer_of(p, c_address_of(p, object.choice->arms[0], span));
         const Expr *second = c_pointer_of(p, c_address_of(p, object.choice->arms[1], span));
@@ -224,6 +244,8 @@ static const Expr *scaled(Parser *p, const Expr *steps, const Expr *factor) {
 
 Operand c_moved_by(Parser *p, Operand pointer, const Expr *steps, Span span) {
     const CType *target = pointer.type->target;
+    if (ctype_is_opaque(target))
+        return c_unsupported(p, span, "arithmetic on a pointer to a class");
     steps = c_converted(p, steps, TYPE_I64);
     pointer.span = span;
     pointer.is_null = false;

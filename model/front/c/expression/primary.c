@@ -30,6 +30,8 @@ static Operand step_after(Parser *p, Operand object, const Token *first) {
 Operand parse_construction(Parser *p, const CType *type, Span start) {
     if (c_at(p, "{"))
         return parse_braced_value(p, type);
+    if (type->record)
+        return parse_record_value(p, type, true, start);
     Operands arguments = parse_arguments(p);
     Span span = c_span_since(p, start);
     if (arguments.count == 1)
@@ -92,12 +94,19 @@ static bool parse_declared(Parser *p, Found found, Name name, Operand *operand) 
 }
 
 static Operand parse_named(Parser *p) {
-    Name name = parse_name(p);
-    Meaning meaning = c_resolve(p, &name);
+    Name name;
+    Meaning meaning;
+    if (!p->launcher || !parse_static_member(p, &meaning, &name)) {
+        name = parse_name(p);
+        meaning = c_resolve(p, &name);
+    }
     Operand operand;
     // A variable called `sum` or `min` need not hide the function.
-    if (meaning.symbol && !c_at(p, "("))
+    if (meaning.symbol &&
+        (!c_at(p, "(") || meaning.symbol->problem.message || meaning.symbol->operand.type->record))
         return c_read_symbol(p, meaning.symbol, name.span);
+    if (p->launcher && !meaning.symbol && parse_launcher_name(p, name, meaning.found, &operand))
+        return operand;
     if (!meaning.symbol && parse_declared(p, meaning.found, name, &operand))
         return operand;
     if (name_is_standard(name) &&
@@ -129,6 +138,9 @@ static bool at_type_in_parentheses(Parser *p) {
 
 static Operand parse_primary(Parser *p) {
     const Token *token = c_peek(p);
+    Operand own;
+    if (p->launcher && parse_launcher_primary(p, &own))
+        return own;
     if (token->kind == TOKEN_NUMBER)
         return parse_number(p);
     if (token->kind == TOKEN_CHARACTER)
@@ -166,6 +178,8 @@ static Operand parse_postfix(Parser *p) {
     const Token *first = c_peek(p);
     Operand operand = parse_primary(p);
     for (;;) {
+        if (p->launcher && parse_launcher_postfix(p, &operand))
+            continue;
         if (c_consume(p, "[")) {
             if (operand.type->shape == SHAPE_POINTER)
                 operand = c_value_of(p, operand);
@@ -212,7 +226,7 @@ static Operand parse_sizeof(Parser *p) {
         build_into(&p->builder, outer);
     }
     Span span = c_span_since(p, word->span);
-    if (type->shape == SHAPE_FOREIGN || ctype_is_void(type))
+    if (ctype_is_opaque(type) || ctype_is_void(type))
         return c_unsupported(p, span, "the size of a string, a class or void");
     Type size_type =
         p->at.frame->dialect.counts_in_64 || p->at.frame->dialect.widens ? TYPE_I64 : TYPE_U64;

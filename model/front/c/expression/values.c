@@ -275,6 +275,10 @@ Operand c_cast(Parser *p, Operand operand, const CType *type, Span span) {
             c_pointer_of(p, operand);
         operand.type = type;
         operand.is_null = false;
+    } else if (type->shape == SHAPE_POINTER && p->launcher) {
+        int64_t number;
+        if (!expr_is_number(c_integer_of(p, operand), &number) || number)
+            return c_unsupported(p, span, "a pointer that the host makes from a number");
     } else if (type->shape == SHAPE_POINTER) {
         const Expr *address = c_converted(p, c_integer_of(p, operand), TYPE_U64);
         return c_pointer_to(p, c_make(p, OP_POINTER, TYPE_POINTER, span, address, NULL, NULL),
@@ -286,7 +290,7 @@ Operand c_cast(Parser *p, Operand operand, const CType *type, Span span) {
     const Expr *before = operand.parts[0];
     operand = c_convert(p, operand, type);
     const Expr *after = operand.parts[0];
-    if (after != before && after->op == OP_CONVERT)
+    if (after && after != before && after->op == OP_CONVERT)
         operand.parts[0] = c_make(p, OP_CONVERT, after->type, span, after->operands[0], NULL, NULL);
     operand.span = span;
     return operand;

@@ -78,6 +78,10 @@ static const Expr *zero(Parser *p, const CType *type, Span span) {
 
 Operand parse_braced_value(Parser *p, const CType *type) {
     Span start = c_peek(p)->span;
+    if (type->record)
+        return parse_record_value(p, type, true, start);
+    if (ctype_is_opaque(type))
+        return c_unsupported(p, start, "a value of a class");
     if (type->shape == SHAPE_ARRAY || ctype_is_open(type) || ctype_is_void(type))
         return c_fail(p, start, "braces here need the type of a number or a vector before them");
     Initials initials = {0};
@@ -173,8 +177,13 @@ static BufferId add_buffer(Parser *p, Specifiers specifiers, const CType *type, 
                      .shared_offset = NO_VARIABLE,
                      .arrivals = NO_VARIABLE,
                      .tolerance = {.terms = NO_VARIABLE}};
-    if (spec_find_buffer(spec, name->text))
-        buffer.name = arena_format(p->arena, "%s_%zu", name->text, spec->buffers.count);
+    bool is_taken = false;
+    for (BufferId id = 0; id < spec->buffers.count; id++)
+        is_taken |= (id < p->own_arrays || id >= p->first_array) &&
+                    strcmp(spec->buffers.items[id].name, name->text) == 0;
+    if (is_taken)
+        buffer.name = arena_format(p->arena, "%s_%zu", name->text,
+                                   spec->buffers.count - (p->first_array - p->own_arrays));
     if (!specifiers.is_extern) // which takes what the launch gives
         add_extents(p, &buffer, type);
     uint32_t natural = ctype_alignment(ctype_leaf(type));
@@ -280,6 +289,8 @@ static bool suits_cells(const Parser *p, const CType *type, const Token *name) {
 Operand c_declare_array(Parser *p, Specifiers specifiers, const CType *type, const Token *name) {
     Initials initials = {0};
     bool has_values = c_consume(p, "=") || c_at(p, "{");
+    if (ctype_is_opaque(type))
+        return c_unsupported(p, name->span, "an array of structs");
     if (ctype_is_open(type) || (has_values && specifiers.is_shared))
         return c_fail(p, name->span, "'%s' needs a type, and if it is __shared__, no initializer",
                       name->text);

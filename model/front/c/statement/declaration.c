@@ -34,6 +34,12 @@ void survey_addresses(Parser *p, const Token *first, const Token *end) {
 
 static Operand new_variable(Parser *p, const Token *name, const CType *type, const Operand *value) {
     Span span = name ? name->span : p->last;
+    if (type->record) {
+        Operand object = record_copy(p, name ? name->text : NULL,
+                                     value ? *value : parse_record_value(p, type, false, span));
+        object.type = c_failed(p) ? object.type : type;
+        return object;
+    }
     if (!type_is_number(type->scalar) && type->shape != SHAPE_POINTER)
         return c_fail(p, span, "a variable cannot be of type %s", ctype_name(p->arena, type));
     bool is_in_memory = name && p->builder.storage == STORAGE_THREAD && !type->target &&
@@ -66,7 +72,7 @@ static Symbol *bind_value(Parser *p, const Token *name, const CType *type, const
     type = type->is_const ? ctype_const(p->arena, value.type) : value.type;
     type = is_volatile ? ctype_volatile(p->arena, type) : type;
     // No IR variable can hold the address of another.
-    if (value.cells.count)
+    if (value.cells.count && !type->record)
         return c_declare(p, name, c_pin_object(p, value));
     bool needs_address = name && names_get(&p->at.frame->in_memory, name->text);
     const Expr *constant = type->is_const && ctype_is_number(type) && !needs_address
@@ -109,7 +115,7 @@ static Operand parse_initializer(Parser *p, const CType *type, const Token *name
 static void declare_scalar(Parser *p, const CType *type, const Token *name) {
     bool is_assigned = c_consume(p, "=");
     if (!is_assigned && !c_at(p, "{") && !c_at(p, "(")) {
-        if (type->is_const || type->is_reference || ctype_is_open(type))
+        if ((type->is_const && !type->record) || type->is_reference || ctype_is_open(type))
             c_fail(p, name->span, "'%s' needs a value", name->text);
         c_bind_name(p, name, type, NULL)->is_late = true;
         return;
@@ -154,11 +160,23 @@ static void declare_one(Parser *p, Specifiers specifiers) {
     }
 }
 
+// A launcher may hand any type on to a compiled kernel.
+static const CType *parse_aliased_type(Parser *p) {
+    if (!p->launcher)
+        return parse_type(p);
+    Attempt attempt;
+    c_attempt(p, &attempt);
+    const CType *type = parse_type(p);
+    if (!c_at(p, ";"))
+        c_expect(p, ";");
+    return c_succeeds(p, &attempt) ? type : parse_spelling(p, ";");
+}
+
 static void parse_using(Parser *p) {
     if (c_peek(p)->kind == TOKEN_NAME && token_is(c_peek(p) + 1, "=")) {
         const Token *name = c_next(p);
         c_next(p);
-        const CType *type = parse_type(p);
+        const CType *type = parse_aliased_type(p);
         c_declare(p, name, c_void_value(name->span))->alias = type;
         return;
     }

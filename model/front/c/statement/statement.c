@@ -6,8 +6,6 @@ typedef struct Outer {
     Directive *directives;
 } Outer;
 
-static void parse_statement(Parser *p);
-
 static Outer open_block(Parser *p) {
     Outer outer = {p->at.locals, p->at.frame->block_start, p->at.directives};
     p->at.frame->block_start = p->at.locals;
@@ -37,7 +35,7 @@ void c_append_scope(Parser *p, Jump jump, Block body, Span span) {
         build_append(&p->builder, &body);
 }
 
-static void take(Parser *p, Jump *jump, Span span) {
+void c_take(Parser *p, Jump *jump, Span span) {
     if (!jump->is_taken)
         *jump = (Jump){p->labels++, true};
     build_stmt(&p->builder, STMT_LEAVE, span)->scope.label = jump->label;
@@ -66,7 +64,7 @@ static const Expr *parse_condition_in_parentheses(Parser *p) {
     return condition;
 }
 
-static void skip_statement(Parser *p) {
+void c_skip_statement(Parser *p) {
     c_nest(p);
     while (c_at(p, "["))
         c_skip_brackets(p);
@@ -74,21 +72,21 @@ static void skip_statement(Parser *p) {
     if (c_at(p, "{")) {
         c_skip_brackets(p);
     } else if (c_consume(p, "do")) {
-        skip_statement(p);
-        skip_statement(p); // `while (condition);`
+        c_skip_statement(p);
+        c_skip_statement(p); // `while (condition);`
     } else if (c_at(p, "try")) {
         c_unsupported(p, c_peek(p)->span, "'try'");
     } else if (token_is_any(c_peek(p), "if for while switch")) {
         c_next(p);
         c_consume(p, "constexpr");
         c_skip_brackets(p);
-        skip_statement(p);
+        c_skip_statement(p);
     } else {
         while (!c_at_end(p) && !c_consume(p, ";"))
             c_skip_brackets(p);
     }
     if (is_if && c_consume(p, "else"))
-        skip_statement(p);
+        c_skip_statement(p);
     c_unnest(p);
 }
 
@@ -96,7 +94,7 @@ static void skip_statement(Parser *p) {
 static Block parse_arm(Parser *p, bool is_discarded) {
     if (!is_discarded)
         return parse_inner(p);
-    skip_statement(p);
+    c_skip_statement(p);
     return (Block){0};
 }
 
@@ -202,7 +200,11 @@ static void parse_loop(Parser *p) {
     close_block(p, outer);
     loop.counter = find_counter(p, &loop);
     build_into(&p->builder, &whole);
-    build_stmt(&p->builder, STMT_LOOP, span)->loop = loop;
+    const Expr *again = token_is(word, "do") ? loop.condition : NULL;
+    if (again && again->op == OP_CONSTANT && !again->bits) // as macros write it
+        whole = loop.head;
+    else
+        build_stmt(&p->builder, STMT_LOOP, span)->loop = loop;
     build_into(&p->builder, before);
     c_append_scope(p, on_break, whole, span);
 }
@@ -271,14 +273,14 @@ static void parse_return(Parser *p, Span span) {
     if (frame->ends_thread)
         build_stmt(&p->builder, STMT_EXIT, span);
     else if (!frame->ends_in_return)
-        take(p, &frame->leave, span);
+        c_take(p, &frame->leave, span);
 }
 
 static void parse_jump(Parser *p) {
     const Token *word = c_next(p);
     Jump *jump = token_is(word, "break") ? p->at.frame->on_break : p->at.frame->on_continue;
     if (jump)
-        take(p, jump, word->span);
+        c_take(p, jump, word->span);
     else
         c_fail(p, word->span, "this '%s' is in no loop", word->text);
     c_expect(p, ";");
@@ -291,7 +293,7 @@ static void parse_compound(Parser *p) {
     c_expect(p, "}");
 }
 
-static void parse_statement(Parser *p) {
+static void parse_any_statement(Parser *p) {
     const Token *token = c_peek(p);
     c_nest(p);
     p->at.frame->statement_depth++;
@@ -301,6 +303,8 @@ static void parse_statement(Parser *p) {
         parse_if(p);
     } else if (token_is_any(token, "for while do")) {
         parse_loop(p);
+    } else if (p->launcher && token_is(token, "switch")) {
+        parse_switch(p);
     } else if (c_consume(p, "return")) {
         parse_return(p, token->span);
     } else if (token_is_any(token, "break continue")) {
@@ -318,6 +322,13 @@ static void parse_statement(Parser *p) {
     }
     p->at.frame->statement_depth--;
     c_unnest(p);
+}
+
+void parse_statement(Parser *p) {
+    if (p->launcher && !c_failed(p))
+        launcher_statement(p, parse_any_statement);
+    else
+        parse_any_statement(p);
 }
 
 void parse_statements(Parser *p) {

@@ -9,6 +9,7 @@ typedef struct Indexer {
     Unit *unit;
     const char *space;
     ARRAY(const char *) outer_spaces;
+    const Token *record; // the name of the struct whose members these are, or NULL
 } Indexer;
 
 bool token_is_attribute(const Token *token) {
@@ -85,10 +86,12 @@ static void declare_variables(Indexer *indexer, Declaration model, DeclarationKi
 // Finds where a declaration ends, and returns its name if it is a function's.
 static const Token *measure(Declaration *model) {
     const Token *token = model->specifiers, *name = NULL;
-    bool is_past_name = false, has_value = false;
+    bool is_past_name = false, has_value = false, has_initializers = false;
     while (token->kind != TOKEN_END && !token_is_any(token, "; }")) {
         const Token *next = token_skip(token);
-        if (token_is(token, "{") && !model->body) {
+        has_initializers |= name && token_is(token, ":");
+        if (token_is(token, "{") && !model->body &&
+            (!has_initializers || token_is_any(token - 1, ") } ..."))) {
             model->body = token;
             if (name && !has_value) {
                 model->end = next;
@@ -137,7 +140,9 @@ static const Token *index_declaration(Indexer *indexer, const Token *first) {
         declare(indexer, model, DECLARES_ALIAS, word + 1);
     else if (token_is(word, "using"))
         declare_using(indexer, model, word + 1);
-    else if (function && function > model.specifiers && !token_is(function - 1, "::"))
+    else if (function && (function > model.specifiers
+                              ? !token_is(function - 1, "::")
+                              : indexer->record && token_is(function, indexer->record->text)))
         declare(indexer, model, model.body ? DECLARES_FUNCTION : DECLARES_PROTOTYPE, function);
     else if (token_is(word, "enum") && model.body)
         declare_enum(indexer, model, word);
@@ -213,6 +218,15 @@ void unit_index(Arena *arena, Unit *unit, const Token *tokens) {
             token = index_declaration(&indexer, token);
         }
     }
+}
+
+void unit_index_members(Arena *arena, Unit *members, const Declaration *record) {
+    Indexer indexer = {arena, members, record->space, .record = record->name};
+    members->directives = record->directives;
+    for (const Token *token = record->body + 1, *end = token_skip(record->body) - 1; token < end;)
+        token = token_is_any(token, "public protected private")
+                    ? token + 2
+                    : index_declaration(&indexer, token);
 }
 
 void declaration_use(Declaration *function) {

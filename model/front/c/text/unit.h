@@ -38,6 +38,7 @@ typedef struct Declaration {
     DeclarationList targets; // what a using-declaration brings in
     bool is_used, is_open;   // open: being parsed
     const void *meaning;     // kept by the parser
+    const struct Symbol *scope; // a member's or a lambda's: the names around it
 } Declaration;
 
 struct Unit {
@@ -52,6 +53,8 @@ struct Unit {
 };
 
 void unit_index(Arena *arena, Unit *unit, const Token *tokens);
+// Indexes what a struct declares between its braces. A constructor has the struct's name.
+void unit_index_members(Arena *arena, Unit *members, const Declaration *record);
 // Whether the word stands before the declaration's name.
 bool declaration_says(const Declaration *declaration, const char *word);
 static inline bool declaration_specializes(const Declaration *declaration) {

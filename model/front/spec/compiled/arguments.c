@@ -113,6 +113,15 @@ static void fit_array(const Binder *binder, const Argument *list, const Layout *
             arena_format(loader->arena, "%s[%u]", path, i));
 }
 
+// A launcher's struct must not pass for one that a constructor would make of it.
+static bool is_same_class(const CType *type, const Layout *layout) {
+    if (!type->record)
+        return strlen(layout->name) <= strlen("__nv_bfloat162") &&
+               layout->fields.count == type->width;
+    const char *name = type->record->declaration->name->text;
+    return strncmp(layout->name, name, strlen(name)) == 0;
+}
+
 static void fit(const Binder *binder, const Argument *argument, const Layout *layout,
                 uint32_t offset, const char *path) {
     Loader *loader = binder->loader;
@@ -134,6 +143,8 @@ static void fit(const Binder *binder, const Argument *argument, const Layout *la
         return;
     case LAYOUT_POINTER:
         advice = "; list it under `buffers`, or pass nullptr";
+        if (value && binder->instance->site && value->op == OP_CONSTANT && !value->bits)
+            value = build_null(&loader->p->builder, value->span);
         if (!value || value->type != TYPE_POINTER)
             break;
         note_other_element(loader, argument, layout->element, path);
@@ -148,7 +159,7 @@ static void fit(const Binder *binder, const Argument *argument, const Layout *la
     case LAYOUT_STRUCT:
     case LAYOUT_UNION:
         advice = "; give its fields as a map or a list, under `source.arguments`";
-        if (value)
+        if (value || (argument->type && !is_same_class(argument->type, layout)))
             break;
         (argument->kind == NODE_MAP ? fit_map : fit_list)(binder, argument, layout, offset, path);
         return;
@@ -215,7 +226,7 @@ static void refuse_unbound(const Kernel *kernel, const Field *parameter) {
 void bind_cuda_arguments(Kernel *kernel, Instance *instance) {
     Loader *loader = kernel->loader;
     const Fields *parameters = &instance->build->parameters;
-    const Argument *list = kernel->arguments;
+    const Argument *list = instance->site ? instance->arguments : kernel->arguments;
     if (parameters->count != instance->entry->parameters.count)
         c_fail(loader->p, kernel->span, "nvcc describes %zu parameters, and its PTX has %zu",
                parameters->count, instance->entry->parameters.count);

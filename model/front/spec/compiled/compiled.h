@@ -49,6 +49,8 @@ typedef struct Kernel {
 // One instance, on its way from a name to code.
 typedef struct Instance {
     const uint64_t *selected;
+    const LaunchSite *site; // a launcher's, with the list of its arguments; or NULL
+    const Argument *arguments;
     Build *build;
     const Expr *condition; // that it is the one launched; NULL if it is the only one
     PtxModule *module;
@@ -66,7 +68,6 @@ const Argument *argument_named(Kernel *kernel, const char *name);
 bool names_a_host_value(const Loader *loader, const char *name);
 // The argument as a call would convert it.
 const Expr *argument_as(Loader *loader, const Argument *argument, Type type);
-size_t selector_add(Loader *loader, Selector selector);
 // A selector's value as a literal of C++ or of Python.
 const char *selector_text(Loader *loader, const uint64_t *selected, size_t index);
 void loader_note(Loader *loader, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -109,6 +110,9 @@ TemplateParameters template_parameters(Arena *arena, const Declaration *function
 const char *template_value(Arena *arena, const TemplateParameter *parameter, const char *value);
 void read_cuda_name(Kernel *kernel);
 const char *name_cuda_instance(const Kernel *kernel, const uint64_t *selected);
+
+// launched.c
+void name_launched_instance(Loader *loader, Instance *instance);
 
 // triton.c
 void read_triton_slots(Kernel *kernel);

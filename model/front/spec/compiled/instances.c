@@ -18,6 +18,14 @@ typedef struct Sampler {
     uint64_t *holds; // by selector: the specialization has held at every point
 } Sampler;
 
+static uint64_t *new_instance(Arena *arena, const TargetGroup *group, const Case *at) {
+    size_t first = group->selectors.count, params = group->outline->params.count;
+    uint64_t *selected = arena_array(arena, uint64_t, first + params);
+    for (size_t i = 0; at && i < params; i++)
+        selected[first + i] = (uint64_t)at->params[i];
+    return selected;
+}
+
 // False if nothing is launched at this case.
 static bool select_at(const TargetGroup *group, const Case *at, bool uses_addresses,
                       uint64_t selected[]) {
@@ -40,7 +48,7 @@ static bool select_at(const TargetGroup *group, const Case *at, bool uses_addres
 
 Instances instances_of_case(Arena *arena, const TargetGroup *group, const Case *at) {
     Instances instances = {0};
-    uint64_t *selected = arena_array(arena, uint64_t, group->selectors.count);
+    uint64_t *selected = new_instance(arena, group, at);
     if (select_at(group, at, true, selected))
         array_push(arena, &instances, selected);
     return instances;
@@ -50,12 +58,12 @@ static bool is_over(const Sampler *sampler) {
     return sampler->found.count > MAX_INSTANCES || control_should_stop(sampler->control);
 }
 
-// Returns the number of the instance that these params launch, or SIZE_MAX.
-static size_t sample(Sampler *sampler, const int64_t *params) {
+// Returns the number of the instance that this case launches, or SIZE_MAX.
+static size_t sample_case(Sampler *sampler, const Case *at) {
     const Selectors *selectors = &sampler->group->selectors;
-    uint64_t *selected = arena_array(sampler->arena, uint64_t, selectors->count);
-    if (is_over(sampler) || spec_unmet_assumption(sampler->group->outline, params) ||
-        !select_at(sampler->group, &(Case){.params = params}, false, selected))
+    uint64_t *selected = new_instance(sampler->arena, sampler->group, at);
+    if (is_over(sampler) || spec_unmet_assumption(sampler->group->outline, at->params) ||
+        !select_at(sampler->group, at, false, selected))
         return SIZE_MAX;
     for (size_t i = 0; i < selectors->count; i++)
         if (selectors->items[i].is_specialization) {
@@ -67,6 +75,10 @@ static size_t sample(Sampler *sampler, const int64_t *params) {
             return i;
     array_push(sampler->arena, &sampler->found, selected);
     return sampler->found.count - 1;
+}
+
+static size_t sample(Sampler *sampler, const int64_t *params) {
+    return sample_case(sampler, &(Case){.params = params});
 }
 
 // A param's values are numbered from 0, in rising order.
@@ -157,13 +169,12 @@ static void sample_all(Sampler *sampler) {
         sample(sampler, at->params);
     sample_at_random(sampler);
     array_each (at, &sampler->group->witnesses)
-        sample(sampler, at->params);
+        sample_case(sampler, at);
 }
 
 Instances instances_of_proof(Arena *arena, const TargetGroup *group, const Control *control) {
     const Selectors *selectors = &group->selectors;
-    Sampler sampler = {arena, group, control,
-                       .holds = arena_array(arena, uint64_t, selectors->count)};
+    Sampler sampler = {arena, group, control, .holds = new_instance(arena, group, NULL)};
     bool is_constant = true;
     for (size_t i = 0; i < selectors->count; i++) {
         const Expr *value = selectors->items[i].value;

@@ -62,7 +62,12 @@ static void open_ptx_file(Kernel *kernel, Instance *instance) {
 
 static void name_instance(Kernel *kernel, Instance *instance) {
     switch (kind_of(kernel)) {
-    case SOURCE_CUDA: instance->build->name = name_cuda_instance(kernel, instance->selected); break;
+    case SOURCE_CUDA:
+        if (kernel->loader->launcher)
+            name_launched_instance(kernel->loader, instance);
+        else
+            instance->build->name = name_cuda_instance(kernel, instance->selected);
+        break;
     case SOURCE_PTX: open_ptx_file(kernel, instance); break;
     case SOURCE_TRITON:
         instance->build->name = name_triton_instance(kernel, instance->selected);
@@ -89,46 +94,12 @@ static void bind_instance(Kernel *kernel, Instance *instance) {
     }
 }
 
-// NULL where it always holds.
-static const Expr *condition_of(Loader *loader, const uint64_t *selected, bool of_specializations) {
-    Parser *p = loader->p;
-    Rules *rules = &(Rules){.builder = &p->builder};
-    const Expr *all = NULL;
-    for (size_t i = 0; i < loader->selectors.count; i++) {
-        const Selector *selector = &loader->selectors.items[i];
-        const Expr *value = selector->value;
-        if (value->op == OP_CONSTANT || selector->is_specialization != of_specializations ||
-            (of_specializations && !selected[i]))
-            continue;
-        Type type = type_promoted(value->type);
-        const Expr *wanted = build_constant(&p->builder, value->type, selected[i], value->span);
-        all = rule_and(rules, all,
-                       of_specializations ? value
-                                          : c_make(p, OP_EQUAL, TYPE_BOOL, value->span,
-                                                   c_converted(p, value, type),
-                                                   c_converted(p, wanted, type), NULL));
-    }
-    return all ? host_value(p, (Code){.value = all}, c_integer(p, TYPE_BOOL, false, all->span))
-               : NULL;
-}
-
-// Sampling found the instances and the specializations, so the prover must show that it missed
-// none.
-static void require_an_instance(Kernel *kernel, const Instance instances[], size_t count) {
-    Loader *loader = kernel->loader;
-    Parser *p = loader->p;
-    Rules *rules = &(Rules){&p->builder, CHECK_LIMITS, instances_subject, p->launched};
-    const Expr *any = c_integer(p, TYPE_BOOL, count == 1 && !instances->condition, kernel->span);
-    for (size_t i = 0; i < count && instances[i].condition; i++)
-        any = rule_or(rules, any, instances[i].condition);
-    const Expr *specialized = count ? condition_of(loader, instances->selected, true) : NULL;
-    rule_require(rules, kernel->span, rule_and(rules, specialized, any),
-                 "these params reach an instance that was not compiled", NULL);
-}
-
 static Block lower_instance(Kernel *kernel, const Instance *instance) {
     Loader *loader = kernel->loader;
-    const Expr **values = loader->launch.values;
+    const Expr *values[LAUNCH_FIELD_COUNT];
+    memcpy(values, loader->launch.values, sizeof values);
+    if (instance->site)
+        launched_values(instance->site, values);
     Block code = {0};
     Builder builder = {loader->arena, loader->spec, &code, STORAGE_THREAD};
     PtxLaunch launch = instance->launch;
@@ -192,18 +163,16 @@ static Block compile_and_lower(Kernel *kernel) {
     Loader *loader = kernel->loader;
     const Variant *variant = loader->variant;
     size_t count = variant->instances.count;
-    if (count > MAX_INSTANCES)
-        c_fail(loader->p, kernel->span,
-               "the params reach more instances of this kernel than the limit of %d; narrow those "
-               "that are compiled into it",
-               MAX_INSTANCES);
+    selectors_limit(loader, kernel->span);
+    const Expr **conditions = arena_array(loader->arena, const Expr *, count);
     Build *builds = arena_array(loader->arena, Build, count);
     Instance *instances = arena_array(loader->arena, Instance, count);
     for (size_t i = 0; i < count && !c_failed(loader->p); i++) {
         instances[i] = (Instance){variant->instances.items[i], .build = &builds[i]};
         name_instance(kernel, &instances[i]);
         if (variant->purpose == PURPOSE_PROOF)
-            instances[i].condition = condition_of(loader, instances[i].selected, false);
+            conditions[i] = instances[i].condition =
+                selectors_condition(loader, instances[i].selected, false);
     }
     if (!c_failed(loader->p))
         compile_builds(loader->recipe->compilation, architecture_of(loader->spec->targets.items[0]),
@@ -213,7 +182,7 @@ static Block compile_and_lower(Kernel *kernel) {
     if (c_failed(loader->p))
         return (Block){0};
     if (variant->purpose == PURPOSE_PROOF)
-        require_an_instance(kernel, instances, count);
+        selectors_require(loader, conditions, kernel->span);
     else if (count)
         loader->spec->compiled = instances->compiled;
     describe_builds(loader, builds, count);
@@ -226,6 +195,8 @@ static Block compile_and_lower(Kernel *kernel) {
 Block read_compiled_kernel(Loader *loader) {
     Kernel kernel = {loader, node_get(loader->root, "source"),
                      .span = loader->recipe->compilation->span};
+    if (loader->launcher)
+        return loader->variant->has_kernel ? compile_and_lower(&kernel) : (Block){0};
     read_tensor_maps(&kernel);
     const Node *list = node_get(kernel.source, "arguments");
     if (list && list->kind != NODE_LIST)

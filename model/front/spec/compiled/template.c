@@ -1,13 +1,6 @@
 // A CUDA kernel's name, whose template arguments may be the spec's own values.
 #include "model/front/spec/compiled/compiled.h"
 
-static const char *const cuda_names[TYPE_COUNT] = {
-    [TYPE_BOOL] = "bool",          [TYPE_I8] = "signed char",     [TYPE_U8] = "unsigned char",
-    [TYPE_I16] = "short",          [TYPE_U16] = "unsigned short", [TYPE_I32] = "int",
-    [TYPE_U32] = "unsigned",       [TYPE_I64] = "long",           [TYPE_U64] = "unsigned long",
-    [TYPE_E4M3] = "__nv_fp8_e4m3", [TYPE_E5M2] = "__nv_fp8_e5m2", [TYPE_F16] = "__half",
-    [TYPE_BF16] = "__nv_bfloat16", [TYPE_F32] = "float",          [TYPE_F64] = "double"};
-
 static const char *text_between(Arena *arena, const Token *first, const Token *end) {
     Text text = {.arena = arena};
     for (const Token *token = first; token < end; token++)
@@ -20,23 +13,8 @@ static const char *given_type(Kernel *kernel, const char *name) {
     const char *text = node ? node_text(kernel->loader, node) : NULL;
     for (Type type = 0; text && type < TYPE_COUNT; type++)
         if (type_is_float(type) && strcmp(text, type_name(type)) == 0)
-            return cuda_names[type];
+            return ctype_spelling(kernel->loader->arena, ctype_scalar(type));
     return text;
-}
-
-// The type of the first buffer or value that is passed for a parameter of this type.
-static const char *deduced_type(Loader *loader, const Declaration *function, const char *name) {
-    bool is_meant = false;
-    for (const Token *token = function->parameters + 1; token < function->body; token++) {
-        is_meant = (is_meant && !token_is(token, ",")) || token_is(token, name);
-        const Symbol *symbol = is_meant && token_is_any(token + 1, ", ) [")
-                                   ? names_get(&loader->p->globals, token->text)
-                                   : NULL;
-        const CType *type = symbol ? symbol->operand.type : NULL;
-        if (type)
-            return cuda_names[(type->target ? type->target : type)->scalar];
-    }
-    return NULL;
 }
 
 static const Token *skip_to(const Token *token, const Token *close, const char *marks) {
@@ -76,7 +54,8 @@ static const char *bind_parameter(Kernel *kernel, const Declaration *function,
         return names_a_host_value(loader, name) ? template_value(loader->arena, parameter, name)
                                                 : NULL;
     const char *given = given_type(kernel, name);
-    return given ? given : deduced_type(loader, function, name);
+    const CType *deduced = front_deduce_type(loader->p, function, name);
+    return given || !deduced ? given : ctype_spelling(loader->arena, ctype_scalar(deduced->scalar));
 }
 
 static const char *bind_by_name(Kernel *kernel, const char *name, const Declaration *function) {

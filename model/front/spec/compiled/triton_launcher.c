@@ -1,14 +1,14 @@
 // Turns a Triton kernel's arguments into the parameters of its PTX, as Triton's launcher does.
 #include "model/front/spec/compiled/compiled.h"
 
-typedef struct Launcher {
+typedef struct TritonLauncher {
     Kernel *kernel;
     Loader *loader;
     Instance *instance;
     size_t descriptors; // how many have been passed
-} Launcher;
+} TritonLauncher;
 
-static void add_value(const Launcher *launcher, const char *name, const Expr *value) {
+static void add_value(const TritonLauncher *launcher, const char *name, const Expr *value) {
     Arena *arena = launcher->loader->arena;
     KernelArgument argument = {name, .size = type_size(value->type)};
     array_push(arena, &argument.pieces, {0, value});
@@ -16,7 +16,7 @@ static void add_value(const Launcher *launcher, const char *name, const Expr *va
 }
 
 // The sizes and then the strides, outermost first. The strides count elements.
-static void add_shape(const Launcher *launcher, const TensorBox *box, Type size_type) {
+static void add_shape(const TritonLauncher *launcher, const TensorBox *box, Type size_type) {
     Loader *loader = launcher->loader;
     Span span = launcher->kernel->span;
     for (unsigned axis = box->dimensions; axis-- > 0;)
@@ -30,7 +30,7 @@ static void add_shape(const Launcher *launcher, const TensorBox *box, Type size_
     add_value(launcher, box->name, loader_int(loader, 1, span));
 }
 
-static void add_tensor_map(const Launcher *launcher, const Argument *map,
+static void add_tensor_map(const TritonLauncher *launcher, const Argument *map,
                            const MapEncoding *encoding) {
     Loader *loader = launcher->loader;
     TensorBox box = *map->tensor;
@@ -52,7 +52,7 @@ static void add_tensor_map(const Launcher *launcher, const Argument *map,
 }
 
 // Before Hopper, Triton compiles a descriptor into a pointer, and masks the accesses itself.
-static void add_descriptor(Launcher *launcher, const Argument *map) {
+static void add_descriptor(TritonLauncher *launcher, const Argument *map) {
     const Build *build = launcher->instance->build;
     if (launcher->descriptors < build->maps.count) {
         add_tensor_map(launcher, map, &build->maps.items[launcher->descriptors++]);
@@ -65,7 +65,7 @@ static void add_descriptor(Launcher *launcher, const Argument *map) {
     add_shape(launcher, map->tensor, TYPE_I32);
 }
 
-static void add_slot(Launcher *launcher, const TritonSlot *slot, const char *name) {
+static void add_slot(TritonLauncher *launcher, const TritonSlot *slot, const char *name) {
     array_each (item, &slot->items)
         add_slot(launcher, item, name);
     if (slot->argument.tensor)
@@ -76,7 +76,7 @@ static void add_slot(Launcher *launcher, const TritonSlot *slot, const char *nam
 
 void bind_triton_arguments(Kernel *kernel, Instance *instance) {
     Loader *loader = kernel->loader;
-    Launcher launcher = {kernel, loader, .instance = instance};
+    TritonLauncher launcher = {kernel, loader, .instance = instance};
     array_each (slot, &kernel->parameters)
         add_slot(&launcher, slot, slot->binding.name);
     if (instance->build->scratch_bytes)

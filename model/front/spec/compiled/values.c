@@ -117,14 +117,6 @@ const Expr *argument_as(Loader *loader, const Argument *argument, Type type) {
                                                                   : value;
 }
 
-size_t selector_add(Loader *loader, Selector selector) {
-    if (!argument_is_on_host(selector.value))
-        c_fail(loader->p, selector.value->span,
-               "this is compiled into the kernel, so it must be a number that the host knows");
-    array_push(loader->arena, &loader->selectors, selector);
-    return loader->selectors.count - 1;
-}
-
 // The shortest digits that give the value back, so that 0.1f is 0.1 to Python too.
 static const char *float_text(Arena *arena, Type type, uint64_t bits, bool is_python) {
     double number = float_decode(type, bits);
@@ -141,18 +133,17 @@ static const char *float_text(Arena *arena, Type type, uint64_t bits, bool is_py
 
 const char *selector_text(Loader *loader, const uint64_t *selected, size_t index) {
     static const char *const truths[2][2] = {{"false", "true"}, {"False", "True"}};
-    static const char *const suffixes[TYPE_COUNT] = {
-        [TYPE_U32] = "u", [TYPE_I64] = "l", [TYPE_U64] = "ul"};
     Type type = loader->selectors.items[index].value->type;
     bool is_python = is_triton(loader);
     if (type == TYPE_BOOL)
         return truths[is_python][selected[index] != 0];
     if (type_is_float(type))
         return float_text(loader->arena, type, selected[index], is_python);
+    if (!is_python)
+        return spell_number(loader->arena, type, selected[index]);
     Wide number = integer_decode(type, selected[index]);
-    return arena_format(loader->arena, number < 0 ? "(%s%s)" : "%s%s",
-                        wide_string(loader->arena, number),
-                        suffixes[type] && !is_python ? suffixes[type] : "");
+    return arena_format(loader->arena, number < 0 ? "(%s)" : "%s",
+                        wide_string(loader->arena, number));
 }
 
 void loader_note(Loader *loader, const char *format, ...) {

@@ -1,0 +1,163 @@
+// Launchers as people write them. Each takes the buffers x and y and the param n.
+#include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <cstdio>
+#include <cuda_runtime.h>
+#include <iostream>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+namespace ops {
+__global__ void plain(const float *x, float *y, int n) {}
+template <typename T, int kItems = 1> __global__ void tiled(const T *x, T *y, int n, int pad = 7) {}
+__global__ void twice(float *y, int n) {}
+__global__ void twice(float *y, float by) {}
+template <int kWords> __global__ void __launch_bounds__(64) staged(float *y) {
+  __shared__ float tile[kWords];
+  tile[0] = 0;
+}
+} // namespace ops
+using namespace ops;
+
+inline int div_up(int a, int b) { return (a + b - 1) / b; }
+inline void check(cudaError_t code, const char *file, int line) {
+  if (code != cudaSuccess) {
+    std::cerr << file << ":" << line << cudaGetErrorString(code) << std::endl;
+    throw std::runtime_error("failed");
+  }
+}
+#define CHECK(call) check(call, __FILE__, __LINE__)
+[[noreturn]] void die(const char *why, ...);
+int count_devices();
+cudaStream_t current_stream();
+
+void shapes(const float *x, float *y, int n, cudaStream_t stream = 0) {
+  dim3 block(32, 4), grid{unsigned(div_up(n, block.x))};
+  grid.y = std::min(n, 3);
+  ops::plain<<<grid, block, n > 40 ? n >> 1 : 0, stream>>>(x + n / 2, y, n);
+  CHECK(cudaGetLastError());
+}
+
+void deduces(const float *x, float *y, int n) {
+  if (n == 0) return;
+  if (n < 10) tiled<<<1, n>>>(x, y, n);
+  else if (n < 20) twice<<<1, n>>>(y, 0.5f);
+  else tiled<float, 2 * 2><<<2, n>>>(nullptr, y, n, 1);
+}
+
+void falls_through(float *y, int n) {
+  int threads = 1;
+  switch (n) {
+  case 1: threads += 1; [[fallthrough]];
+  default: threads += 10;
+  case 2:
+  case 3: { threads += 100; break; }
+  case 4: return;
+  }
+  twice<<<1, threads>>>(y, n);
+}
+
+#define BOOL_SWITCH(condition, NAME, ...) \
+  [&] { if (condition) { constexpr bool NAME = true; return __VA_ARGS__(); } \
+        else { constexpr bool NAME = false; return __VA_ARGS__(); } }()
+void by_lambda(const float *x, float *y, int n) {
+  int threads = 32;
+  auto early = [=] { return threads; };
+  threads = 64;
+  BOOL_SWITCH(n % 2 == 0, kEven, [&] { tiled<float, kEven ? 2 : 1><<<early(), threads>>>(x, y, n); });
+}
+
+struct Shape {
+  dim3 grid, block;
+  size_t bytes = 16;
+  Shape(const dim3 &blocks, const dim3 &threads) : grid(blocks), block{threads} {}
+  Shape(int all) : grid(all), block(all), bytes(0) { bytes += all; }
+  unsigned threads() const { return block.x * block.y; }
+};
+template <typename Kernel, typename... Args> void start(Kernel kernel, const Shape &shape, Args &&...args) {
+  kernel<<<shape.grid, shape.threads(), shape.bytes>>>(std::forward<Args>(args)...);
+}
+void wrapped(const float *x, float *y, int n) {
+  auto kernel = &tiled<float, 1>;
+  if (n > 50) kernel = tiled<float, 8>;
+  const Shape shape = n % 2 ? Shape(n) : Shape{dim3(2), dim3(8, 4)};
+  start(kernel, shape, x, y, n, 3);
+}
+
+template <typename T> struct Traits { static constexpr int kItems = 16 / sizeof(T); using Index = int; };
+template <> struct Traits<double> { static constexpr int kItems = 3; };
+struct Sizes { int n; int spare[2] = {5, 6}; };
+struct Params : Sizes { const float *x; float *y; };
+template <typename T> void with_struct(const Params &params) {
+  Params own = params;
+  own.y += own.n;
+  Sizes sizes{own.n + 1};
+  const typename Traits<T>::Index blocks = (Traits<double>::kItems + sizes.spare[1]);
+  tiled<T, Traits<T>::kItems><<<blocks, sizes.n>>>(own.x, own.y, params.n);
+}
+struct Tensor { void *data; int64_t extents[2]; };
+void with_tensor(const Tensor *out, const int *threads) { twice<<<out->extents[1], threads[1]>>>((float *)out->data, 1); }
+
+void optional(const float *x, float *y, int n) {
+  const float *from;
+  if (x) from = x + 1; else from = y;
+  plain<<<1, from == y ? 1 : 2>>>(from, y, n);
+}
+
+void opts_in(float *y, int n) {
+  if (n > 60) CHECK(cudaFuncSetAttribute(staged<4>, cudaFuncAttributeMaxDynamicSharedMemorySize, 70 * 1024));
+  cudaFuncSetAttribute(staged<8>, cudaFuncAttributeMaxDynamicSharedMemorySize, 99 * 1024);
+  staged<4><<<1, 32, n * 1024>>>(y);
+}
+
+void each_its_own(float *y, int n) {
+  if (n <= 64) staged<8192><<<1, n>>>(y);
+  else if (n == 65) staged<12288><<<1, n>>>(y);
+  else twice<<<1, n>>>(y, n);
+}
+
+cudaError_t rejects(float *y, int n) {
+  assert(n != 1 && "one is too few");
+  if (n == 2) die("%d", n);
+  if (n == 3) throw std::invalid_argument("three");
+  if (n == 4) return cudaErrorInvalidValue;
+  twice<<<n * 30000000, 1>>>(y, n);
+  return cudaGetLastError();
+}
+
+void in_passes(const float *x, float *y, int n) {
+  plain<<<1, 1>>>(x, y, n);
+  if (n > 5) twice<<<2, 2>>>(y, n);
+}
+
+void in_chunks(float *y, int n) {
+  for (int first = 0; first < n; first += 8) twice<<<1, 8>>>(y + first, n - first);
+}
+
+void partly_unread(float *y, int n, const std::vector<int> &unused) {
+  auto stream = current_stream();
+  const int devices = count_devices();
+  if (n > 9) for (int item : unused) n += item;
+  twice<<<n > 5 ? 2 : 1, 32, 0, stream>>>(y, n);
+}
+
+void asks(float *y, int n) {
+  const int devices = count_devices();
+  int device, sms;
+  cudaDeviceProp properties;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device);
+  cudaGetDeviceProperties(&properties, device);
+  twice<<<sms * devices, properties.major>>>(y, n);
+}
+
+int adjusted(int &n);
+void may_change(float *y, int n) {
+  int ignored = adjusted(n);
+  twice<<<1, 1>>>(y, n);
+}
+
+void on_stream(float *y, int n, cudaStream_t stream) { twice<<<stream ? 1 : 2, 1>>>(y, n); }
+void idle(int n) {}
