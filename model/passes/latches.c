@@ -22,6 +22,7 @@ typedef struct Latch {
     Uses *everywhere, *inside; // by variable
     Block iteration;           // the loop's head, and then its body
     size_t place;              // while they are counted
+    bool has_changed;
 } Latch;
 
 // A statement's place, and that of the statement around it.
@@ -222,6 +223,7 @@ static void rewrite_latch(Latch *latch, Loop *loop, const Position *position) {
     if (test) {
         *loop = (Loop){latch->iteration, test, .counter = loop->counter};
         count_reads(latch->everywhere, test, 0);
+        latch->has_changed = true;
     }
 }
 
@@ -246,5 +248,5 @@ bool pass_rewrite_latches(Arena *arena, Spec *spec, Error *error) {
     latch.inside = arena_array(arena, Uses, spec->variables.count);
     array_each (role, &spec->roles)
         rewrite_block(&latch, &role->code, NULL);
-    return true;
+    return latch.has_changed;
 }

@@ -33,13 +33,13 @@ static const Expr *negated(Builder *builder, const Expr *condition) {
                : build_op(builder, OP_NOT, TYPE_BOOL, condition->span, condition, NULL, NULL);
 }
 
-// Appends what follows the loop to the builder's block.
-static void take_exit(Builder *builder, Loop *loop) {
+// Appends what follows the loop to the builder's block. False if it leaves the loop as it is.
+static bool take_exit(Builder *builder, Loop *loop) {
     int64_t always;
     size_t place = choose_exit(&loop->body);
     if (!expr_is_number(loop->condition, &always) || !always || loop->head.count ||
         place == loop->body.count)
-        return;
+        return false;
     const If *exit = &loop->body.items[place]->branch;
     bool leaves_if_true = ends_in_jump(&exit->then);
     Block rest = leaves_if_true ? exit->otherwise : exit->then;
@@ -49,19 +49,23 @@ static void take_exit(Builder *builder, Loop *loop) {
     loop->condition = leaves_if_true ? negated(builder, exit->condition) : exit->condition;
     loop->body = rest;
     build_append(builder, leaves_if_true ? &exit->then : &exit->otherwise);
+    return true;
 }
 
-// Drops the jumps to `label` from which control would get there anyway.
-static void drop_idle_jumps(Block *block, uint32_t label) {
+// Drops the jumps to `label` from which control would get there anyway. False if there are none.
+static bool drop_idle_jumps(Block *block, uint32_t label) {
+    bool has_dropped = false;
     Stmt *last = block->count ? block->items[block->count - 1] : NULL;
     if (last && last->kind == STMT_LEAVE && last->scope.label == label) {
         block->count--;
         drop_idle_jumps(block, label);
+        has_dropped = true;
     } else if (last && last->kind != STMT_LOOP) {
         Block *inner[MAX_INNER_BLOCKS];
         for (unsigned at = 0, count = stmt_blocks(last, inner); at < count; at++)
-            drop_idle_jumps(inner[at], label);
+            has_dropped |= drop_idle_jumps(inner[at], label);
     }
+    return has_dropped;
 }
 
 static bool jumps_to(const Block *block, uint32_t label) {
@@ -76,29 +80,35 @@ static bool jumps_to(const Block *block, uint32_t label) {
     return false;
 }
 
-static void restructure(Builder builder, Block *block) {
+// Returns whether it changed anything.
+static bool restructure(Builder builder, Block *block) {
+    bool has_changed = false;
     Block result = {0};
     builder.block = &result;
     array_each (item, block) {
         Stmt *stmt = *item;
         Block *inner[MAX_INNER_BLOCKS];
         for (unsigned at = 0, count = stmt_blocks(stmt, inner); at < count; at++)
-            restructure(builder, inner[at]);
+            has_changed |= restructure(builder, inner[at]);
         if (stmt->kind == STMT_SCOPE)
-            drop_idle_jumps(&stmt->scope.body, stmt->scope.label);
-        if (stmt->kind == STMT_SCOPE && !jumps_to(&stmt->scope.body, stmt->scope.label))
+            has_changed |= drop_idle_jumps(&stmt->scope.body, stmt->scope.label);
+        bool is_idle = stmt->kind == STMT_SCOPE && !jumps_to(&stmt->scope.body, stmt->scope.label);
+        has_changed |= is_idle;
+        if (is_idle)
             build_append(&builder, &stmt->scope.body);
         else
             array_push(builder.arena, &result, stmt);
         if (stmt->kind == STMT_LOOP)
-            take_exit(&builder, &stmt->loop);
+            has_changed |= take_exit(&builder, &stmt->loop);
     }
     *block = result;
+    return has_changed;
 }
 
 bool pass_find_loop_exits(Arena *arena, Spec *spec, Error *error) {
     (void)error;
+    bool has_changed = false;
     array_each (role, &spec->roles)
-        restructure((Builder){arena, spec, NULL, STORAGE_THREAD}, &role->code);
-    return true;
+        has_changed |= restructure((Builder){arena, spec, NULL, STORAGE_THREAD}, &role->code);
+    return has_changed;
 }

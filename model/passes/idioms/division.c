@@ -49,7 +49,7 @@ static bool match_product(Rewriter *rewriter, const Expr *origin, Scaled *scaled
     bool is_widened = widened && type_is_integer(widened->operands[0]->type) &&
                       type_size(widened->operands[0]->type) < type_size(widened->type);
     const Expr *x = is_widened ? widened->operands[0]
-                               : make_as(rewriter, type_with_sign(factor->type, false), factor);
+                               : make_as(rewriter, promoted_with_sign(factor->type, false), factor);
     *scaled = (Scaled){x, read_as(origin->type, constant, type_is_signed(x->type)), 0, width};
     return true;
 }
@@ -145,7 +145,7 @@ static bool is_sign_bit(Rewriter *rewriter, const Expr *expr, bool is_signed, co
 }
 
 static const Expr *quotient(Rewriter *rewriter, Type type, const Expr *x, int64_t divisor) {
-    Type own = type_with_sign(x->type, type_is_signed(x->type));
+    Type own = promoted_with_sign(x->type, type_is_signed(x->type));
     return make_as(rewriter, type,
                    make_binary(rewriter, OP_DIVIDE, own, x, make_number(rewriter, own, divisor)));
 }
@@ -180,7 +180,7 @@ static const Expr *match_biased(Rewriter *rewriter, const Expr *expr, int64_t k)
         const Expr *spread = match_shift_right(rewriter, signs, true, &count);
         if ((spread && count >= k - 1 && match_same(rewriter, spread, x)) ||
             (k == 1 && match_same(rewriter, signs, x)))
-            return make_as(rewriter, type_with_sign(x->type, true), x);
+            return make_as(rewriter, promoted_with_sign(x->type, true), x);
     }
     return NULL;
 }

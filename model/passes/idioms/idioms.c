@@ -32,15 +32,18 @@ static const Expr *rewrite(Rewriter *rewriter, const Expr *expr) {
 static void rewrite_inputs(Stmt *stmt, const Definitions *definitions, void *context) {
     Rewriter *rewriter = context;
     rewriter->definitions = definitions;
-    array_each (input, &stmt->effects->inputs)
-        *input->value = rewrite(rewriter, *input->value);
+    array_each (input, &stmt->effects->inputs) {
+        const Expr *better = rewrite(rewriter, *input->value);
+        rewriter->has_changed |= better != *input->value;
+        *input->value = better;
+    }
 }
 
 bool pass_undo_idioms(Arena *arena, Spec *spec, Error *error) {
     (void)error;
     Rewriter rewriter = {.builder = {arena, spec, NULL, STORAGE_THREAD},
-                         known_bits_find(arena, spec)};
+                         .known = known_bits_find(arena, spec)};
     array_each (role, &spec->roles)
         definitions_walk(arena, spec, &role->code, rewrite_inputs, &rewriter);
-    return true;
+    return rewriter.has_changed;
 }

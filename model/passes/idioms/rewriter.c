@@ -87,12 +87,6 @@ bool match_same(const Rewriter *rewriter, const Expr *a, const Expr *b) {
     return is_same(rewriter, a, b, 0);
 }
 
-Type type_with_sign(Type type, bool is_signed) {
-    if (type_size(type) == 8)
-        return is_signed ? TYPE_I64 : TYPE_U64;
-    return is_signed ? TYPE_I32 : TYPE_U32;
-}
-
 const Expr *make_as(Rewriter *rewriter, Type type, const Expr *value) {
     if (value->op == OP_CONVERT && keeps_bits(value) && value->operands[0]->type == type)
         return value->operands[0];
@@ -103,7 +97,7 @@ const Expr *make_as(Rewriter *rewriter, Type type, const Expr *value) {
 
 const Expr *make_number(Rewriter *rewriter, Type type, int64_t value) {
     Type own = value >= type_min(type) && value <= type_max(type) ? type
-               : value == (int32_t)value                          ? type_with_sign(type, true)
+               : value == (int32_t)value                          ? promoted_with_sign(type, true)
                                                                   : TYPE_I64;
     return make_as(rewriter, type,
                    build_constant(&rewriter->builder, own, (uint64_t)value, rewriter->span));
@@ -115,5 +109,6 @@ const Expr *make_binary(Rewriter *rewriter, Op op, Type type, const Expr *a, con
 }
 
 const Expr *make_modular(Rewriter *rewriter, Op op, Type type, const Expr *a, const Expr *b) {
-    return make_as(rewriter, type, make_binary(rewriter, op, type_with_sign(type, false), a, b));
+    return make_as(rewriter, type,
+                   make_binary(rewriter, op, promoted_with_sign(type, false), a, b));
 }

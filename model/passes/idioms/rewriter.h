@@ -13,6 +13,7 @@ typedef struct Rewriter {
     KnownBits known;
     const Definitions *definitions;
     Span span; // of the expression that is being replaced
+    bool has_changed;
 } Rewriter;
 
 // Returns an expression of the same type, or NULL if the rule does not apply.
@@ -36,7 +37,11 @@ bool match_same(const Rewriter *rewriter, const Expr *a, const Expr *b);
 
 // ---- Building
 
-Type type_with_sign(Type type, bool is_signed); // of 32 bits at least
+// Of 32 bits at least, as arithmetic is.
+static inline Type promoted_with_sign(Type type, bool is_signed) {
+    return type_integer(type_bits(type) > 32 ? 64 : 32, is_signed);
+}
+
 const Expr *make_as(Rewriter *rewriter, Type type, const Expr *value);
 // A constant of any integer type, whose ideal value is `value`.
 const Expr *make_number(Rewriter *rewriter, Type type, int64_t value);

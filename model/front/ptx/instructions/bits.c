@@ -2,11 +2,11 @@
 #include "model/front/ptx/instructions/translator.h"
 
 static const Expr *bits_of(Translator *t, size_t index) {
-    return ptx_promoted(t, ptx_source(t, index, ptx_integer_type(t->types[0]->bits, false)));
+    return ptx_promoted(t, ptx_source(t, index, type_integer(t->types[0]->bits, false)));
 }
 
 static void bits_result(Translator *t, const Expr *value) {
-    ptx_result(t, ptx_cast(t, ptx_integer_type(t->types[0]->bits, false), value));
+    ptx_result(t, ptx_cast(t, type_integer(t->types[0]->bits, false), value));
 }
 
 // A compiler builds a word from its parts by putting them into a register that holds nothing yet.

@@ -9,8 +9,7 @@ static bool is_parameter(const Operand *operand) {
 }
 
 static Type register_type(const Symbol *symbol) {
-    return symbol->type->element == TYPE_BOOL ? TYPE_BOOL
-                                              : ptx_integer_type(symbol->type->bits, false);
+    return symbol->type->element == TYPE_BOOL ? TYPE_BOOL : type_integer(symbol->type->bits, false);
 }
 
 // Returns false, and refuses the call, if the lists do not match.

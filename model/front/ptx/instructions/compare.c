@@ -105,7 +105,7 @@ void ptx_set_value(Translator *t) {
         ptx_refuse(t, NULL);
     if (is_float && !type_is_float(type->element))
         ptx_take(t, ".ftz");
-    Type part = is_float ? result->element : ptx_integer_type(result->bits / type->count, false);
+    Type part = is_float ? result->element : type_integer(result->bits / type->count, false);
     const Expr *yes = ptx_number(t, part, is_float ? float_encode(part, 1) : UINT64_MAX), *parts[2];
     for (unsigned at = 0; at < type->count; at++)
         parts[at] =
@@ -116,9 +116,8 @@ void ptx_set_value(Translator *t) {
 
 static void select_by(Translator *t, const Expr *condition) {
     const DataType *type = t->types[0];
-    Type whole = type_is_float(type->element) && type->count == 1
-                     ? type->element
-                     : ptx_integer_type(type->bits, false);
+    Type whole = type_is_float(type->element) && type->count == 1 ? type->element
+                                                                  : type_integer(type->bits, false);
     ptx_result(t, ptx_select(t, condition, ptx_source(t, 1, whole), ptx_source(t, 2, whole)));
 }
 

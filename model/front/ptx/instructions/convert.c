@@ -12,7 +12,7 @@ static unsigned part_width(Translator *t, const Operand *vector) {
 // A part that no instruction writes is padding, and must not spoil the others.
 static const Expr *packed_source(Translator *t, const Operand *vector) {
     unsigned width = part_width(t, vector);
-    Type type = ptx_integer_type(width, false);
+    Type type = type_integer(width, false);
     const Expr *parts[4] = {ptx_number(t, type, 0)};
     bool has_value = false;
     for (unsigned at = 0; width && at < vector->count; at++)
@@ -31,14 +31,14 @@ void ptx_move(Translator *t) {
     const Expr *value =
         from->kind == OPERAND_VECTOR && from->count > 1
             ? packed_source(t, from)
-            : ptx_read(t, from, keeps_type ? type->element : ptx_integer_type(type->bits, false));
+            : ptx_read(t, from, keeps_type ? type->element : type_integer(type->bits, false));
     if (to->kind != OPERAND_VECTOR || to->count == 1) {
         ptx_result(t, value);
     } else {
         unsigned width = part_width(t, to);
         for (unsigned at = 0; width && !t->is_refused && at < to->count; at++)
             ptx_write(t, &to->items[at],
-                      ptx_slice(t, value, at * width, ptx_integer_type(width, false)));
+                      ptx_slice(t, value, at * width, type_integer(width, false)));
     }
     bool takes_address = from->kind == OPERAND_SYMBOL && from->symbol->space == STATE_PARAM;
     if (takes_address && !t->is_refused && to->kind == OPERAND_SYMBOL) {

@@ -80,7 +80,7 @@ void ptx_send_to_block(Translator *t, StateSpace space, unsigned width, int redu
                           STATE_LOCAL,     .size = bytes, .align = bytes, .is_array = true};
     const Expr *source =
         ptx_pointer_at(t, ptx_to_generic(t, STATE_LOCAL, ptx_address_of(t, registers)));
-    Access access = {{.pointer = source}, ptx_integer_type(type->bits, false), .width = width};
+    Access access = {{.pointer = source}, type_integer(type->bits, false), .width = width};
     const Operand *values = ptx_items(t, ptx_operand(t, 1), OPERAND_VECTOR, width);
     for (unsigned at = 0; at < width; at++)
         access.values[at] = ptx_read(t, &values[at], access.type);

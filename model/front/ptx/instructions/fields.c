@@ -74,7 +74,7 @@ static const Expr *inserted_length(Translator *t) {
 }
 
 void ptx_insert_field(Translator *t) {
-    Type type = ptx_integer_type(t->types[0]->bits, false);
+    Type type = type_integer(t->types[0]->bits, false);
     const Expr *position = field_operand(t, 3), *mask = ones(t, type, position, inserted_length(t));
     const Expr *field = shifted(t, OP_SHIFT_LEFT, ptx_source(t, 1, type), position);
     const Expr *base = ptx_source(t, 2, type), *rest = ptx_op(t, OP_COMPLEMENT, mask, NULL);

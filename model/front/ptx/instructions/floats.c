@@ -154,7 +154,7 @@ static const Expr *with_sign(Translator *t, const Expr *value, const Expr *signs
     const Expr *bits =
         ptx_op(t, OP_OR, magnitude(t, value), ptx_op_by(t, OP_AND, signs, sign_bit(value->type)));
     return ptx_bitcast(t, value->type,
-                       ptx_cast(t, ptx_integer_type(8 * type_size(value->type), false), bits));
+                       ptx_cast(t, type_integer(8 * type_size(value->type), false), bits));
 }
 
 static const Expr *is_nan(Translator *t, const Expr *value) {

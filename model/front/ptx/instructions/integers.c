@@ -5,16 +5,16 @@
 #include "model/front/ptx/instructions/translator.h"
 
 static Type unsigned_type(const DataType *type) {
-    return ptx_integer_type(type->bits / type->count, false);
+    return type_integer(type->bits / type->count, false);
 }
 
 // A constant of a sum or a product stands for its signed reading.
 static const Expr *as_term(Translator *t, const Expr *value) {
     unsigned bits = 8 * type_size(value->type);
-    Type wide = ptx_integer_type(bits < 32 ? 32 : bits, false);
+    Type wide = type_integer(bits < 32 ? 32 : bits, false);
     if (value->op != OP_CONSTANT)
         return ptx_promoted(t, ptx_bits(t, value));
-    return ptx_cast(t, wide, ptx_number(t, ptx_integer_type(bits, true), value->bits));
+    return ptx_cast(t, wide, ptx_number(t, type_integer(bits, true), value->bits));
 }
 
 static const Expr *term(Translator *t, size_t index) {
@@ -94,7 +94,7 @@ void ptx_add(Translator *t) {
 
 // Twice the operands' width holds any product.
 static const Expr *wide_product(Translator *t) {
-    Type wide = ptx_integer_type(2U * t->types[0]->bits, type_is_signed(t->types[0]->element));
+    Type wide = type_integer(2U * t->types[0]->bits, type_is_signed(t->types[0]->element));
     const Expr *factors[2];
     for (size_t at = 0; at < 2; at++)
         factors[at] = ptx_cast(t, wide, ptx_source(t, at + 1, t->types[0]->element));
@@ -123,7 +123,7 @@ void ptx_multiply(Translator *t) {
     if (part < 0 || (part == WIDE && type->bits == 64))
         ptx_refuse(t, NULL);
     else if (part == WIDE)
-        finish_product(t, wide_product(t), ptx_integer_type(2U * type->bits, false));
+        finish_product(t, wide_product(t), type_integer(2U * type->bits, false));
     else
         finish_product(
             t, part == LOW ? ptx_op(t, OP_MULTIPLY, term(t, 1), term(t, 2)) : high_product(t),
@@ -189,9 +189,9 @@ void ptx_dot_product(Translator *t) {
     if (half < 0)
         ptx_refuse(t, NULL);
     for (unsigned at = 0; at < 2; at++) {
-        const Expr *x = ptx_slice(t, a, 16 * at, ptx_integer_type(16, type_is_signed(a->type)));
+        const Expr *x = ptx_slice(t, a, 16 * at, type_integer(16, type_is_signed(a->type)));
         const Expr *y =
-            ptx_slice(t, b, 8 * at + (half ? 16 : 0), ptx_integer_type(8, type_is_signed(b->type)));
+            ptx_slice(t, b, 8 * at + (half ? 16 : 0), type_integer(8, type_is_signed(b->type)));
         total = ptx_op(t, OP_ADD, total,
                        ptx_op(t, OP_MULTIPLY, ptx_cast(t, TYPE_U32, x), ptx_cast(t, TYPE_U32, y)));
     }

@@ -92,7 +92,7 @@ const Expr *ptx_access_address(Translator *t, size_t index) {
 static Type moved_type(const DataType *type) {
     return type->element == TYPE_F32 || type->element == TYPE_F64
                ? type->count == 1 ? type->element : TYPE_U64
-               : ptx_integer_type(type->bits, false);
+               : type_integer(type->bits, false);
 }
 
 static Semantics take_access(Translator *t) {
@@ -202,8 +202,7 @@ void ptx_atomic(Translator *t) {
             t, CHECK_ALIGNMENT, ptx_op_by(t, OP_EQUAL, ptx_op_by(t, OP_AND, address, whole - 1), 0),
             arena_format(t->builder->arena, "this atomic is not aligned to its %u bytes", whole));
     for (unsigned item = 0; item < how.width; item++) {
-        const Expr *value = ptx_read(t, &values[item], ptx_integer_type(type->bits, false)),
-                   *old[2];
+        const Expr *value = ptx_read(t, &values[item], type_integer(type->bits, false)), *old[2];
         for (unsigned at = 0; at < type->count; at++) {
             uint64_t offset = (uint64_t)(item * type->count + at) * size;
             Atomic atomic = {

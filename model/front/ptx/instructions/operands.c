@@ -26,7 +26,7 @@ static const Expr *register_of(Translator *t, const Symbol *symbol) {
     if (!slot->read)
         slot->read = ptx_variable(t, symbol->type->element == TYPE_BOOL
                                          ? TYPE_BOOL
-                                         : ptx_integer_type(symbol->type->bits, false));
+                                         : type_integer(symbol->type->bits, false));
     return slot->read;
 }
 
@@ -114,7 +114,7 @@ const Expr *ptx_source_element(Translator *t, size_t index, const DataType *type
                                unsigned element) {
     if (type->count == 1)
         return ptx_source(t, index, type->element);
-    const Expr *whole = ptx_source(t, index, ptx_integer_type(type->bits, false));
+    const Expr *whole = ptx_source(t, index, type_integer(type->bits, false));
     return ptx_slice(t, whole, element * type->bits / type->count, type->element);
 }
 

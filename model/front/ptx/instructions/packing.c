@@ -5,65 +5,38 @@
 enum { LOOK_DEPTH = 8 };
 
 static unsigned width_of(const Expr *value) {
-    return 8 * type_size(value->type);
-}
-
-static uint64_t low_bits(unsigned count) {
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+    return type_bits(value->type);
 }
 
 static bool constant_operand(Translator *t, const Expr *value, unsigned index, uint64_t *bits) {
     return index < expr_operand_count(value) && ptx_is_constant(t, value->operands[index], bits);
 }
 
-static uint64_t possible_bits(Translator *t, const Expr *value, unsigned depth) {
-    value = ptx_look_through(t, value);
-    const Expr *first = value->operands[0], *second = value->operands[1];
-    uint64_t all = low_bits(width_of(value)), count;
-    if (value->op == OP_CONSTANT)
-        return value->bits & all;
-    if (depth == LOOK_DEPTH || !type_is_integer(value->type))
-        return all;
-    bool is_short_shift = constant_operand(t, value, 1, &count) && count < 64;
-    switch (value->op) {
-    case OP_AND: return possible_bits(t, first, depth + 1) & possible_bits(t, second, depth + 1);
-    case OP_OR:
-    case OP_XOR: return possible_bits(t, first, depth + 1) | possible_bits(t, second, depth + 1);
-    case OP_SHIFT_LEFT:
-        return is_short_shift ? possible_bits(t, first, depth + 1) << count & all : all;
-    case OP_SHIFT_RIGHT:
-        return is_short_shift && !type_is_signed(value->type)
-                   ? possible_bits(t, first, depth + 1) >> count
-                   : all;
-    case OP_ADD:
-    case OP_SUBTRACT: { // the low bits that are 0 in both stay so
-        uint64_t either = possible_bits(t, first, depth + 1) | possible_bits(t, second, depth + 1);
-        return (either | -either) & all;
-    }
-    case OP_ADDRESS: {
-        bool is_own = first->op == OP_BUFFER && first->buffer != NULL_BUFFER &&
-                      first->buffer >= t->draft->first_buffer;
-        return is_own ? -(uint64_t)t->builder->spec->buffers.items[first->buffer].align : all;
-    }
-    case OP_WRAPPING: return possible_bits(t, first, depth + 1);
-    case OP_CONVERT: {
-        uint64_t bits = type_is_integer(first->type) ? possible_bits(t, first, depth + 1) : all;
-        bool may_extend = type_is_signed(first->type) && bits >> (width_of(first) - 1);
-        return (may_extend ? bits | ~low_bits(width_of(first)) : bits) & all;
-    }
-    default: return all;
-    }
+typedef struct Look {
+    Translator *t;
+    unsigned depth; // in variables
+} Look;
+
+static uint64_t leaf_bits(const Expr *leaf, const void *context) {
+    const Look *look = context;
+    const Expr *first = leaf->operands[0], *value = ptx_look_through(look->t, leaf);
+    if (leaf->op == OP_ADDRESS && first->op == OP_BUFFER && first->buffer != NULL_BUFFER &&
+        first->buffer >= look->t->draft->first_buffer)
+        return -(uint64_t)look->t->builder->spec->buffers.items[first->buffer].align;
+    return value == leaf || look->depth == LOOK_DEPTH
+               ? UINT64_MAX
+               : expr_possible_bits(value, leaf_bits, &(Look){look->t, look->depth + 1});
 }
 
 uint64_t ptx_possible_bits(Translator *t, const Expr *value) {
-    return possible_bits(t, value, 0);
+    return expr_possible_bits(value, leaf_bits, &(Look){t, 0});
 }
 
 const Expr *ptx_pack(Translator *t, const Expr *const parts[], unsigned count) {
     if (count == 1)
         return parts[0];
     unsigned width = width_of(parts[0]);
-    Type type = ptx_integer_type(width * count < 32 ? 32 : width * count, false);
+    Type type = type_integer(width * count < 32 ? 32 : width * count, false);
     const Expr *whole = NULL;
     for (unsigned at = 0; at < count; at++) {
         const Expr *bits = ptx_bits(t, parts[at]);
@@ -71,7 +44,7 @@ const Expr *ptx_pack(Translator *t, const Expr *const parts[], unsigned count) {
         bits = ptx_op_by(t, OP_SHIFT_LEFT, ptx_cast(t, type, bits), (uint64_t)at * width);
         whole = whole ? ptx_op(t, OP_OR, whole, bits) : bits;
     }
-    return ptx_cast(t, ptx_integer_type(width * count, false), whole);
+    return ptx_cast(t, type_integer(width * count, false), whole);
 }
 
 // Where some bits of a value come from.
@@ -85,7 +58,7 @@ typedef struct Part {
 static Part step_back(Translator *t, Part part, unsigned width) {
     const Expr *value = ptx_look_through(t, part.value), *first = value->operands[0];
     unsigned end = part.first + width;
-    uint64_t field = low_bits(width) << part.first, number = 0;
+    uint64_t field = low_mask(width) << part.first, number = 0;
     bool has_number = constant_operand(t, value, value->op == OP_INTRINSIC ? 2 : 1, &number);
     switch (value->op) {
     case OP_VARIABLE: return (Part){value, part.first, part.was_packed};
@@ -158,7 +131,7 @@ const Expr *ptx_slice(Translator *t, const Expr *value, unsigned first, Type typ
     const Expr *bits = ptx_promoted(t, ptx_bits(t, part.value));
     bits = ptx_op_by(t, OP_SHIFT_RIGHT, bits, part.first);
     if (bits->op == OP_CONSTANT)
-        return ptx_bitcast(t, type, ptx_number(t, ptx_integer_type(width, false), bits->bits));
-    bits = ptx_cast(t, ptx_integer_type(width, false), bits);
+        return ptx_bitcast(t, type, ptx_number(t, type_integer(width, false), bits->bits));
+    bits = ptx_cast(t, type_integer(width, false), bits);
     return ptx_bitcast(t, type, type_is_float(type) ? bits : ptx_op(t, OP_WRAPPING, bits, NULL));
 }

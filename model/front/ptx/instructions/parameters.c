@@ -60,7 +60,7 @@ static size_t first_piece(const Parameter *parameter, uint64_t offset) {
 // Bytes that were not given are uninitialized, or a gap if they lie beside some that were.
 static const Expr *read_bytes(Translator *t, const Parameter *parameter, uint64_t offset,
                               unsigned size) {
-    Type type = ptx_integer_type(8 * size, false);
+    Type type = type_integer(8 * size, false);
     size_t index = first_piece(parameter, offset);
     const ArgumentPiece *piece =
         index < parameter->pieces.count ? &parameter->pieces.items[index] : NULL;

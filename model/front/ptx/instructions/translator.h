@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/front/ptx/draft.h"
+#include "model/ir/bits.h"
 
 typedef struct Translator Translator;
 typedef struct InstructionRow InstructionRow;
@@ -133,7 +134,6 @@ FrameSlot *ptx_slot(Translator *t, const CallFrame *frame, const Symbol *symbol)
 
 // values.c
 
-Type ptx_integer_type(unsigned bits, bool is_signed);
 const Expr *ptx_number(Translator *t, Type type, uint64_t bits);
 // An operation of the first operand's type, or a comparison. `second` may be NULL.
 const Expr *ptx_op(Translator *t, Op op, const Expr *first, const Expr *second);

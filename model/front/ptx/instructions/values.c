@@ -2,12 +2,6 @@
 #include "model/eval/eval.h"
 #include "model/front/ptx/instructions/translator.h"
 
-Type ptx_integer_type(unsigned bits, bool is_signed) {
-    static const Type TYPES[][2] = {
-        {TYPE_U8, TYPE_I8}, {TYPE_U16, TYPE_I16}, {TYPE_U32, TYPE_I32}, {TYPE_U64, TYPE_I64}};
-    return TYPES[(bits > 8) + (bits > 16) + (bits > 32)][is_signed];
-}
-
 const Expr *ptx_number(Translator *t, Type type, uint64_t bits) {
     return build_constant(t->builder, type, type_is_integer(type) ? integer_cut(type, bits) : bits,
                           t->span);
@@ -69,7 +63,7 @@ const Expr *ptx_bitcast(Translator *t, Type type, const Expr *value) {
         return build_leaf(t->builder, OP_UNDEFINED, type, value->span);
     if (value->op == OP_CONSTANT)
         return ptx_number(t, type,
-                          integer_cut(ptx_integer_type(8 * type_size(type), false), value->bits));
+                          integer_cut(type_integer(8 * type_size(type), false), value->bits));
     if (type_is_integer(type) && type_is_integer(value->type))
         return ptx_cast(t, type, value);
     return build_op(t->builder, OP_BITCAST, type, t->span, value, NULL, NULL);
@@ -78,7 +72,7 @@ const Expr *ptx_bitcast(Translator *t, Type type, const Expr *value) {
 const Expr *ptx_bits(Translator *t, const Expr *value) {
     if (value->type == TYPE_POINTER)
         return build_op(t->builder, OP_ADDRESS, TYPE_U64, t->span, value, NULL, NULL);
-    Type type = ptx_integer_type(8 * type_size(value->type), false);
+    Type type = type_integer(8 * type_size(value->type), false);
     return type_is_integer(value->type) ? ptx_cast(t, type, value) : ptx_bitcast(t, type, value);
 }
 
@@ -86,7 +80,7 @@ const Expr *ptx_bits(Translator *t, const Expr *value) {
 const Expr *ptx_promoted(Translator *t, const Expr *value) {
     if (type_size(value->type) >= 4)
         return value;
-    Expr *wide = build_op(t->builder, OP_CONVERT, ptx_integer_type(32, type_is_signed(value->type)),
+    Expr *wide = build_op(t->builder, OP_CONVERT, type_integer(32, type_is_signed(value->type)),
                           t->span, value, NULL, NULL);
     wide->implicit = true;
     return folded(t, wide);

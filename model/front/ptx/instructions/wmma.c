@@ -107,7 +107,7 @@ static Access element_access(Translator *t, const Placed *placed, unsigned index
     *(placed->tiling.is_tall ? &cell.row : &cell.column) +=
         index / registers * (placed->tiling.is_tall ? tile->m : tile->n);
     return (Access){{.pointer = ptx_pointer_at(t, displaced(t, placed, NULL, cell))},
-                    .type = ptx_integer_type(8 * size, false),
+                    .type = type_integer(8 * size, false),
                     .width = 1};
 }
 

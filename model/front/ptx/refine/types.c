@@ -16,7 +16,7 @@ typedef struct Typing {
 } Typing;
 
 static Type with_sign(Type type, bool is_signed) {
-    return ptx_integer_type(8 * type_size(type), is_signed);
+    return type_integer(8 * type_size(type), is_signed);
 }
 
 static Type *type_of(const Typing *typing, VariableId variable) {
