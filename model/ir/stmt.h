@@ -327,7 +327,7 @@ typedef struct Sync {
     bool has_result;
     VariableId result; // uint32_t
     AsyncUnit unit;
-    MemoryOrder order; // these three are a fence's
+    MemoryOrder order; // these three are a fence's; an arrival or a wait may be MEMORY_RELAXED
     ThreadScope scope;
     bool is_sequential; // fence.sc
     // SYNC_PROXY_FENCE: the state space that it leaves out, if it names the other.

@@ -95,6 +95,10 @@ void run_sync(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
             numbers[i] = simt_evaluate(&team->simt, sync->numbers[i], true);
     }
     engine->queue.changes += stmt->sync.kind != SYNC_MBAR_TEST;
+    if (sync->order == MEMORY_RELAXED)
+        engine_note_dependence(engine, stmt->span,
+                               "this use of an mbarrier is relaxed, and the simulator does not "
+                               "follow which fences make up for that");
     Active rest = team->simt.active;
     do {
         Callers callers = {engine, team, stmt, stmt->effects->accesses.items, .lanes = rest};

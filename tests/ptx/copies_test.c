@@ -150,6 +150,24 @@ static void a_cp_async_may_complete_on_an_mbarrier(void **state) {
                   "init: 0, expect: i == 0", ""});
 }
 
+static void a_relaxed_mbarrier_leaves_the_order_unknown(void **state) {
+    (void)state;
+    CHECK_COPIES({FILL
+                  "fence.release.sync_restrict::shared::cta.cluster;"
+                  "@%first mbarrier.arrive.relaxed.cta.shared::cta.b64 _, [%bar];" WAIT OWN_TO_Y,
+                  "expect: i", "race? deadlock?", "is relaxed"});
+}
+
+#define INVALIDATE "@%first mbarrier.inval.shared::cta.b64 [%bar];"
+
+static void an_mbarrier_is_invalidated_after_a_lane_of_each_warp(void **state) {
+    (void)state;
+#define ARRIVE_AND_WAIT "@%first mbarrier.arrive.shared::cta.b64 _, [%bar];" WAIT
+    CHECK_COPIES({ARRIVE_AND_WAIT "bar.sync 0;" INVALIDATE, "init: 0", ""},
+                 {ARRIVE_AND_WAIT INVALIDATE, "init: 0", "deadlock", "may still be using"},
+                 {"setp.gt.u32 %p, %t, 31; @%p ret;" ARRIVE_AND_WAIT INVALIDATE, "init: 0", ""});
+}
+
 static void registers_can_be_sent_to_another_block(void **state) {
     (void)state;
 #define SEND(how)                                                                                  \
@@ -181,6 +199,8 @@ int main(void) {
         cmocka_unit_test(a_multicast_lands_in_each_block),
         cmocka_unit_test(a_store_from_another_block_needs_a_proxy_fence),
         cmocka_unit_test(a_cp_async_may_complete_on_an_mbarrier),
+        cmocka_unit_test(a_relaxed_mbarrier_leaves_the_order_unknown),
+        cmocka_unit_test(an_mbarrier_is_invalidated_after_a_lane_of_each_warp),
         cmocka_unit_test(registers_can_be_sent_to_another_block),
         cmocka_unit_test(a_test_is_decided_only_if_a_wait_follows)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -122,15 +122,16 @@ static bool is_of_warp_group(const Stmt *stmt) {
 }
 
 static Meeting warp_group(Proof *proof) {
-    enum { WARP_GROUP_SIZE = 128 };
     return (Meeting){
-        .kind = MEETING_GROUP, .count = proof_number(proof, WARP_GROUP_SIZE), .needs_all = true};
+        .kind = MEETING_GROUP, .count = proof_number(proof, WARP_GROUP_THREADS), .needs_all = true};
 }
 
 static bool list_sync(Lister *lister) {
     const Step *step = lister->step;
     const Sync *sync = &step->stmt->sync;
     const Term *first = step_input(step, &sync->numbers[0]);
+    if (sync->order == MEMORY_RELAXED)
+        return false;
     if ((sync->kind == SYNC_MBAR_ARRIVE || sync->kind == SYNC_POST) && has_shape(step, 1, 0))
         return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE});
     if (sync->kind == SYNC_WAIT && has_shape(step, 1, 0))

@@ -17,8 +17,16 @@ void ptx_membar(Translator *t) {
 }
 
 void ptx_fence(Translator *t) {
-    // The simulator has one copy of each mbarrier and tensor map, so these have nothing to order.
-    if (ptx_take(t, ".mbarrier_init") || ptx_take(t, ".tensormap::generic")) {
+    // The simulator has one copy of each mbarrier and tensor map, and no aliases, so these have
+    // nothing to order.
+    if (PTX_TAKE_ONE(t, ".mbarrier_init", ".tensormap::generic", ".alias") >= 0) {
+        t->untaken = 0;
+        return;
+    }
+    // These go with relaxed mbarriers, and for anything else may be taken to order nothing.
+    if (PTX_TAKE_ONE(t, ".sync_restrict::shared::cta", ".sync_restrict::shared::cluster") >= 0) {
+        if (ptx_take(t, ".async::generic"))
+            ptx_add_sync(t, (Sync){SYNC_PROXY_FENCE, .skips_global = true});
         t->untaken = 0;
         return;
     }

@@ -1,10 +1,10 @@
 // mbarriers. The state that an arrival returns is opaque, and here it is the phase's parity.
 #include "model/front/ptx/instructions/translator.h"
 
-// Releasing and acquiring are what these do unless told otherwise.
-static void take_usual_order(Translator *t, const char *order) {
-    ptx_take(t, order);
+// Releasing and acquiring are what these do unless told otherwise. Returns Sync.order.
+static MemoryOrder take_order(Translator *t, const char *usual) {
     PTX_TAKE_ONE(t, ".cta", ".cluster");
+    return !ptx_take(t, usual) && ptx_take(t, ".relaxed") ? MEMORY_RELAXED : MEMORY_WEAK;
 }
 
 static const Expr *with_result(Translator *t, Sync sync) {
@@ -15,7 +15,7 @@ static const Expr *with_result(Translator *t, Sync sync) {
 }
 
 static void arrive(Translator *t, StateSpace space, bool drops) {
-    take_usual_order(t, ".release");
+    MemoryOrder order = take_order(t, ".release");
     ptx_take(t, ".noComplete");
     bool expects = ptx_take(t, ".expect_tx");
     size_t count = t->at->operands.count;
@@ -25,7 +25,8 @@ static void arrive(Translator *t, StateSpace space, bool drops) {
                  : expects ? SYNC_MBAR_EXPECT
                            : SYNC_MBAR_ARRIVE,
                  {{.pointer = ptx_pointer_operand(t, 1, space)}},
-                 .numbers = {count == 3 ? ptx_count_operand(t, 2) : NULL}};
+                 .numbers = {count == 3 ? ptx_count_operand(t, 2) : NULL},
+                 .order = order};
     if (drops && expects) {
         ptx_add_sync(t,
                      (Sync){SYNC_MBAR_ADD_BYTES, {sync.objects[0]}, .numbers = {sync.numbers[0]}});
@@ -39,7 +40,7 @@ static void arrive(Translator *t, StateSpace space, bool drops) {
 
 // How long try_wait may block changes nothing that the thread can rely on.
 static void test(Translator *t, StateSpace space, bool may_block) {
-    take_usual_order(t, ".acquire");
+    MemoryOrder order = take_order(t, ".acquire");
     const Expr *phase = ptx_source(t, 2, ptx_take(t, ".parity") ? TYPE_U32 : TYPE_U64);
     if (t->at->operands.count > 3U + may_block)
         ptx_refuse(t, NULL);
@@ -47,7 +48,8 @@ static void test(Translator *t, StateSpace space, bool may_block) {
         phase = ptx_op_by(t, OP_AND, phase, 1);
     Sync sync = {SYNC_MBAR_TEST,
                  {{.pointer = ptx_pointer_operand(t, 1, space)}},
-                 .numbers = {ptx_cast(t, TYPE_I64, phase)}};
+                 .numbers = {ptx_cast(t, TYPE_I64, phase)},
+                 .order = order};
     ptx_result(t, ptx_op_by(t, OP_NOT_EQUAL, with_result(t, sync), 0));
 }
 
@@ -63,7 +65,7 @@ void ptx_mbarrier(Translator *t) {
     } else if (mode == TEST || mode == TRY) {
         test(t, space, mode == TRY);
     } else {
-        take_usual_order(t, ".relaxed");
+        take_order(t, ".relaxed");
         if (t->at->operands.count != 1U + (mode != INVALIDATE))
             ptx_refuse(t, NULL);
         const Expr *number = mode == INVALIDATE ? NULL : ptx_count_operand(t, 1);
