@@ -11,15 +11,22 @@
 
 enum { DIGEST_DIGITS = 32, DAY_SECONDS = 24 * 60 * 60, KEPT_DAYS = 30 };
 
-// FNV-1a in 128 bits. It guards against accidents: whoever can write the sources can run code.
+// A multiplicative hash in 128 bits. It guards against accidents: whoever can write the sources can
+// run code. It takes a word at a time, since each run hashes megabytes of headers.
 __extension__ typedef unsigned __int128 Hash;
 
 static const Hash HASH_START = (Hash)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
+static const Hash HASH_FACTOR = (Hash)0x2360ed051fc65da4 << 64 | 0x4385df649fccf645;
 
 static Hash hash_add(Hash hash, const char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * ((Hash)1 << 88 | 0x13b);
-    return hash;
+    uint64_t word;
+    for (size_t done = 0; done + sizeof word <= size; done += sizeof word) {
+        memcpy(&word, bytes + done, sizeof word);
+        hash = (hash ^ word) * HASH_FACTOR;
+    }
+    for (size_t done = size - size % sizeof word; done < size; done++)
+        hash = (hash ^ (unsigned char)bytes[done]) * HASH_FACTOR;
+    return (hash ^ size) * HASH_FACTOR;
 }
 
 static const char *hash_text(Arena *arena, Hash hash) {
