@@ -27,6 +27,22 @@ buffers:
   y: {type: float, size: [3, n], write: once, expect: "x[(2 - i / n) * n + i % n]"}
 launch: {grid: 3, block: n}
 """
+# NVRTC defines the macro and the subset does not, so the simulator cannot foresee the second store.
+STRAY_KERNEL = """\
+__global__ void stray(int *y) {
+  y[threadIdx.x] = 1;
+#ifdef __CUDACC_RTC__
+  y[32] = 1;
+#endif
+}
+"""
+STRAY = """\
+spec: 1
+source: {file: stray.cu, kernel: stray}
+buffers:
+  y: {type: int, size: 32, write: once}
+launch: {grid: 1, block: 32}
+"""
 
 
 class OnDevice(Case):
@@ -49,6 +65,12 @@ class BareRuns(OnDevice):
         report = self.report("gpu", self.write("spec.yaml", WEIGH.replace("2 * n", "n")))
         self.assert_says(report, "bounds")
         self.assertEqual(statuses(report, "hardware"), {"skipped"})
+
+    def test_a_write_that_only_the_device_makes_is_caught_by_the_guard_zone(self):
+        self.write("stray.cu", STRAY_KERNEL)
+        (stray,) = violations(self.report("gpu", self.write("spec.yaml", STRAY)))
+        self.assertEqual(stray["check"], "hardware")
+        self.assertIn("y is written at byte 128 on the device, but has 128", stray["message"])
 
 
 class Recordings(OnDevice):
