@@ -11,10 +11,10 @@ import unittest
 import yaml
 from harness import IS_SANITIZED, ROOT, Case, header
 
-# What the subset has, and CUDA has not. That includes its arithmetic on small floats.
+# What the subset has, and CUDA has not.
 NOT_CUDA = re.compile(
-    r"\b(team|group|rank|compute|launch)(Idx|Dim|_)|\b(m?bar|sem|queue|bulk)_\w+\(|"
-    r"\b(peer|wrapping)\(|space: shared|^(ranks|source):|mlir-nvgpu|fp8|half|bf16",
+    r"\b(team|group|rank|compute|launch)(Idx|Dim)|\b(team|group|m?bar|sem|queue|bulk)_\w+\(|"
+    r"\b(peer|wrapping)\(|space: shared|^(ranks|source):|mlir-nvgpu|fp8",
     re.M,
 )
 PRELUDE = """\
@@ -24,6 +24,11 @@ PRELUDE = """\
 template <class A, class B> __device__ constexpr auto ceil_div(A a, B b) { return a / b + (a % b > 0); }
 template <class A, class B> __device__ constexpr auto round_up(A a, B b) { return ceil_div(a, b) * b; }
 """
+# These take nvcc a second, so a file has them only if it needs them.
+SMALL_FLOATS = {
+    "half": "#include <cuda_fp16.h>",
+    "bf16": "#include <cuda_bf16.h>\nusing bf16 = __nv_bfloat16;",
+}
 
 
 def as_cuda(spec):
@@ -51,6 +56,7 @@ def as_cuda(spec):
     return "\n".join(
         [
             PRELUDE,
+            *(lines for name, lines in SMALL_FLOATS.items() if name in str(spec)),
             functions,
             f"template <{', '.join(templates)}>" if templates else "",
             f"__global__ void kernel({', '.join(parameters)}) {{",

@@ -55,6 +55,7 @@ typedef struct Analysis {
     bool *is_written;         // by buffer
     unsigned launches;        // how many of them differ
     bool host_has_loops;
+    bool follows_shuffles; // the result of some full shuffle of an integer is live
     bool
         keeps_branches; // every branch and choice counts as a check, even one that only steers data
     bool keeps_order;   // so does every loop, and every statement that is not an assignment
@@ -80,6 +81,10 @@ bool analysis_copies_table(const Analysis *analysis, const Stmt *stmt);
 // Whether some values of its variables could make the expression break `overflow`. PTX defines a
 // shift by any count, and its reader tests those that C does not.
 bool analysis_may_fault(const Expr *expr, bool is_ptx);
+// Whether the statement is a shuffle among all 32 lanes.
+bool analysis_is_full_shuffle(const Stmt *stmt);
+// Whether it is a shuffle that may name all 32 lanes, and that some of them may not come to.
+bool analysis_may_diverge(const Stmt *stmt);
 // Whether the statement gives every lane of a warp the value of the first.
 bool analysis_is_broadcast(const Stmt *stmt);
 // The buffer against which a negative size of this access is reported.

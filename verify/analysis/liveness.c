@@ -183,8 +183,12 @@ static Relevance pass_simple(Liveness *pass, const Stmt *stmt, LiveSet live) {
     // Any other statement's outputs are havoc values, whatever its data.
     bool makes_mask =
         pass->analysis->keeps_order && stmt->kind == STMT_WARP && stmt->warp.kind == WARP_BALLOT;
-    if (stmt->kind == STMT_ASSIGN || analysis_is_broadcast(stmt) || makes_mask)
+    bool passes_integer = analysis_is_full_shuffle(stmt) && type_is_integer(stmt->warp.value->type);
+    if (stmt->kind == STMT_ASSIGN || analysis_is_broadcast(stmt) || passes_integer || makes_mask)
         result.ignores_data &= result.is_isolated;
+    if (passes_integer && !result.is_isolated && !pass->analysis->follows_shuffles)
+        pass->analysis->follows_shuffles = pass->has_grown = true;
+    result.is_unchecked &= !(pass->analysis->follows_shuffles && analysis_may_diverge(stmt));
     result.is_dead = result.is_unchecked && result.is_isolated;
     array_each (input, &effects->inputs)
         if (!result.is_dead && (input->use != USE_DATA || !result.ignores_data))

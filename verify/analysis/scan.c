@@ -171,10 +171,20 @@ bool analysis_is_block_barrier(const Stmt *stmt) {
     return stmt->kind == STMT_SYNC && stmt->sync.kind == SYNC_BLOCK;
 }
 
+bool analysis_is_full_shuffle(const Stmt *stmt) {
+    return stmt->kind == STMT_WARP && warp_is_shuffle(stmt->warp.kind) &&
+           is_constant_within(stmt->warp.mask, UINT32_MAX, UINT32_MAX);
+}
+
+bool analysis_may_diverge(const Stmt *stmt) {
+    return stmt->kind == STMT_WARP && warp_is_shuffle(stmt->warp.kind) &&
+           stmt->varies & VARIES_BY_THREAD &&
+           !is_constant_within(stmt->warp.mask, 0, UINT32_MAX - 1);
+}
+
 bool analysis_is_broadcast(const Stmt *stmt) {
     const WarpOp *warp = &stmt->warp;
-    return stmt->kind == STMT_WARP && warp->kind == WARP_SHUFFLE_INDEX &&
-           is_constant_within(warp->mask, UINT32_MAX, UINT32_MAX) &&
+    return analysis_is_full_shuffle(stmt) && warp->kind == WARP_SHUFFLE_INDEX &&
            is_constant_within(warp->lane, 0, 0) &&
            is_constant_within(warp->width, WARP_SIZE, WARP_SIZE);
 }

@@ -232,37 +232,12 @@ static Symbolic execute_access(Executor *ex, const Stmt *stmt, const MemoryAcces
 
 // ---- Outputs
 
-// Whether all threads of a warp get here together, and with the same value.
-static bool is_same_in_warp(Executor *ex, const Stmt *stmt, Symbolic value) {
-    Logic *logic = ex->logic;
-    const Term *x = ex->actor->indices[INDEX_THREAD_X], *team = ex->actor->indices[INDEX_TEAM];
-    const Term *width = execution_host_value(ex->out, ex->spec->launch[LAUNCH_BLOCK]);
-    bool is_first_row = team == x && ex->actor->role->threads != THREADS_PADDING;
-    if (!value.bits || !term_atom(x) || (!is_first_row && term_content(width) % WARP_SIZE))
-        return false;
-    Substitution *in_warp = substitution_new(logic);
-    const Term *lane = term_variable(logic, "lane", (Interval){0, WARP_SIZE - 1});
-    substitution_bind(
-        in_warp, x,
-        term_add(logic, term_scale(logic, term_variable(logic, "warp", ANY_NATURAL), WARP_SIZE),
-                 lane));
-    const Formula *guard = formula_substitute(in_warp, path_domain(logic, ex->state.path).guard);
-    bool is_converged = !(stmt->varies & VARIES_BY_THREAD) ||
-                        (!ex->loop_depth && havocs_are_older(ex, guard->variables, 0));
-    return is_converged && !formula_mentions(guard, lane) &&
-           havocs_are_older(ex, value.bits->variables, 0) && value.bits == value.ideal &&
-           value.cut == TYPE_VOID && !term_mentions(term_substitute(in_warp, value.bits), lane);
-}
-
 static void bind_outputs(Executor *ex, const Stmt *stmt, Symbolic data, Symbolic pointer) {
     const Effects *effects = stmt->effects;
-    // Kernels pass a warp's number through a shuffle, to tell the compiler that it is uniform.
-    bool keeps_data = analysis_is_broadcast(stmt) && is_same_in_warp(ex, stmt, data);
     for (unsigned lane = 0; lane < effects->outputs.count; lane++) {
         VariableId output = *effects->outputs.items[lane];
         Symbolic value = stmt->kind == STMT_LOAD ? contents_load(ex, stmt, pointer, lane)
-                         : keeps_data            ? data
-                                                 : (Symbolic){0};
+                                                 : shuffle_result(ex, stmt, data);
         size_t first = ex->havocs.count;
         if (!value.bits)
             value = trace_output(ex, lane, ex->spec->variables.items[output].type,
@@ -307,6 +282,7 @@ void execute_effect(Executor *ex, const Stmt *stmt) {
         }
     array_each (access, &effects->accesses)
         pointer = execute_access(ex, stmt, access);
+    shuffle_note(ex, stmt);
     if (ex->analysis->relevance[stmt->id].is_handed_off)
         hand_off(ex, stmt, pointer);
     else if (!ex->analysis->relevance[stmt->id].is_isolated)

@@ -75,6 +75,12 @@ typedef struct Upcoming {
     const Term *iteration, *form;
 } Upcoming;
 
+// What the shuffles that have been followed rest on.
+typedef struct Shuffles {
+    bool are_followed, may_diverge;
+    ARRAY(const Nest *) nests; // around those that were taken to be converged
+} Shuffles;
+
 struct Executor {
     Execution *out;
     const Spec *spec;
@@ -108,6 +114,7 @@ struct Executor {
     ARRAY(const SharedWrite *) sources; // that a load may get its value from, and without those
     ARRAY(ForwardedLoad) forwarded;
     Map refused; // by statement: loads whose forwarding has turned out to be wrong
+    Shuffles shuffles;
     ARRAY(Product) products;
     uint32_t first_of_kernel; // variables with a lower id are the host's
 
@@ -263,6 +270,15 @@ Symbolic staged_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned 
 // Once the kernel has been executed: whether no other write gets between any forwarded load and its
 // store. If not, the kernel must be executed again, and those loads are then not forwarded.
 bool forward_check(Executor *ex);
+
+// ---- shuffle.c
+
+// To be called for each statement with an effect.
+void shuffle_note(Executor *ex, const Stmt *stmt);
+// What the statement gives for this data, if it is a shuffle and something is known of that.
+Symbolic shuffle_result(Executor *ex, const Stmt *stmt, Symbolic data);
+// As forward_check(): if false, the kernel must be executed again, and no shuffle is then followed.
+bool shuffle_check(Executor *ex);
 
 // ---- reciprocal.c
 

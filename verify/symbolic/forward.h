@@ -1,4 +1,4 @@
-// What forward.c, staged.c and rivals.c share.
+// What forward.c, staged.c, rivals.c and shuffle.c share.
 #pragma once
 
 #include "verify/symbolic/executor.h"

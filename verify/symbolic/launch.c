@@ -217,11 +217,13 @@ void execute_kernel(Execution *execution) {
     list_ranks(ex);
     ex->first_of_kernel = term_variable(ex->logic, "kernel", ANY_NATURAL)->variables.items[0]->id;
     Checkpoint start = checkpoint_take(ex);
-    do {
+    for (bool holds = false; !holds;) {
         checkpoint_restore(ex, &start);
         ex->actor_count = 0;
         execute_roles(ex);
-    } while (!forward_check(ex));
+        holds = forward_check(ex);
+        holds &= shuffle_check(ex);
+    }
     // The keys have obligations too, for any element.
     const Term *element = term_variable(ex->logic, "i", (Interval){0, INT64_MAX});
     array_each (buffer, &spec->buffers)
