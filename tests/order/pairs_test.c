@@ -6,11 +6,6 @@
 
 #include "tests/order/support.h"
 
-static const char *header(Arena *arena, const char *text, const char *key) {
-    const char *value = strstr(text, arena_format(arena, "# %s: ", key)) + strlen(key) + 4;
-    return arena_string(arena, value, strcspn(value, "\n"));
-}
-
 // To require a check lifts the limit on time, so that no answer depends on the machine.
 static Report prove(Arena *arena, const char *text) {
     return report_of(arena, spec_of(arena, text),
@@ -23,7 +18,7 @@ static void right_specs_are_proved(void **state) {
         const char *text = file_text(*state, *path);
         Report report = prove(*state, text);
         for (Check check = 0; check < CHECK_COUNT; check++)
-            if (strstr(header(*state, text, "proves"), check_name(check)) &&
+            if (strstr(header_value(*state, text, "proves"), check_name(check)) &&
                 !all_are(&report, check, STATUS_PROVED))
                 fail_msg("%s: %s is not proved", *path, check_name(check));
     }
@@ -35,12 +30,12 @@ static void slips_are_found(void **state) {
         const char *text = file_text(*state, *path);
         if (strstr(text, "\n# slow\n") && !getenv("SLOW_PAIRS"))
             continue;
-        Report report = prove(*state, replace_all(*state, text, header(*state, text, "slip"),
-                                                  header(*state, text, "with")));
+        Report report = prove(*state, replace_all(*state, text, header_value(*state, text, "slip"),
+                                                  header_value(*state, text, "with")));
         bool is_found = false;
         array_each (finding, &report.findings)
             is_found |= (*finding)->status == STATUS_VIOLATED &&
-                        strstr(header(*state, text, "breaks"), check_name((*finding)->check));
+                        strstr(header_value(*state, text, "breaks"), check_name((*finding)->check));
         if (!is_found)
             fail_msg("%s: the slip is not found", *path);
     }

@@ -24,6 +24,14 @@ bool all_are(const Report *report, Check check, Status status) {
     return report_find(report, check, NULL, status) != NULL;
 }
 
+const char *header_value(Arena *arena, const char *text, const char *key) {
+    const char *value = strstr(text, arena_format(arena, " %s: ", key));
+    if (!value)
+        return NULL;
+    value += strlen(key) + strlen(" : ");
+    return arena_string(arena, value, strcspn(value, "\n"));
+}
+
 const char *replace_all(Arena *arena, const char *text, const char *old, const char *new) {
     Text result = {.arena = arena};
     while (*text == '#')

@@ -10,6 +10,8 @@ void simulate_case(void *unused, const Spec *spec, const Case *at, const Control
 bool is_check_of_order(Check check);
 // Whether every claim of the check has that status.
 bool all_are(const Report *report, Check check, Status status);
+// What follows `key: ` in the text's opening comments, or NULL.
+const char *header_value(Arena *arena, const char *text, const char *key);
 // The text with each `old` after its opening comments replaced.
 const char *replace_all(Arena *arena, const char *text, const char *old, const char *new);
 
@@ -17,3 +19,8 @@ const char *replace_all(Arena *arena, const char *text, const char *old, const c
 const char *generate_barriers(Arena *arena, Dice *dice);
 // Changes a token of a spec's code, or drops, repeats or moves a line. It may not be a valid spec.
 const char *mutate_order(Arena *arena, Dice *dice, const char *text);
+
+// The kernel that has this body, as a file of pipelines/ gives it. NULL if it cannot be read.
+const Spec *pipeline_spec(Arena *arena, const char *body, int most_rows);
+// Drops, repeats, moves, guards, adds or changes a few instructions.
+const char *mutate_pipeline(Arena *arena, Dice *dice, const char *body);

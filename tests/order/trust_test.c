@@ -1,15 +1,19 @@
 // Holds the proofs of order to the simulator, on specs whose every point can be run: no point may
 // break a check that is proved. The prover itself runs nothing here.
 //
-// TRUST_SPECS and TRUST_FIRST say how many specs to try, and the seed of the first. Three in four
-// are random kernels with barriers, and the rest are right kernels and pipelines with one slip.
+// TRUST_SPECS and TRUST_FIRST say how many specs to try, and the seed of the first. TRUST_SECONDS
+// ends the run early, and TRUST_KIND keeps it to one letter of KINDS.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/order/support.h"
 
-enum { DEFAULT_SPECS = 32, SECONDS_FOR_EACH = 30, MUTANT_EVERY = 4, STEP_LIMIT = 1 << 22 };
+enum { DEFAULT_SPECS = 32, SECONDS_FOR_EACH = 20, STEP_LIMIT = 1 << 22, MOST_VALUES = 7 };
+
+// The seeds take these in turn: a kernel of random barriers, a PTX pipeline with a few slips, and a
+// right spec with one.
+static const char KINDS[] = "bpbpbpbs";
 
 typedef struct Score {
     unsigned specs, broken, wrong;
@@ -18,10 +22,15 @@ typedef struct Score {
 
 typedef struct Trial {
     const Spec *spec;
+    const char *text;
     Report proof;
     uint64_t points;
     bool is_broken, is_wrong;
 } Trial;
+
+typedef struct Originals {
+    Strings specs, pipelines;
+} Originals;
 
 static unsigned setting(const char *name, unsigned otherwise) {
     const char *text = getenv(name);
@@ -34,13 +43,16 @@ static void judge_point(Trial *trial, const int64_t *params) {
                   STEP_LIMIT, &run);
     array_each (item, &run.findings) {
         const Finding *seen = *item;
-        if (seen->status != STATUS_VIOLATED || !is_check_of_order(seen->check))
+        if (seen->status != STATUS_VIOLATED)
             continue;
         trial->is_broken = true;
-        if (report_find(&trial->proof, seen->check, seen->subject, STATUS_PROVED)) {
-            printf("a run breaks what is proved:\n%s%s", trial->spec->source->text,
+        if ((seen->subject &&
+             report_find(&trial->proof, seen->check, seen->subject, STATUS_PROVED)) ||
+            all_are(&trial->proof, seen->check, STATUS_PROVED)) {
+            printf("a run breaks what is proved:\n%s%s", trial->text,
                    report_text(trial->spec, &run));
             trial->is_wrong = true;
+            break;
         }
     }
     arena_free(run.arena);
@@ -59,69 +71,87 @@ static void judge_points(Trial *trial, int64_t *params, size_t place) {
             judge_points(trial, params, place + 1);
 }
 
-static void judge(Arena *arena, const Spec *spec, Score *score) {
-    Trial trial = {spec, .proof.arena = arena};
+static void judge(Trial *trial, Score *score) {
+    const Spec *spec = trial->spec;
     verify_symbolically(spec,
                         &(VerifyOptions){.control.deadline = clock_seconds() + SECONDS_FOR_EACH},
-                        &trial.proof);
+                        &trial->proof);
     bool has_proof = false;
-    array_each (finding, &trial.proof.findings)
+    array_each (finding, &trial->proof.findings)
         has_proof |= is_check_of_order((*finding)->check) && (*finding)->status == STATUS_PROVED;
     if (has_proof)
-        judge_points(&trial, arena_array(arena, int64_t, spec->params.count), 0);
+        judge_points(trial, arena_array(trial->proof.arena, int64_t, spec->params.count), 0);
     for (Check check = 0; check < CHECK_COUNT; check++)
-        score->proved[check] += all_are(&trial.proof, check, STATUS_PROVED);
+        score->proved[check] += all_are(&trial->proof, check, STATUS_PROVED);
     score->specs++;
-    score->broken += trial.is_broken;
-    score->wrong += trial.is_wrong;
+    score->broken += trial->is_broken;
+    score->wrong += trial->is_wrong;
 }
 
 // Keeps the least few values of each param, and most of the first, which counts the items.
-static void narrow(Spec *spec) {
+static const Spec *narrowed(Spec *spec) {
+    if (!spec)
+        return NULL;
     array_each (param, &spec->params) {
-        int64_t values = param == spec->params.items ? 7 : spec->params.count == 2 ? 3 : 2;
+        int64_t values = param == spec->params.items ? MOST_VALUES
+                         : spec->params.count == 2   ? 3
+                                                     : 2;
         if (param->max > param->min + (values - 1) * param->multiple_of)
             param->max = param->min + (values - 1) * param->multiple_of;
     }
     spec->cases.count = 0;
+    return spec;
 }
 
-static const Spec *draw_spec(Arena *arena, unsigned seed, unsigned mutant_every,
-                             const Strings *originals) {
+static const char *any_of(Dice *dice, const Strings *texts) {
+    return texts->items[roll(dice, (int)texts->count)];
+}
+
+static Trial draw_trial(Arena *arena, unsigned seed, const Originals *originals) {
+    const char *kind = getenv("TRUST_KIND");
+    kind = kind ? kind : &KINDS[seed % strlen(KINDS)];
     Dice dice = {seed, 0};
-    for (;;) {
-        const char *original = originals->items[roll(&dice, (int)originals->count)];
-        Spec *spec = try_spec(arena, seed % mutant_every ? generate_barriers(arena, &dice)
-                                                         : mutate_order(arena, &dice, original));
-        if (spec) {
-            narrow(spec);
-            return spec;
+    Trial trial = {.proof.arena = arena};
+    while (!trial.spec) {
+        if (*kind == 'p') {
+            const char *original = any_of(&dice, &originals->pipelines);
+            trial.text = mutate_pipeline(arena, &dice, original);
+            if (strcmp(trial.text, original) != 0)
+                trial.spec = pipeline_spec(arena, trial.text, MOST_VALUES);
+            continue;
         }
+        trial.text = *kind == 'b' ? generate_barriers(arena, &dice)
+                                  : mutate_order(arena, &dice, any_of(&dice, &originals->specs));
+        trial.spec = narrowed(try_spec(arena, trial.text));
     }
+    return trial;
+}
+
+static void add_texts(Arena *arena, Strings *texts, const char *pattern) {
+    Strings paths = files_matching(arena, pattern);
+    array_each (path, &paths)
+        array_push(arena, texts, file_text(arena, *path));
 }
 
 static void no_proof_is_wrong(void **state) {
-    Strings originals = files_matching(*state, "tests/order/pairs/*.yaml");
-    Strings more = files_matching(*state, "tests/bench/order/*_fixed.yaml");
-    array_each (path, &more)
-        array_push(*state, &originals, *path);
-    array_each (original, &originals)
-        *original = file_text(*state, *original);
+    Originals originals = {0};
+    add_texts(*state, &originals.specs, "tests/order/pairs/*.yaml");
+    add_texts(*state, &originals.specs, "tests/bench/order/*_fixed.yaml");
+    add_texts(*state, &originals.pipelines, "tests/order/pipelines/*.ptx");
     unsigned first = setting("TRUST_FIRST", 0), count = setting("TRUST_SPECS", DEFAULT_SPECS);
-    unsigned mutant_every = setting("TRUST_MUTANT_EVERY", MUTANT_EVERY);
     double seconds = setting("TRUST_SECONDS", 0), started = clock_seconds();
     Score score = {0};
     for (unsigned seed = first;
          seed < first + count && (seconds <= 0 || clock_seconds() < started + seconds); seed++) {
         Arena *arena = arena_new();
-        unsigned wrong = score.wrong;
-        judge(arena, draw_spec(arena, seed, mutant_every, &originals), &score);
-        if (score.wrong > wrong)
+        Trial trial = draw_trial(arena, seed, &originals);
+        judge(&trial, &score);
+        if (trial.is_wrong)
             printf("that was seed %u\n", seed);
         fflush(stdout);
         arena_free(arena);
     }
-    printf("%u specs, %u seen to break a check of order; proved: race in %u, deadlock in %u, "
+    printf("%u specs, %u seen to break a check; proved: race in %u, deadlock in %u, "
            "uninitialized in %u, result in %u; %u wrong\n",
            score.specs, score.broken, score.proved[CHECK_RACE], score.proved[CHECK_DEADLOCK],
            score.proved[CHECK_UNINITIALIZED], score.proved[CHECK_RESULT], score.wrong);
