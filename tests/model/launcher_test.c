@@ -218,6 +218,26 @@ static void the_excerpt_leaves_the_launcher_out(void **state) {
     assert_null(strstr(text, "div_up"));
 }
 
+static const char *draft_of(const char *name) {
+    Error error = {0};
+    const char *draft = spec_draft(
+        arena, &(DraftRequest){"tests/model/files/launchers.cu", name, .avoids_compiler = true},
+        &error);
+    return draft ? draft : error.message;
+}
+
+static void a_draft_takes_the_launcher_that_it_finds(void **state) {
+    (void)state;
+    assert_holds(draft_of("staged"), "launcher: opts_in\n");
+    assert_holds(draft_of("staged"), "also launched by each_its_own");
+    assert_null(strstr(draft_of("staged"), "launch:"));
+    assert_holds(draft_of("with_struct"), "params: {n: n, spare: [spare0, spare1], x: x, y: y}");
+    assert_holds(draft_of("in_chunks"),
+                 "Some of these params reach tests/model/files/launchers.cu:");
+    assert_holds(draft_of("may_change"), "'adjusted' is declared");
+    assert_holds(draft_of(NULL), "or one of their launchers: shapes, deduces");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_launch_gives_its_shapes_and_arguments),
@@ -234,6 +254,7 @@ int main(void) {
         cmocka_unit_test(only_the_paths_that_are_taken_must_be_read),
         cmocka_unit_test(the_spec_may_stand_in_for_the_program),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(a_draft_takes_the_launcher_that_it_finds),
         cmocka_unit_test(the_excerpt_leaves_the_launcher_out),
     };
     return cmocka_run_group_tests(tests, open_arena, close_arena);

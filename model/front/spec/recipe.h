@@ -20,6 +20,8 @@ typedef struct Selector {
 
 typedef ARRAY(Selector) Selectors;
 
+enum { SELECTOR_SITE, SELECTOR_KERNEL }; // a launcher's first two
+
 // For each selector, the bits of its value; and then params at which they have those values.
 typedef ARRAY(const uint64_t *) Instances;
 
@@ -27,8 +29,9 @@ typedef ARRAY(const uint64_t *) Instances;
 typedef struct TargetGroup {
     TargetList targets;
     const Spec *outline;
-    Selectors selectors; // in the outline's variables
-    CaseList witnesses;  // params at which a proof found an instance that sampling had missed
+    Selectors selectors;             // in the outline's variables
+    const struct Launcher *launcher; // the outline's, or NULL
+    CaseList witnesses; // params at which a proof found an instance that sampling had missed
 } TargetGroup;
 
 typedef struct Recipe {
@@ -58,6 +61,7 @@ typedef struct Variant {
 typedef struct Reading {
     Spec *spec; // NULL after an error
     Selectors selectors;
+    const struct Launcher *launcher;
     bool reads_architecture;
 } Reading;
 

@@ -54,6 +54,7 @@ Spec *spec_parse(Arena *arena, const Source *source, const LoadOptions *options,
             return NULL;
         group->outline = own.spec;
         group->selectors = own.selectors;
+        group->launcher = own.launcher;
     }
     return outline.spec;
 }

@@ -95,6 +95,8 @@ Operand runtime_stream(Parser *p, Span span);
 // unread.c
 // Whether the function, or one that it mentions, has a `<<<`.
 bool launcher_may_launch(Parser *p, const Declaration *function);
+// Where a parameter's default or the next parameter starts, whatever its type is.
+const Token *launcher_parameter_end(const Token *token);
 // A name that is an error to use. `why` completes "'x' is needed here, and ...".
 void launcher_declare_unknown(Parser *p, const Token *name, const char *why);
 const char *launcher_cause(Parser *p, Error problem); // "line 3 cannot be read: ..."

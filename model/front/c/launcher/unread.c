@@ -31,6 +31,12 @@ void launcher_declare_unknown(Parser *p, const Token *name, const char *why) {
     c_declare(p, name, c_void_value(p->last))->problem = (Error){why, name ? name->span : p->last};
 }
 
+const Token *launcher_parameter_end(const Token *token) {
+    while (token->kind != TOKEN_END && !token_is_any(token, ", ) ="))
+        token = token_is(token, "<") ? token_skip_angles(token) : token_skip(token);
+    return token;
+}
+
 // The name of the one variable that the statement declares, or NULL.
 static const Token *declared_name(TokenRange statement) {
     const Token *token = statement.first;

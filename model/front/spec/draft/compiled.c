@@ -20,6 +20,16 @@ static bool mentions(const char *name, const char *const signs[]) {
     return false;
 }
 
+const char *draft_guess(const char *name, bool is_type, bool is_flag) {
+    if (is_type)
+        return mentions(name, (const char *[]){"index", "idx", "int", "size", "off", NULL})
+                   ? "int"
+                   : "float";
+    return is_flag                                                     ? "true"
+           : mentions(name, (const char *[]){"thread", "block", NULL}) ? "256"
+                                                                       : "1";
+}
+
 // Gives a template's parameters likely values. Returns the instance to compile.
 static const char *guess_instance(Draft *draft, const Declaration *function) {
     Text written = {.arena = draft->arena}, compiled = written;
@@ -27,14 +37,10 @@ static const char *guess_instance(Draft *draft, const Declaration *function) {
     array_each (parameter, &parameters) {
         if (parameter->fallback)
             break;
-        bool counts =
-            mentions(parameter->name, (const char *[]){"index", "idx", "int", "size", "off", NULL});
-        const char *name = counts ? "int" : "float", *value = name,
-                   *comma = written.length ? ", " : "";
+        const char *value = draft_guess(parameter->name, parameter->is_type,
+                                        token_is(parameter->first, "bool")),
+                   *name = value, *comma = written.length ? ", " : "";
         if (!parameter->is_type) {
-            value = token_is(parameter->first, "bool")                                     ? "true"
-                    : mentions(parameter->name, (const char *[]){"thread", "block", NULL}) ? "256"
-                                                                                           : "1";
             name = draft_name(draft, parameter->name, NULL);
             draft_constant(draft, name, value);
         }
@@ -56,19 +62,14 @@ static const PtxEntry *read_entry(Draft *draft, PtxModule *module, const char *n
     return entry;
 }
 
-void draft_from_nvcc(Draft *draft) {
-    Spec spec = {0};
-    Parser p;
-    Error ignored = {0}; // nvcc is the judge of the file
-    parser_start(&p, draft->arena, &spec, &ignored);
-    draft_index_file(draft, &p);
+void draft_from_nvcc(Draft *draft, Parser *p) {
     if (draft->settings.unsafe)
         error_set(draft->error, draft->arena, (Span){0}, UNSAFE_FLAG_MESSAGE,
                   draft->settings.unsafe);
     if (draft->error->message)
         return;
     const Declaration *function =
-        strchr(draft->kernel, '<') ? NULL : template_find_function(&p, draft->kernel);
+        strchr(draft->kernel, '<') ? NULL : template_find_function(p, draft->kernel);
     bool is_guessed = function && function->template_list;
     if (function && !is_guessed)
         draft->kernel = arena_format(draft->arena, "%s%s", function->space, function->name->text);

@@ -80,9 +80,7 @@ static void draft_pointer(Draft *draft, const char *name, const Layout *target) 
                {name, type, width, .is_written = !target || !target->is_const});
 }
 
-// Returns the argument, in YAML.
-static const char *draft_value(Draft *draft, const Layout *layout, const char *name,
-                               const char *owner) {
+const char *draft_value(Draft *draft, const Layout *layout, const char *name, const char *owner) {
     Text text = {.arena = draft->arena};
     switch (layout->kind) {
     case LAYOUT_NUMBER:
@@ -122,18 +120,6 @@ void draft_parameters(Draft *draft, const Fields *parameters) {
     }
 }
 
-const char *draft_choose_kernel(Draft *draft, const Strings *kernels) {
-    if (kernels->count == 1)
-        return kernels->items[0];
-    Text list = {.arena = draft->arena};
-    array_each (kernel, kernels)
-        text_add(&list, "%s%s", list.length ? ", " : "", *kernel);
-    error_set(draft->error, draft->arena, (Span){0},
-              kernels->count ? "name one of the kernels of %s: %s" : "no kernel was found in %s%s",
-              draft->request->path, text_string(&list));
-    return NULL;
-}
-
 static void add_key(Text *text, const char *key, const char *value) {
     if (!value)
         return;
@@ -147,6 +133,7 @@ static void write_source(Text *text, const Draft *draft) {
     text_add(text, "spec: 1\nsource:\n");
     add_key(text, "file", request->path);
     add_key(text, "compile", draft->says_compile ? "true" : NULL);
+    add_key(text, "launcher", draft->launcher);
     add_key(text, "kernel", draft->kernel);
     add_key(text, "database", request->database);
     if (draft->types.length)
@@ -165,8 +152,10 @@ static void write_source(Text *text, const Draft *draft) {
     }
     if (draft->needs_arguments && source_kind_of(request->path) == SOURCE_PTX)
         text_add(text, "  %s: each argument, with its own type. A list is a struct.\n", draft_mark);
-    for (size_t i = 0; draft->needs_arguments && i < draft->arguments.count; i++)
-        text_add(text, "%s    - %s\n", i ? "" : "  arguments:\n", draft->arguments.items[i]);
+    for (size_t i = 0; (draft->needs_arguments || draft->launcher) && i < draft->arguments.count;
+         i++)
+        text_add(text, "%s    %s%s\n", i ? "" : "  arguments:\n", draft->launcher ? "" : "- ",
+                 draft->arguments.items[i]);
 }
 
 static void write_buffer(Text *text, const DraftBuffer *buffer, const char *size) {
@@ -181,19 +170,23 @@ static void write_buffer(Text *text, const DraftBuffer *buffer, const char *size
     text_add(text, ", init: random%s}\n", buffer->is_written ? ", write: once" : "");
 }
 
-static const char *write_draft(const Draft *draft) {
+const char *draft_write(const Draft *draft) {
     Text text = {.arena = draft->arena};
     text_add(&text, "# Fill in what each TODO line asks for, and then delete that line.\n");
+    if (draft->remark)
+        text_add(&text, "# %.*s.\n", (int)strcspn(draft->remark, "\r\n"), draft->remark);
     write_source(&text, draft);
     if (draft->params.length)
-        text_add(&text, "%s: the values that your launcher allows.\nparams:\n%s", draft_mark,
-                 text_string(&draft->params));
+        text_add(&text, "%s: the values that your %s.\nparams:\n%s", draft_mark,
+                 draft->launcher ? "callers pass" : "launcher allows", text_string(&draft->params));
     if (draft->buffers.count)
         text_add(&text,
                  "%s: each type and size. Add `expect` to check an output's values.\nbuffers:\n",
                  draft_mark);
     array_each (buffer, &draft->buffers)
         write_buffer(&text, buffer, draft->size ? draft->size : "256");
+    if (draft->launcher)
+        return text_string(&text);
     text_add(&text, "%s: the %s, as your launcher works it out.\nlaunch:\n", draft_mark,
              draft->threads ? "launch" : "grid");
     const char *threads = arena_format(draft->arena, "%jd", (intmax_t)draft->threads);
@@ -238,10 +231,10 @@ const char *spec_draft(Arena *arena, const DraftRequest *request, Error *error) 
     switch (kind) {
     case SOURCE_CUDA:
         draft.says_compile = !request->avoids_compiler && compiler_is_installed(arena, kind);
-        (draft.says_compile ? draft_from_nvcc : draft_from_subset)(&draft);
+        draft_from_cuda(&draft);
         break;
     case SOURCE_PTX: draft_from_ptx(&draft); break;
     case SOURCE_TRITON: draft_from_triton(&draft); break;
     }
-    return error->message ? NULL : write_draft(&draft);
+    return error->message ? NULL : draft_write(&draft);
 }

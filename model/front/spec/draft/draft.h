@@ -20,11 +20,12 @@ typedef struct Draft {
     const Source *file;
     BuildSettings settings;
 
-    const char *kernel;
+    const char *kernel, *launcher; // either may be NULL
+    const char *remark;            // on the launcher, or NULL
     bool says_compile;
     Text types, params;
     ARRAY(DraftBuffer) buffers;
-    Strings arguments;
+    Strings arguments;    // a launcher's are only those that cannot bind by name, each with its key
     bool needs_arguments; // they cannot all bind by name
     Names names;
     const char *size; // the param that most likely counts the elements
@@ -38,16 +39,26 @@ typedef struct Draft {
 const char *draft_name(Draft *draft, const char *name, const char *owner);
 void draft_number(Draft *draft, const char *name, Type type);
 void draft_constant(Draft *draft, const char *name, const char *value);
+// Drafts the params and buffers that a parameter needs, and returns its argument in YAML.
+const char *draft_value(Draft *draft, const Layout *layout, const char *name, const char *owner);
 void draft_parameters(Draft *draft, const Fields *parameters);
-// The only one, if the request names none; otherwise NULL, with an error that lists them.
-const char *draft_choose_kernel(Draft *draft, const Strings *kernels);
+const char *draft_write(const Draft *draft);
 
 // subset.c
-// Indexes the CUDA file, and sets the draft's kernel.
-void draft_index_file(Draft *draft, Parser *p);
-void draft_from_subset(Draft *draft);
+void draft_from_cuda(Draft *draft);
+void draft_template(Draft *draft, Parser *p, const Declaration *function);
+const Layout *draft_layout(Arena *arena, const CType *type);
+
+// launcher.c
+// The host functions that name this kernel, or with NULL any, and launch one.
+DeclarationList draft_list_launchers(Parser *p, const char *kernel);
+const char *draft_launcher_name(Parser *p, const Declaration *function);
+// False, with no more than a remark, unless Draft.kernel is a launcher or has one that can be read.
+bool draft_from_launcher(Draft *draft, Parser *p);
 
 // compiled.c
-void draft_from_nvcc(Draft *draft);
+// A likely value of a template's parameter, or for a type its name.
+const char *draft_guess(const char *name, bool is_type, bool is_flag);
+void draft_from_nvcc(Draft *draft, Parser *p);
 void draft_from_ptx(Draft *draft);
 void draft_from_triton(Draft *draft);

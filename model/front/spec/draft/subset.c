@@ -1,4 +1,4 @@
-// A CUDA kernel's signature as the subset's parser reads it, for a machine with no compiler.
+// A CUDA file as the subset's parser reads it: what it offers, and signatures without a compiler.
 #include "model/front/spec/draft/draft.h"
 
 static const char *full_name(Arena *arena, const Declaration *function) {
@@ -20,44 +20,80 @@ static Strings list_kernels(Parser *p) {
     return kernels;
 }
 
-void draft_index_file(Draft *draft, Parser *p) {
-    p->control = &draft->request->control;
-    index_cuda_file(p, draft->file, &draft->settings, (Span){draft->file, 0, 0},
-                    DEFAULT_ARCHITECTURE);
-    Strings kernels = list_kernels(p);
-    draft->kernel =
-        draft->request->kernel ? draft->request->kernel : draft_choose_kernel(draft, &kernels);
+static const char *joined(Arena *arena, const Strings *names) {
+    Text list = {.arena = arena};
+    array_each (name, names)
+        text_add(&list, "%s%s", list.length ? ", " : "", *name);
+    return text_string(&list);
 }
 
-static void draft_template(Draft *draft, Parser *p, const Declaration *kernel) {
-    p->at.token = kernel->template_list + 1;
+// The only kernel or the only launcher; otherwise NULL, with an error that lists them.
+static const char *choose_function(Draft *draft, Parser *p) {
+    Strings kernels = list_kernels(p), launchers = {0};
+    if (kernels.count == 1)
+        return kernels.items[0];
+    DeclarationList functions = draft_list_launchers(p, NULL);
+    array_each (function, &functions)
+        array_push(p->arena, &launchers, draft_launcher_name(p, *function));
+    if (launchers.count == 1)
+        return launchers.items[0];
+    error_set(draft->error, p->arena, (Span){0},
+              kernels.count ? "name one of the kernels of %s: %s%s%s"
+                            : "no kernel was found in %s%s%s%s",
+              draft->request->path, joined(p->arena, &kernels),
+              launchers.count ? "; or one of their launchers: " : "", joined(p->arena, &launchers));
+    return NULL;
+}
+
+// Each value of a range is another instance to compile, so a compiled kernel gets just one.
+static void draft_template_value(Draft *draft, const char *name, const CType *type) {
+    bool is_flag = type->scalar == TYPE_BOOL;
+    draft_constant(draft, draft_name(draft, name, NULL),
+                   type->enumeration ? "0"
+                   : draft->says_compile
+                       ? draft_guess(name, false, is_flag)
+                       : arena_format(draft->arena, "{type: %s, in: [%s]}", type_name(type->scalar),
+                                      is_flag ? "0, 1" : "1, 2, 4"));
+}
+
+void draft_template(Draft *draft, Parser *p, const Declaration *function) {
+    p->at.token = function->template_list + 1;
     for (size_t count = 0; c_list_continues(p, ">", count); count++) {
         const CType *type;
         const Token *name = parse_template_parameter(p, &type);
         bool has_default = c_consume(p, "=");
-        TemplateArgument argument = {.type = type ? NULL : ctype_scalar(TYPE_F32),
-                                     c_value_from(c_integer(p, TYPE_I32, 1, p->last)),
-                                     p->at};
+        const char *guess = draft_guess(name ? name->text : "", true, false);
+        if (token_is(p->at.token - 1, ")"))
+            guess = "the_function";
+        TemplateArgument argument = {
+            .type = type ? NULL : ctype_scalar(*guess == 'i' ? TYPE_I32 : TYPE_F32),
+            c_value_from(c_integer(p, TYPE_I32, 1, p->last)),
+            p->at};
         if (has_default)
             argument = parse_template_argument(p);
         else if (name && type)
-            draft_constant(draft, draft_name(draft, name->text, NULL),
-                           arena_format(p->arena, "{type: %s, in: [%s]}", type_name(type->scalar),
-                                        type->scalar == TYPE_BOOL ? "0, 1" : "1, 2, 4"));
+            draft_template_value(draft, name->text, type);
         else if (name)
-            text_add(&draft->types, "%s%s: float", draft->types.length ? ", " : "", name->text);
+            text_add(&draft->types, "%s%s: %s", draft->types.length ? ", " : "", name->text, guess);
         c_bind_template_parameter(p, name, type, argument);
     }
 }
 
-static const Layout *layout_of(Arena *arena, const CType *type) {
+const Layout *draft_layout(Arena *arena, const CType *type) {
     const CType *leaf = ctype_leaf(type);
     Layout *layout = arena_make(arena, Layout);
     if (type->shape == SHAPE_POINTER)
-        *layout = (Layout){LAYOUT_POINTER, .element = layout_of(arena, type->target)};
-    else if (type_is_number(leaf->scalar))
-        *layout = (Layout){LAYOUT_NUMBER, .size = leaf->width * type_size(leaf->scalar),
-                           leaf->is_const, leaf->scalar};
+        *layout = (Layout){LAYOUT_POINTER, .element = draft_layout(arena, type->target)};
+    else if (type->shape != SHAPE_SCALAR && type_is_number(leaf->scalar) &&
+             ctype_scalar_count(type)) {
+        const CType *item = type->target ? type->target : ctype_scalar(type->scalar);
+        *layout = (Layout){LAYOUT_ARRAY,
+                           .size = (uint32_t)ctype_scalar_count(type) * type_size(leaf->scalar),
+                           leaf->is_const, .element = draft_layout(arena, item),
+                           (uint32_t)(ctype_scalar_count(type) / ctype_scalar_count(item))};
+    } else if (type_is_number(leaf->scalar))
+        *layout =
+            (Layout){LAYOUT_NUMBER, .size = type_size(leaf->scalar), leaf->is_const, leaf->scalar};
     else
         *layout = (Layout){LAYOUT_OTHER, .is_const = leaf->is_const};
     return layout;
@@ -71,18 +107,13 @@ static Fields read_parameters(Parser *p, const Declaration *kernel) {
         const CType *type = parse_parameter(p, &name);
         c_skip_default(p, ")");
         if (name && (type->shape == SHAPE_POINTER || ctype_is_number(type)))
-            array_push(p->arena, &parameters, {name->text, .layout = layout_of(p->arena, type)});
+            array_push(p->arena, &parameters, {name->text, .layout = draft_layout(p->arena, type)});
     }
     return parameters;
 }
 
-void draft_from_subset(Draft *draft) {
-    Spec spec = {0};
-    Parser parser, *p = &parser;
-    parser_start(p, draft->arena, &spec, draft->error);
-    draft_index_file(draft, p);
-    Declaration *kernel =
-        draft->kernel ? front_find_kernel(p, draft->kernel, (Span){draft->file, 0, 0}) : NULL;
+static void draft_from_subset(Draft *draft, Parser *p) {
+    Declaration *kernel = front_find_kernel(p, draft->kernel, (Span){draft->file, 0, 0});
     if (!kernel)
         return;
     p->at = c_inside(p, kernel, kernel->first);
@@ -99,4 +130,19 @@ void draft_from_subset(Draft *draft) {
     Fields parameters = read_parameters(p, kernel);
     draft_parameters(draft, &parameters);
     draft->needs_arguments = false; // the subset binds only by name
+}
+
+void draft_from_cuda(Draft *draft) {
+    Spec spec = {0};
+    Parser parser, *p = &parser;
+    Error ignored = {0}; // where nvcc is the judge of the file
+    array_push(draft->arena, &spec.targets, target_find("sm_90"));
+    parser_start(p, draft->arena, &spec, draft->says_compile ? &ignored : draft->error);
+    p->control = &draft->request->control;
+    index_cuda_file(p, draft->file, &draft->settings, (Span){draft->file, 0, 0},
+                    DEFAULT_ARCHITECTURE);
+    draft->kernel = draft->request->kernel ? draft->request->kernel : choose_function(draft, p);
+    if (draft->error->message || (!c_failed(p) && draft_from_launcher(draft, p)))
+        return;
+    (draft->says_compile ? draft_from_nvcc : draft_from_subset)(draft, p);
 }

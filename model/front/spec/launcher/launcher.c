@@ -2,8 +2,6 @@
 #include "model/front/spec/loader.h"
 #include "model/launch/formula.h"
 
-enum { SELECTOR_SITE, SELECTOR_KERNEL };
-
 static void copy_values(const Expr *const from[SITE_VALUE_COUNT],
                         const Expr *to[LAUNCH_FIELD_COUNT]) {
     for (int axis = 0; axis < 3; axis++) {

@@ -139,12 +139,6 @@ static Operand value_given(Parser *p, const Argument *argument, const CType *typ
 
 // ---- Parameters
 
-static const Token *end_of_parameter(const Token *token) {
-    while (token->kind != TOKEN_END && !token_is_any(token, ", ) ="))
-        token = token_is(token, "<") ? token_skip_angles(token) : token_skip(token);
-    return token;
-}
-
 static void bind_unknown(const Binder *binder, const Token *name, const CType *type) {
     const char *where = type->shape != SHAPE_POINTER ? "`params`, or declare it in `host`"
                         : type->target->record
@@ -159,7 +153,7 @@ static void bind_unknown(const Binder *binder, const Token *name, const CType *t
 static void bind_parameter(const Binder *binder, size_t place) {
     Parser *p = binder->p;
     const Argument *all = binder->arguments;
-    const Token *name, *end = end_of_parameter(c_peek(p));
+    const Token *name, *end = launcher_parameter_end(c_peek(p));
     Attempt attempt;
     c_attempt(p, &attempt);
     const CType *type = parse_parameter(p, &name);
@@ -226,7 +220,7 @@ static const CType *type_of_argument(const Binder *binder, const char *name) {
     const Argument *all = binder->arguments;
     const Token *token = binder->function->parameters;
     for (size_t place = 0; all && token_is_any(token, "( ,"); place++) {
-        const Token *end = end_of_parameter(++token);
+        const Token *end = launcher_parameter_end(++token);
         const Argument *given = all->kind == NODE_LIST && place < all->items.count
                                     ? &all->items.items[place]
                                     : item_named(all, end[-1].text);
