@@ -37,6 +37,7 @@ typedef struct Recording {
     int exit_status;              // the program's, as a shell gives it
     ARRAY(const char *) saved;    // the launches' folders; if there are none, nothing is written
     ARRAY(const char *) left_out; // each names a kernel, and says what to do
+    ARRAY(const char *) surplus;  // the saved kernels that had more launches than were asked for
 } Recording;
 
 // Runs the program, and saves its launches as specs. It changes this process's environment.

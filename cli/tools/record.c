@@ -13,6 +13,11 @@ static void summarize(Screen *screen, const Recording *recording, const char *fo
                     left_out - MOST_LISTED, folder);
     for (size_t at = 0; at < saved; at++)
         screen_line(screen, STYLE_PLAIN, "recorded: %s/%s", folder, recording->saved.items[at]);
+    if (saved && recording->surplus.count)
+        screen_line(screen, STYLE_DOUBT,
+                    "not recorded: later launches of %s%s; raise --launches, or choose with --skip",
+                    recording->surplus.items[0],
+                    recording->surplus.count > 1 ? " and of other kernels" : "");
     if (saved)
         screen_line(screen, STYLE_BOLD, "to replay on any machine: sliceproof check %s", folder);
     else

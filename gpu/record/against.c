@@ -1,17 +1,11 @@
 // Holds a spec's launch to recorded ones. A recording has no params, so they are searched for among
 // the numbers that it does have.
 #include <glob.h>
-#include <inttypes.h>
 
 #include "gpu/gpu.h"
+#include "gpu/record/call.h"
 
 enum { MOST_POINTS = 100000, FINALISTS = 3 };
-
-// A kernel at one point, with its arguments in one form for every kind of source.
-typedef struct Call {
-    const Point *point;
-    ARRAY(KernelArgument) arguments;
-} Call;
 
 typedef ARRAY(int64_t) Numbers;
 
@@ -28,48 +22,11 @@ typedef struct Matcher {
     } best[FINALISTS];
 } Matcher;
 
-static Call call_at(Arena *arena, const Spec *spec, const Case *at) {
-    Call call = {.point = point_resolve(arena, spec, at, &(Report){.arena = arena})};
-    for (size_t index = 0; spec->compiled && index < spec->compiled->arguments.count; index++)
-        array_push(arena, &call.arguments, spec->compiled->arguments.items[index]);
-    array_each (given, &spec->native.arguments) {
-        KernelArgument argument = {.size = type_size(given->value->type)};
-        array_push(arena, &argument.pieces, {0, given->value});
-        array_push(arena, &call.arguments, argument);
-    }
-    return call;
-}
-
-static Value value_of(const Call *call, const Expr *expr) {
-    return evaluate(&(Evaluator){.point = call->point, .variables = call->point->variables}, expr);
-}
-
-static int64_t buffer_bytes(const Point *point, BufferId id) {
-    const Buffer *buffer = &point->spec->buffers.items[id];
-    return point_integer(point, buffer->count) * type_size(buffer->type);
-}
-
 static bool has_number(const Numbers *numbers, int64_t wanted) {
     array_each (number, numbers)
         if (*number == wanted)
             return true;
     return false;
-}
-
-// A recording knows a struct only as words, so this gathers the bytes. `pointer` is set instead if
-// one starts there.
-static uint64_t recorded_bits(const Call *call, const KernelArgument *argument, uint32_t offset,
-                              unsigned size, const Expr **pointer) {
-    uint64_t bits = 0;
-    array_each (piece, &argument->pieces) {
-        uint64_t word = value_of(call, piece->value).bits;
-        if (piece->value->type == TYPE_POINTER && piece->offset == offset)
-            *pointer = piece->value;
-        for (unsigned byte = 0; byte < type_size(piece->value->type); byte++)
-            if (piece->offset + byte - offset < size)
-                bits |= (word >> 8 * byte & UINT8_MAX) << 8 * (piece->offset + byte - offset);
-    }
-    return bits;
 }
 
 static void list_numbers(Matcher *matcher) {
@@ -79,12 +36,16 @@ static void list_numbers(Matcher *matcher) {
         array_each (piece, &argument->pieces)
             for (unsigned size = sizeof(int32_t);
                  piece->value->type != TYPE_POINTER && size <= sizeof(int64_t); size *= 2) {
-                uint64_t bits = recorded_bits(call, argument, piece->offset, size, &pointer);
+                uint64_t bits = call_bits(call, argument, piece->offset, size, &pointer);
                 array_push(matcher->arena, &matcher->scalars,
                            size == sizeof(int32_t) ? (int32_t)bits : (int64_t)bits);
             }
+    array_each (map, &call->point->spec->compiled->tensor_maps)
+        for (unsigned axis = 0; axis < map->box.dimensions; axis++)
+            array_push(matcher->arena, &matcher->scalars,
+                       (int64_t)call_value(call, map->box.sizes[axis]).bits);
     for (BufferId id = 0; id < call->point->spec->own_buffer_count; id++)
-        array_push(matcher->arena, &matcher->sizes, buffer_bytes(call->point, id));
+        array_push(matcher->arena, &matcher->sizes, call_buffer_bytes(call, id));
 }
 
 static void offer(Matcher *matcher, size_t param, int64_t value) {
@@ -130,7 +91,7 @@ static int score_of(const Matcher *matcher, const int64_t *params) {
          field++)
         score += point->launch[field] == matcher->recorded.point->launch[field];
     for (BufferId id = 0; point->outcome != POINT_FAULTED && id < spec->own_buffer_count; id++)
-        score += 2 * has_number(&matcher->sizes, buffer_bytes(point, id));
+        score += 2 * has_number(&matcher->sizes, call_buffer_bytes(&(Call){.point = point}, id));
     arena_free(arena);
     return score;
 }
@@ -159,81 +120,6 @@ static bool search(Matcher *matcher) {
             digits[carry++] = 0;
     }
     return true;
-}
-
-typedef ARRAY(const char *) Differences;
-
-#define DIFFER(...)                                                                                \
-    array_push(matcher->arena, differences, arena_format(matcher->arena, __VA_ARGS__))
-
-static void compare_shapes(const Matcher *matcher, const int64_t *ours, Differences *differences) {
-    static const char *const names[] = {"grid", "block", "cluster"};
-    static const LaunchField fields[] = {LAUNCH_GRID, LAUNCH_BLOCK, LAUNCH_CLUSTER};
-    const int64_t *theirs = matcher->recorded.point->launch;
-    for (size_t at = 0; at < COUNT_OF(fields); at++) {
-        const int64_t *a = ours + fields[at], *b = theirs + fields[at];
-        if (memcmp(a, b, 3 * sizeof *a) != 0)
-            DIFFER("the %s is (%" PRId64 ", %" PRId64 ", %" PRId64 "), and was (%" PRId64
-                   ", %" PRId64 ", %" PRId64 ")",
-                   names[at], a[0], a[1], a[2], b[0], b[1], b[2]);
-    }
-    if (ours[LAUNCH_SHARED_BYTES] != theirs[LAUNCH_SHARED_BYTES])
-        DIFFER("shared_bytes is %" PRId64 ", and was %" PRId64, ours[LAUNCH_SHARED_BYTES],
-               theirs[LAUNCH_SHARED_BYTES]);
-}
-
-// An allocator may give more room than was asked for, so only too little is a difference.
-static void compare_piece(const Matcher *matcher, const Call *call, size_t index,
-                          const ArgumentPiece *piece, Differences *differences) {
-    const Call *recorded = &matcher->recorded;
-    const char *name = call->arguments.items[index].name;
-    Type type = piece->value->type;
-    const Expr *pointer = NULL;
-    uint64_t bits = recorded_bits(recorded, &recorded->arguments.items[index], piece->offset,
-                                  type_size(type), &pointer);
-    Value ours = value_of(call, piece->value);
-    name = name ? name : arena_format(matcher->arena, "argument %zu", index + 1);
-    name = piece->offset
-               ? arena_format(matcher->arena, "byte %" PRIu32 " of %s", piece->offset, name)
-               : name;
-    bool is_pointer =
-        type == TYPE_POINTER && !call->point->spec->buffers.items[ours.buffer].is_null;
-    if (is_pointer != (pointer != NULL)) {
-        DIFFER("%s %s", name,
-               pointer ? "points to no buffer, and did" : "points to a buffer, and did not");
-    } else if (is_pointer) {
-        Value theirs = value_of(recorded, pointer);
-        int64_t room = buffer_bytes(call->point, ours.buffer) - (int64_t)ours.bits;
-        int64_t had = buffer_bytes(recorded->point, theirs.buffer) - (int64_t)theirs.bits;
-        if (room > had)
-            DIFFER("%s has %" PRId64 " bytes after it, and had %" PRId64, name, room, had);
-    } else if (type != TYPE_POINTER &&
-               value_from_bits(type, bits).bits != value_from_bits(type, ours.bits).bits) {
-        DIFFER("%s is %s, and was %s", name, value_string(matcher->arena, type, ours),
-               value_string(matcher->arena, type, value_from_bits(type, bits)));
-    }
-}
-
-static void compare_calls(const Matcher *matcher, const Call *call, Differences *differences) {
-    const Call *recorded = &matcher->recorded;
-    const CompiledKernel *compiled = call->point->spec->compiled;
-    const char *entry = recorded->point->spec->compiled->entry;
-    if (call->point->outcome == POINT_SKIPS || call->point->outcome == POINT_FAULTED) {
-        DIFFER("the host launches nothing");
-        return;
-    }
-    compare_shapes(matcher, call->point->launch, differences);
-    // An anonymous namespace is mangled anew by each build.
-    if (compiled && strcmp(compiled->entry, entry) != 0 && !strstr(entry, "_GLOBAL__N"))
-        DIFFER("the instance is %s, and was %s", compiled->entry, entry);
-    if (call->arguments.count && call->arguments.count != recorded->arguments.count) {
-        DIFFER("there are %zu arguments, and were %zu", call->arguments.count,
-               recorded->arguments.count);
-        return;
-    }
-    for (size_t at = 0; at < call->arguments.count; at++)
-        array_each (piece, &call->arguments.items[at].pieces)
-            compare_piece(matcher, call, at, piece, differences);
 }
 
 static const char *last_name(const char *name) {
@@ -265,26 +151,28 @@ static bool match_launch(Matcher *matcher, const char *path, Report *report) {
         SpecAtCase *point = spec_for_case(arena, spec, &(Case){.params = matcher->best[at].params},
                                           matcher->control, &report->error)
                                 .items;
-        if (!point || !is_same_kernel(arena, point->spec, matcher->recorded.point->spec))
+        if (!point)
             return false;
-        Differences differences = {0};
+        if (!is_same_kernel(arena, point->spec, matcher->recorded.point->spec))
+            continue; // a launcher may launch another at other params
         Call call = call_at(arena, point->spec, &point->at);
-        compare_calls(matcher, &call, &differences);
+        Differences differences = call_compare(arena, &call, &matcher->recorded);
         if (!nearest || differences.count < fewest.count) {
             fewest = differences;
             nearest = matcher->best[at].params;
         }
     }
-    const char *subject = arena_format(arena, "%s", path);
+    if (!nearest && matcher->best[0].params)
+        return false;
     if (nearest && !fewest.count) {
-        report_add(report, CHECK_ASSERT, subject, STATUS_PASSED, (Span){0},
+        report_add(report, CHECK_ASSERT, path, STATUS_PASSED, (Span){0},
                    "the launch is the recorded one");
     } else if (!nearest || !is_complete) {
-        report_add(report, CHECK_ASSERT, subject, STATUS_UNKNOWN, spec->launch_span,
+        report_add(report, CHECK_ASSERT, path, STATUS_UNKNOWN, spec->launch_span,
                    "no params were found that give the recorded launch; name some with --set");
     } else {
         Finding *finding = report_violation(
-            report, spec, &(Case){.params = nearest}, CHECK_ASSERT, subject, spec->launch_span,
+            report, spec, &(Case){.params = nearest}, CHECK_ASSERT, path, spec->launch_span,
             "the launch is not the recorded one: at the nearest params, %s", fewest.items[0]);
         for (size_t at = 1; finding && at < fewest.count; at++)
             array_push(arena, &finding->details, fewest.items[at]);

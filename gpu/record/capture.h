@@ -38,6 +38,12 @@ typedef struct CapturedRange {
     uint64_t start, size;
 } CapturedRange;
 
+typedef struct CapturedAllocation {
+    uint64_t start, size;
+    bool may_be_pool;    // a library's allocator may have rounded it up, or cut tensors out of it
+    bool holds_pointers; // whether or not they were followed
+} CapturedAllocation;
+
 // The arguments of cuTensorMapEncodeTiled.
 typedef struct CapturedTensorMap {
     uint32_t offset; // among the argument bytes
@@ -57,19 +63,25 @@ typedef struct Capture {
 
     uint32_t grid[3], block[3], cluster[3], shared_bytes; // the cluster may be zeroes
     bool is_cooperative, is_dependent, opts_in, has_large_clusters;
-    bool has_unsaved_variable;
+    bool has_unsaved_variable, has_pointer_in_variable;
+    bool is_surplus; // only the name was saved: its kernel has had all the launches that were asked
+                     // for
 
     uint32_t parameter_count, allocation_count, tensor_map_count;
     CapturedRange parameters[CAPTURE_PARAMETERS]; // among the argument bytes
-    CapturedRange allocations[CAPTURE_ALLOCATIONS];
+    CapturedAllocation allocations[CAPTURE_ALLOCATIONS];
     CapturedTensorMap tensor_maps[CAPTURE_TENSOR_MAPS];
     unsigned char arguments[CAPTURE_ARGUMENT_BYTES];
 } Capture;
 
-// The allocation that an address lies in, or -1.
+// The allocation that an address lies in, or else the one that it is the end of; or -1.
 static inline int capture_find(const Capture *capture, uint64_t address) {
-    for (uint32_t at = 0; at < capture->allocation_count; at++)
-        if (address - capture->allocations[at].start < capture->allocations[at].size)
+    int ended = -1;
+    for (uint32_t at = 0; at < capture->allocation_count; at++) {
+        uint64_t offset = address - capture->allocations[at].start;
+        if (offset < capture->allocations[at].size)
             return (int)at;
-    return -1;
+        ended = offset == capture->allocations[at].size ? (int)at : ended;
+    }
+    return ended;
 }

@@ -149,6 +149,13 @@ char *image_ptx(Image image, int architecture) {
     return ptx ? ptx : debug_text;
 }
 
+char *image_demangle(const char *symbol) {
+    char *(*demangle)(const char *, char *, size_t *, int *);
+    void *library = strncmp(symbol, "_Z", 2) == 0 ? dlopen("libstdc++.so.6", RTLD_NOW) : NULL;
+    *(void **)&demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
+    return demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
+}
+
 static void write_values(FILE *file, char kind, size_t width, bool is_array,
                          const unsigned char *bytes, size_t size) {
     const char *prefix = kind != 'f' ? "0x" : width == sizeof(float) ? "0f" : "0d";

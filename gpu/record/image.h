@@ -18,6 +18,9 @@ bool image_is_cubin(Image image);
 // The newest PTX that this architecture can run, for the caller to free; or NULL.
 char *image_ptx(Image image, int architecture);
 
+// "void scale<2>(float const*, int)", for the caller to free; or NULL if it is no C++ symbol.
+char *image_demangle(const char *symbol);
+
 // Gives a variable's bytes, for the caller to free, and sets their number; or returns NULL.
 typedef unsigned char *VariableReader(void *context, const char *name, size_t *size);
 

@@ -78,13 +78,46 @@ static bool write_request(Arena *arena, const RecordOptions *options, const char
                       sizeof request, error);
 }
 
-// An interrupt from the terminal reaches the program by itself, and what it had launched is kept.
+static pid_t program;
+
+// A signal from the terminal reaches the program by itself.
+static void pass_signal(int number, siginfo_t *sender, void *context) {
+    (void)context;
+    if (sender->si_code == SI_USER && sender->si_pid != program)
+        kill(program, number);
+}
+
+// A job that is out of time ends the program and not us, so that what it had launched is kept. The
+// signals wait until there is a program to pass them to. Returns an error's number, or 0.
+static int spawn_and_wait(char *const *command, int *status) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    struct sigaction passing = {.sa_sigaction = pass_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+                     earlier[COUNT_OF(numbers)];
+    sigset_t all, usual;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &usual);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &usual);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int failure = posix_spawnp(&program, command[0], NULL, &attributes, command, environ);
+    posix_spawnattr_destroy(&attributes);
+    for (size_t at = 0; !failure && at < COUNT_OF(numbers); at++)
+        sigaction(numbers[at], &passing, &earlier[at]);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    if (failure)
+        return failure;
+    failure = waitpid(program, status, 0) < 0 ? errno : 0;
+    for (size_t at = 0; at < COUNT_OF(numbers); at++)
+        sigaction(numbers[at], &earlier[at], NULL);
+    return failure;
+}
+
 static bool run_program(Arena *arena, char *const *command, int *exit_status, Error *error) {
-    pid_t program;
-    int status, failure = posix_spawnp(&program, command[0], NULL, NULL, command, environ);
-    if (failure || TEMP_FAILURE_RETRY(waitpid(program, &status, 0)) < 0)
+    int status = 0, failure = spawn_and_wait(command, &status);
+    if (failure)
         return error_set(error, arena, (Span){0}, "cannot run %s: %s", command[0],
-                         strerror(failure ? failure : errno));
+                         strerror(failure));
     *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
     return true;
 }
@@ -148,6 +181,14 @@ static void add_launch(Arena *arena, const CapturedLaunch *launch, const char *f
     recording_remove(launch->folder);
 }
 
+static bool is_saved(const CapturedLaunches *launches, const char *kernel) {
+    array_each (launch, launches)
+        if (!launch->capture->is_surplus && !*launch->capture->refusal &&
+            strcmp(launch->capture->kernel, kernel) == 0)
+            return true;
+    return false;
+}
+
 static bool make_recording(Arena *arena, const char *scratch, const char *destination,
                            Recording *recording, Error *error) {
     const char *folder = arena_format(arena, "%s/recording", scratch);
@@ -155,9 +196,15 @@ static bool make_recording(Arena *arena, const char *scratch, const char *destin
         source_read(arena, arena_format(arena, "%s/" CAPTURE_TROUBLE_FILE, scratch), &(Error){0});
     CapturedLaunches launches = list_captures(arena, scratch);
     array_each (launch, &launches) {
-        add_launch(arena, launch, folder, recording);
-        recording_unmap((Bytes){launch->capture, sizeof(Capture)});
+        const char *kernel = launch->capture->kernel;
+        if (!launch->capture->is_surplus)
+            add_launch(arena, launch, folder, recording);
+        else if (is_saved(&launches, kernel))
+            array_push(arena, &recording->surplus,
+                       arena_format(arena, "%s", ptx_source_name(arena, kernel)));
     }
+    array_each (launch, &launches)
+        recording_unmap((Bytes){launch->capture, sizeof(Capture)});
     if (trouble)
         array_push(arena, &recording->left_out,
                    arena_format(arena, "every kernel of one process: %s", trouble->text));

@@ -1,9 +1,9 @@
 // PTX has neither the names nor the types of a kernel's pointers. Reports read better with them, so
 // they are taken from where they survive. Nothing that is checked depends on them.
-#include <dlfcn.h>
 #include <glob.h>
 #include <stdlib.h>
 
+#include "gpu/record/image.h"
 #include "gpu/record/recording.h"
 
 // As a demangler and Triton spell them.
@@ -41,12 +41,7 @@ static Type type_named(const char *word) {
 
 // Walks "void scale<2>(float const*, int)" back from its end.
 static void read_cpp_signature(Arena *arena, const Capture *capture, Parameter *parameters) {
-    char *(*demangle)(const char *, char *, size_t *, int *);
-    void *library = dlopen("libstdc++.so.6", RTLD_NOW);
-    *(void **)&demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
-    char *text = demangle && strncmp(capture->kernel, "_Z", 2) == 0
-                     ? demangle(capture->kernel, NULL, NULL, NULL)
-                     : NULL;
+    char *text = image_demangle(capture->kernel);
     uint32_t left = capture->parameter_count;
     int depth = 0;
     for (size_t at = text ? strlen(text) : 0; left && at--;) {

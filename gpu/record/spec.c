@@ -5,15 +5,11 @@
 
 #include "gpu/record/recording.h"
 
-// PyTorch's default allocator cuts its tensors out of allocations of a multiple of this size.
-enum { POOL_BYTES = 2 << 20 };
-
 typedef struct SavedBuffer {
     const char *name;
     Type type;
     Bytes before, after;
-    bool is_table;        // it holds only pointers
-    bool is_entered_late; // a pointer leads into its middle
+    bool is_table; // it holds only pointers
 } SavedBuffer;
 
 typedef struct SpecWriter {
@@ -60,7 +56,6 @@ static void claim(SpecWriter *writer, uint64_t address, const char *name, Type t
     if (index < 0)
         return;
     SavedBuffer *buffer = &writer->buffers[index];
-    buffer->is_entered_late |= address != writer->capture->allocations[index].start;
     for (uint32_t at = 0; name && at < writer->capture->allocation_count; at++)
         name =
             writer->buffers[at].name && strcmp(writer->buffers[at].name, name) == 0 ? NULL : name;
@@ -70,7 +65,7 @@ static void claim(SpecWriter *writer, uint64_t address, const char *name, Type t
         buffer->type = type;
 }
 
-static void find_table(SpecWriter *writer, SavedBuffer *buffer) {
+static bool is_table(const SpecWriter *writer, const SavedBuffer *buffer) {
     size_t pointers = 0, others = buffer->before.size % sizeof(uint64_t);
     for (size_t at = 0;
          buffer->before.size <= CAPTURE_TABLE_BYTES && at + sizeof(uint64_t) <= buffer->before.size;
@@ -79,13 +74,46 @@ static void find_table(SpecWriter *writer, SavedBuffer *buffer) {
         pointers += capture_find(writer->capture, word) >= 0;
         others += word && capture_find(writer->capture, word) < 0;
     }
-    buffer->is_table = pointers && !others;
-    if (pointers && others)
-        text_add(
-            &writer->notes,
-            "  - \"%s holds pointers among other data, which a recording cannot follow: an access "
-            "through one will break bounds\"\n",
-            buffer->name);
+    return pointers && !others;
+}
+
+static bool is_changed(const SpecWriter *writer, const SavedBuffer *buffer) {
+    return !*writer->capture->failure &&
+           memcmp(buffer->before.start, buffer->after.start, buffer->before.size) != 0;
+}
+
+#define NOTE(format, ...) text_add(&writer->notes, "  - \"" format "\"\n", __VA_ARGS__)
+#define UNFOLLOWED_ADVICE                                                                          \
+    "an access through one breaks bounds; pass that memory as an argument, or write the spec by "  \
+    "hand"
+
+// What a replay cannot show, and what to do about it.
+static void note_gaps(SpecWriter *writer) {
+    const Capture *capture = writer->capture;
+    Text pools = {.arena = writer->arena};
+    if (*capture->failure)
+        NOTE("%s, so there is no output to compare", capture->failure);
+    if (capture->has_unsaved_variable)
+        NOTE("a __device__ or __constant__ variable was not saved, and keeps its first value: give "
+             "it its own in %s",
+             CAPTURE_PTX_FILE);
+    if (capture->has_pointer_in_variable)
+        NOTE("a variable in %s holds a pointer to memory that was not saved: " UNFOLLOWED_ADVICE,
+             CAPTURE_PTX_FILE);
+    for (uint32_t at = 0; at < capture->allocation_count; at++) {
+        const SavedBuffer *buffer = &writer->buffers[at];
+        if (capture->allocations[at].may_be_pool)
+            text_add(&pools, "%s%s", pools.length ? ", " : "", buffer->name);
+        if (capture->allocations[at].holds_pointers && !buffer->is_table)
+            NOTE("%s holds pointers that were saved as plain numbers: " UNFOLLOWED_ADVICE,
+                 buffer->name);
+        if (buffer->is_table && is_changed(writer, buffer))
+            NOTE("the kernel changed %s, a table of pointers, which is not compared", buffer->name);
+    }
+    if (pools.length)
+        NOTE("the bounds of %s may be loose, since a library's allocator may have pooled them; for "
+             "PyTorch, record with PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
+             text_string(&pools));
 }
 
 static void describe_buffers(SpecWriter *writer) {
@@ -107,13 +135,7 @@ static void describe_buffers(SpecWriter *writer) {
             buffer->name ? buffer->name : arena_format(writer->arena, "buffer%" PRIu32, at + 1);
         if (buffer->type == TYPE_VOID)
             buffer->type = buffer->before.size % sizeof(uint32_t) ? TYPE_U8 : TYPE_U32;
-        find_table(writer, buffer);
-        if (buffer->is_entered_late && buffer->before.size % POOL_BYTES == 0)
-            text_add(&writer->notes,
-                     "  - \"%s may be an allocator's pool of many tensors, so its bounds are "
-                     "loose; for PyTorch, "
-                     "record with PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync\"\n",
-                     buffer->name);
+        buffer->is_table = is_table(writer, buffer);
     }
 }
 
@@ -290,13 +312,12 @@ static bool write_contents(const SpecWriter *writer, Text *text, const char *fol
         if (buffer->is_table)
             continue;
         bool has_after = !*writer->capture->failure;
-        bool is_changed = has_after && memcmp(buffer->before.start, buffer->after.start,
-                                              buffer->before.size) != 0;
+        bool differs = is_changed(writer, buffer);
         const char *first = arena_format(writer->arena, "%s.before.npy", buffer->name);
         const char *last =
-            is_changed ? arena_format(writer->arena, "%s.after.npy", buffer->name) : first;
+            differs ? arena_format(writer->arena, "%s.after.npy", buffer->name) : first;
         if (!write_array(writer, folder, first, buffer->type, buffer->before, error) ||
-            (is_changed && !write_array(writer, folder, last, buffer->type, buffer->after, error)))
+            (differs && !write_array(writer, folder, last, buffer->type, buffer->after, error)))
             return false;
         text_add(&before, "    %s: %s\n", buffer->name, first);
         if (has_after)
@@ -310,15 +331,8 @@ static bool write_contents(const SpecWriter *writer, Text *text, const char *fol
 static bool write_spec(SpecWriter *writer, const char *folder, Error *error) {
     const Capture *capture = writer->capture;
     Text text = {.arena = writer->arena};
-    if (*capture->failure)
-        text_add(&writer->notes, "  - \"%s, so there is no output to compare\"\n",
-                 capture->failure);
-    if (capture->has_unsaved_variable)
-        text_add(
-            &writer->notes,
-            "  - \"a __device__ or __constant__ variable was not saved, and keeps its first value: "
-            "give it its own in " CAPTURE_PTX_FILE "\"\n");
     describe_buffers(writer);
+    note_gaps(writer);
     text_add(&text,
              "spec: 1\nabout: Launch %" PRIu64
              " of this kernel, as recorded on the %s.\ntarget: %s\n%s%s",

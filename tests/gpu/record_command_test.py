@@ -1,8 +1,23 @@
-"""`sliceproof record`, on programs that use no GPU."""
+"""`sliceproof record` on programs that use no GPU, and what is done with a recording."""
 
 import os
+import subprocess
 
-from harness import Case
+from harness import BINARY, Case, violations
+
+PTX = """\
+.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry idle(.param .u64 x, .param .u64 y, .param .align 64 .b8 map[128]) { ret; }
+"""
+LAUNCH = """\
+spec: 1
+source: {file: kernel.ptx, arguments: [x, y, tiles]}
+buffers: {x: {type: float, size: 256}, y: {type: float, size: 256}, z: {type: float, size: 512}}
+tensor_maps: {tiles: {buffer: z, size: [32, 16], strides: [128], box: [32, 8], swizzle: 128}}
+launch: {grid: 1, block: 32}
+"""
 
 
 class RecordWithoutAGpu(Case):
@@ -19,6 +34,16 @@ class RecordWithoutAGpu(Case):
         self.assertIn("no matching kernel", done.stderr)
         self.assertEqual(os.listdir(self.folder), ["specs"])
 
+    def test_a_request_to_end_reaches_the_program(self):
+        script = "trap 'echo ended; exit 7' TERM; echo started; while :; do sleep 0.05; done"
+        command = [BINARY, "record", "-o", "saved", "--", "timeout", "20", "sh", "-c", script]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as run:
+            self.assertEqual(run.stdout.readline(), "started\n")
+            run.terminate()
+            self.assertEqual(run.stdout.readline(), "ended\n")
+        self.assertEqual(run.returncode, 7)
+        self.assertEqual(os.listdir(self.folder), ["specs"])
+
     def test_bad_requests_are_refused(self):
         for words, cause in (
             (["true"], "-o FOLDER"),
@@ -29,7 +54,29 @@ class RecordWithoutAGpu(Case):
             self.assertIn(cause, self.sliceproof("record", *words, status=2).stderr)
 
     def test_a_newer_recording_is_refused(self):
-        spec = self.write(
-            "spec.yaml", "spec: 1\nlaunch: {grid: 1, block: 1}\nrecording: {version: 2}\n"
-        )
+        spec = self.write("spec.yaml", "spec: 1\nnovelty: 1\nrecording: {version: 2}\n")
         self.assertIn("version 1", self.sliceproof("check", spec, status=2).stderr)
+
+
+class Against(Case):
+    def differences(self, old, new):
+        """What is said of a spec of LAUNCH, if the program had `new` in place of `old`."""
+        (self.folder / "saved").mkdir(exist_ok=True)
+        self.write("kernel.ptx", PTX)
+        self.write("saved/kernel.ptx", PTX)
+        self.write("saved/spec.yaml", LAUNCH.replace(old, new) + "recording: {version: 1}\n")
+        text = LAUNCH.replace("[32, 16]", "[32, rows]") + "params: {rows: {min: 1, max: 16}}\n"
+        report = self.report("sim", self.write("spec.yaml", text), "--against", "saved")
+        return " ".join(found["message"] for found in violations(report))
+
+    def test_params_are_found_in_a_tensor_map(self):
+        self.assertEqual(self.differences("[32, 16]", "[32, 13]"), "")
+
+    def test_what_a_proof_assumes_is_compared(self):
+        for old, new, said in (
+            ("[32, 8]", "[32, 4]", "and was {size: [32, 16], strides: [128], box: [32, 4]"),
+            ("[x, y,", "[x, x,", "have a buffer each, and overlapped"),
+            ("[x, y,", "[x, z + 4,", "y is aligned to 256 bytes, and was only to 16"),
+            ("[x, y,", "[x, y + 64,", "has 1024 bytes after it, and had 768"),
+        ):
+            self.assertIn(said, self.differences(old, new))

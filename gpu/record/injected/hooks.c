@@ -91,21 +91,29 @@ static int by_name(const void *left, const void *right) {
     return strcmp(((const KernelName *)left)->name, ((const KernelName *)right)->name);
 }
 
-// The launch's number among its kernel's, or 0 if it is not wanted.
+static bool is_wanted(const char *symbol) {
+    char *name = image_demangle(symbol);
+    bool matches = regexec(&pattern, symbol, 0, NULL, 0) == 0 ||
+                   (name && regexec(&pattern, name, 0, NULL, 0) == 0);
+    free(name);
+    return matches;
+}
+
+// The launch's number among its kernel's, or 0 if it is passed over. One more is let through than
+// was asked for, so that the user learns that there were more.
 static uint64_t count_launch(const char *name) {
     KernelName **found = tfind(&(KernelName){.name = (char *)name}, &kernel_names, by_name);
     KernelName *kernel = found ? *found : malloc(sizeof *kernel + strlen(name) + 1);
     if (!kernel)
         return 0;
     if (!found) {
-        *kernel = (KernelName){memcpy(kernel + 1, name, strlen(name) + 1),
-                               regexec(&pattern, name, 0, NULL, 0) == 0, 0};
+        *kernel = (KernelName){memcpy(kernel + 1, name, strlen(name) + 1), is_wanted(name), 0};
         tsearch(kernel, &kernel_names, by_name);
     }
     uint64_t earlier = kernel->launches++;
     const CaptureRequest *request = &recorder.request;
-    bool is_wanted = earlier >= request->skipped && earlier - request->skipped < request->launches;
-    return kernel->matches && is_wanted ? earlier + 1 : 0;
+    bool is_due = earlier >= request->skipped && earlier - request->skipped <= request->launches;
+    return kernel->matches && is_due ? earlier + 1 : 0;
 }
 
 #define ID(function) CUPTI_DRIVER_TRACE_CBID_##function

@@ -22,6 +22,7 @@
     X(cuMemGetAddressRange) \
     X(cuMemcpyDtoH) \
     X(cuModuleGetGlobal) \
+    X(cuPointerGetAttribute) \
     X(cuStreamIsCapturing)
 // clang-format on
 
@@ -50,7 +51,7 @@ typedef struct Recorder {
 // A call that launches a kernel.
 typedef struct LaunchCall {
     const char *name;
-    uint64_t ordinal;
+    uint64_t ordinal;    // among its kernel's, from 1
     CUfunction function; // or a CUkernel
     CUlaunchConfig config;
     bool is_cooperative;

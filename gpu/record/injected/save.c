@@ -1,4 +1,5 @@
 // Saves one launch: its code, its arguments, and the memory that they point to, before and after.
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -14,6 +15,10 @@ enum { CHUNK_BYTES = 16 << 20, LARGEST_VARIABLE_BYTES = 16 << 20 };
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
 // A caller may set a bit or two in a tensor map after the driver has encoded it, as CUTLASS does.
 enum { MOST_PATCHED_BITS = 4 };
+// PyTorch's default allocator cuts its tensors out of allocations of a multiple of this size.
+enum { POOL_BYTES = 2 << 20 };
+// Linux maps a device's memory far above 2^40 and below 2^47, where little other data lies.
+enum { LEAST_ADDRESS_BITS = 40, MOST_ADDRESS_BITS = 47, MOST_ADDRESS_QUERIES = 1024 };
 
 struct Saving {
     Recorder *recorder;
@@ -113,18 +118,55 @@ static void copy_arguments(Saving *saving, const LaunchCall *call, CUfunction fu
     }
 }
 
-// Any word that lies in an allocation is taken for a pointer. False if there are too many.
-static bool follow(Saving *saving, uint64_t word) {
-    Capture *capture = &saving->capture;
+// Any word that lies in an allocation, or just past one, is taken for a pointer.
+static bool find_allocation(const Driver *driver, uint64_t word, CapturedRange *found) {
     CUdeviceptr start;
     size_t size;
-    if (word <= UINT32_MAX || capture_find(capture, word) >= 0 ||
-        saving->driver->cuMemGetAddressRange(&start, &size, word) != CUDA_SUCCESS)
-        return true;
-    if (capture->allocation_count == CAPTURE_ALLOCATIONS)
-        return refuse(saving, "it reaches more than 1024 allocations");
-    capture->allocations[capture->allocation_count++] = (CapturedRange){start, size};
+    if (word <= UINT32_MAX || (driver->cuMemGetAddressRange(&start, &size, word) &&
+                               driver->cuMemGetAddressRange(&start, &size, word - 1)))
+        return false;
+    *found = (CapturedRange){start, size};
     return true;
+}
+
+// The driver's own pools give exact sizes. Every Python library has an allocator of its own.
+static bool may_be_pool(const Driver *driver, CapturedRange range, uint64_t pointer) {
+    CUmemoryPool pool = NULL;
+    driver->cuPointerGetAttribute(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, range.start);
+    return !pool && (dlsym(RTLD_DEFAULT, "Py_IsInitialized") ||
+                     (pointer != range.start && range.size % POOL_BYTES == 0));
+}
+
+// False if there are too many allocations.
+static bool follow(Saving *saving, uint64_t word) {
+    Capture *capture = &saving->capture;
+    CapturedRange range;
+    if (!find_allocation(saving->driver, word, &range))
+        return true;
+    uint32_t at = 0;
+    while (at < capture->allocation_count && capture->allocations[at].start != range.start)
+        at++;
+    if (at == CAPTURE_ALLOCATIONS)
+        return refuse(saving, "it reaches more than 1024 allocations");
+    if (at == capture->allocation_count)
+        capture->allocations[capture->allocation_count++] =
+            (CapturedAllocation){.start = range.start, range.size};
+    capture->allocations[at].may_be_pool |= may_be_pool(saving->driver, range, word);
+    return true;
+}
+
+static bool holds_pointer(const Driver *driver, const unsigned char *bytes, size_t size) {
+    uint64_t word;
+    for (size_t at = 0, queries = 0; at + sizeof word <= size && queries < MOST_ADDRESS_QUERIES;
+         at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (!(word >> LEAST_ADDRESS_BITS) || word >> MOST_ADDRESS_BITS)
+            continue;
+        if (find_allocation(driver, word, &(CapturedRange){0}))
+            return true;
+        queries++;
+    }
+    return false;
 }
 
 static const EncodedMap *find_tensor_map(const Recorder *recorder, const unsigned char *bytes) {
@@ -174,7 +216,7 @@ static bool find_allocations(Saving *saving) {
         if (!follow_parameter(saving, capture->parameters[at]))
             return false;
     for (uint32_t at = 0; at < capture->allocation_count; at++) {
-        CapturedRange allocation = capture->allocations[at];
+        CapturedAllocation allocation = capture->allocations[at];
         bytes += allocation.size;
         if (allocation.size > sizeof words ||
             saving->driver->cuMemcpyDtoH(words, allocation.start, allocation.size))
@@ -191,13 +233,15 @@ static bool find_allocations(Saving *saving) {
 
 static bool save_memory(Saving *saving, const char *when) {
     for (uint32_t at = 0; at < saving->capture.allocation_count; at++) {
-        CapturedRange rest = saving->capture.allocations[at];
+        CapturedAllocation *allocation = &saving->capture.allocations[at];
+        CapturedRange rest = {allocation->start, allocation->size};
         FILE *file = create(saving, "%" PRIu32 ".%s", at, when);
         for (size_t part; file && rest.size; rest.start += part, rest.size -= part) {
             part = rest.size < CHUNK_BYTES ? rest.size : CHUNK_BYTES;
             if (saving->driver->cuMemcpyDtoH(saving->chunk, rest.start, part) ||
                 fwrite(saving->chunk, 1, part, file) != part)
                 break;
+            allocation->holds_pointers |= holds_pointer(saving->driver, saving->chunk, part);
         }
         if (!finish(file) || rest.size)
             return refuse(saving, "its memory could not be copied to the disk");
@@ -212,10 +256,12 @@ static unsigned char *read_variable(void *context, const char *name, size_t *siz
         *size > LARGEST_VARIABLE_BYTES)
         return NULL;
     unsigned char *bytes = malloc(*size + 1);
-    if (bytes && saving->driver->cuMemcpyDtoH(bytes, address, *size) == CUDA_SUCCESS)
-        return bytes;
-    free(bytes);
-    return NULL;
+    if (!bytes || saving->driver->cuMemcpyDtoH(bytes, address, *size)) {
+        free(bytes);
+        return NULL;
+    }
+    saving->capture.has_pointer_in_variable |= holds_pointer(saving->driver, bytes, *size);
+    return bytes;
 }
 
 static bool save_code(Saving *saving, Image image, const char *ptx) {
@@ -287,7 +333,9 @@ Saving *save_begin(Recorder *recorder, const LaunchCall *call) {
     SET_TEXT(capture->failure, "the program ended before the kernel did");
     SET_TEXT(saving->folder, "%s/%d-%" PRIu64, recorder->folder, getpid(),
              recorder->folder_count++);
-    bool is_saved = mkdir(saving->folder, S_IRWXU) == 0 && save_before(saving, call);
+    capture->is_surplus = call->ordinal - recorder->request.skipped > recorder->request.launches;
+    bool is_saved =
+        mkdir(saving->folder, S_IRWXU) == 0 && !capture->is_surplus && save_before(saving, call);
     write_capture(saving);
     recorder->launch_count += is_saved;
     if (is_saved)

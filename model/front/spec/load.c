@@ -162,13 +162,15 @@ Reading recipe_read(Arena *arena, Recipe *recipe, const Variant *variant, const 
     parser.control = control;
     Loader loader = {&parser,           arena, spec, &recipe->options, recipe->root, recipe,
                      .variant = variant};
-    if (node_check_map(&loader, loader.root, "a spec"))
+    if (node_check_map(&loader, loader.root, "a spec")) {
         read_version(&loader);
+        read_recording_version(&loader);
+    }
     node_check_keys(&loader, loader.root, "the spec", spec_keys);
     for (size_t i = 0; i < COUNT_OF(steps) && !c_failed(&parser); i++)
         steps[i](&loader);
     front_finish(&parser);
     bool is_read = !c_failed(&parser) && spec_finish(arena, spec, error);
-    return (Reading){is_read ? spec : NULL, loader.selectors,
+    return (Reading){is_read ? spec : NULL, loader.selectors, loader.launcher,
                      parser.file_macros.reads_architecture};
 }

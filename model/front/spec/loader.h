@@ -97,6 +97,7 @@ void refuse_unknown_param(Loader *loader, const char *name, Span span);
 Block read_compiled_kernel(Loader *loader); // it also sets what the kernel adds to the launch
 void read_cases(Loader *loader);
 void read_allow(Loader *loader);
+void read_recording_version(Loader *loader); // first, since a newer one may have any keys
 void read_recording(Loader *loader);
 void read_launch(Loader *loader, const Node *node);
 void read_tvm(Loader *loader, const Node *launch);

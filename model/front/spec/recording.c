@@ -1,4 +1,6 @@
 // `recording`: the buffers' contents before and after a launch that `sliceproof record` saved.
+#include <unistd.h>
+
 #include "model/front/spec/loader.h"
 
 static void read_files(Loader *loader, const Node *map, const char *what, BufferFiles *files) {
@@ -13,7 +15,7 @@ static void read_files(Loader *loader, const Node *map, const char *what, Buffer
     }
 }
 
-void read_recording(Loader *loader) {
+void read_recording_version(Loader *loader) {
     const Node *node = node_get(loader->root, "recording");
     if (!node || !node_check_map(loader, node, "`recording`"))
         return;
@@ -22,8 +24,19 @@ void read_recording(Loader *loader) {
         c_fail(loader->p, version->span,
                "this sliceproof reads recordings of version %d; a newer one made this",
                RECORDING_VERSION);
+}
+
+void read_recording(Loader *loader) {
+    const Node *node = node_get(loader->root, "recording");
+    if (!node)
+        return;
     node_check_keys(loader, node, "`recording`", "version before after");
     loader->spec->is_recorded = true;
+    const char *left_out = path_beside(loader->arena, loader->spec->path, "../left-out.txt");
+    if (access(left_out, F_OK) == 0)
+        array_push(loader->arena, &loader->spec->notes,
+                   arena_format(loader->arena, "other launches could not be recorded: see %s",
+                                path_normalize(loader->arena, left_out)));
     read_files(loader, node_get(node, "before"), "`before`", &loader->spec->recorded_before);
     read_files(loader, node_get(node, "after"), "`after`", &loader->spec->recorded_after);
 }
