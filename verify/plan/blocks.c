@@ -90,7 +90,7 @@ static uint32_t lane_of(Linker *linker, const Action *action) {
     const Formula *is_small = formula_implies(
         logic, range->is_touched[0],
         formula_le(logic, range->size[0], term_constant(logic, action->accesses.items->stride)));
-    const Term *iteration = regime->programs->iterations[0];
+    const Term *iteration = regime->programs->ranges.iterations[0];
     return regime_hopes(regime,
                         formula_replace(logic, is_small, iteration, term_constant(logic, 0))) &&
                    regime_shows(regime, is_small)

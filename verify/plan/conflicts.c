@@ -29,9 +29,10 @@ static const Formula *has_two_agents(const Regime *regime, const Use *a, const U
     const Programs *programs = regime->programs;
     const PlanAccess *first = a->access, *second = b->access;
     if (!first->stride && a->vertex == b->vertex)
-        return a->vertex->pipeline ? formula_not(logic, formula_eq(logic, programs->iterations[0],
-                                                                   programs->iterations[1]))
-                                   : formula_bool(logic, false);
+        return a->vertex->pipeline
+                   ? formula_not(logic, formula_eq(logic, programs->ranges.iterations[0],
+                                                   programs->ranges.iterations[1]))
+                   : formula_bool(logic, false);
     if (!first->stride || !second->stride || a->task->program != b->task->program)
         return formula_bool(logic, true);
     if (a->task->program->threads == 1)
@@ -41,7 +42,7 @@ static const Formula *has_two_agents(const Regime *regime, const Use *a, const U
         const Term *period = term_constant(logic, (Wide)first->stride * a->task->program->threads);
         return formula_lt(logic, term_constant(logic, 0), term_mod(logic, distance, period));
     }
-    const Term *byte = range_any_byte(programs, first->range);
+    const Term *byte = range_any_byte(&programs->ranges, first->range);
     const Formula *parts[] = {range_has_byte(logic, first->range, 0, byte),
                               range_has_byte(logic, second->range, 1, byte),
                               formula_not(logic, formula_eq(logic, lane_at_byte(regime, a, 0, byte),
@@ -52,7 +53,7 @@ static const Formula *has_two_agents(const Regime *regime, const Use *a, const U
 // That the iteration on the other side is not far enough on from that on this one.
 static const Formula *is_within_lag(const Regime *regime, int side, Lag lag) {
     Logic *logic = regime->logic;
-    const Term *const *iterations = regime->programs->iterations;
+    const Term *const *iterations = regime->programs->ranges.iterations;
     return lag == LAG_NONE
                ? formula_bool(logic, true)
                : formula_lt(logic, iterations[!side], term_plus(logic, iterations[side], lag));
@@ -72,8 +73,8 @@ static void claim_apart(Regime *regime, const Conflict *conflict) {
     Logic *logic = regime->logic;
     const Use *a = conflict->first, *b = conflict->second;
     const Formula *parts[] = {
-        ranges_overlap(regime->programs, a->access->range, b->access->range),
-        has_two_agents(regime, a, b), is_within_lag(regime, 0, conflict->forward),
+        uses_overlap(regime, a, b), has_two_agents(regime, a, b),
+        is_within_lag(regime, 0, conflict->forward),
         is_within_lag(regime, 1, graph_lag(&regime->graph, b->vertex, a->vertex))};
     const Use *blamed = b->task ? b : a;
     regime_claim(regime, blamed->task->action->step, "is ordered against all that shares its bytes",
@@ -102,9 +103,7 @@ void conflicts_claim_none(Regime *regime) {
                 continue;
             Lag lag = graph_lag(&regime->graph, a->vertex, b->vertex);
             if (lag != LAG_ALL && !supplies(a, b) && !use_repeats_for(a, b) &&
-                !use_repeats_for(b, a) &&
-                !formula_is_false(
-                    ranges_overlap(regime->programs, a->access->range, b->access->range)))
+                !use_repeats_for(b, a) && !formula_is_false(uses_overlap(regime, a, b)))
                 array_push(regime->arena, &conflicts, {a, b, lag});
         }
     }

@@ -6,12 +6,8 @@ static bool polls(const Use *use) {
     return use->access->packet_bytes && !use->access->writes;
 }
 
-static const Formula *overlap(const Regime *regime, const Use *a, const Use *b) {
-    return ranges_overlap(regime->programs, a->access->range, b->access->range);
-}
-
 static bool may_overlap(Regime *regime, const Use *a, const Use *b) {
-    return !regime_shows(regime, formula_not(regime->logic, overlap(regime, a, b)));
+    return !regime_shows(regime, formula_not(regime->logic, uses_overlap(regime, a, b)));
 }
 
 static bool may_get_packets(Regime *regime, const Use *read) {
@@ -55,14 +51,14 @@ static void claim_whole_packets(Regime *regime, const Use *use, unsigned packet_
 static void claim_supplied(Regime *regime, const Use *read) {
     Logic *logic = regime->logic;
     const Step *step = read->task->action->step;
-    const Term *byte = range_any_byte(regime->programs, read->access->range);
+    const Term *byte = range_any_byte(&regime->programs->ranges, read->access->range);
     const Formula *is_written = formula_bool(logic, false);
     array_each (write, &read->suppliers) {
         is_written =
             formula_or(logic, is_written, range_has_byte(logic, (*write)->access->range, 0, byte));
         for (Use **other = read->suppliers.items; other < write; other++)
             regime_claim(regime, step, "gets each packet from one write",
-                         formula_not(logic, overlap(regime, *other, *write)));
+                         formula_not(logic, uses_overlap(regime, *other, *write)));
     }
     regime_claim(
         regime, step, "gets all of its packets",
@@ -118,7 +114,7 @@ static void follow_suppliers(Regime *regime, const Use *read) {
     array_each (write, &read->suppliers) {
         const Task *task = (*write)->task;
         Vertex *release = task->action->kind == ACTION_TRANSFER ? task->finish : task->end;
-        bool orders = polls(read) && regime_hopes(regime, overlap(regime, *write, read));
+        bool orders = polls(read) && regime_hopes(regime, uses_overlap(regime, *write, read));
         graph_connect(&regime->graph, release, (Arc){read->task->start, LAG_ALL, orders});
         for (const Task *later = read->task->next;
              orders && later && !action_is_barrier(later->action); later = later->next)
@@ -150,8 +146,8 @@ static void claim_kept(Regime *regime, const Use *supplier, const Use *read) {
             other->vertex->position >= read->vertex->position)
             continue;
         regime_claim(regime, read->task->action->step, "reads its packets before they are lost",
-                     formula_not(logic, formula_and(logic, overlap(regime, supplier, other),
-                                                    overlap(regime, read, other))));
+                     formula_not(logic, formula_and(logic, uses_overlap(regime, supplier, other),
+                                                    uses_overlap(regime, read, other))));
     }
 }
 

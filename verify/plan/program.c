@@ -7,7 +7,7 @@ typedef struct Reader {
     Execution *execution;
     Logic *logic;
     Arena *arena;
-    Map numbers, ranges, points;
+    Map points;
     Map flags;        // by launch
     const Step *step; // that is being read
 } Reader;
@@ -35,21 +35,6 @@ static Wide fixed(Reader *reader, const Term *term, Wide least, Wide most, const
     return least;
 }
 
-static uint64_t pair(uint32_t high, uint32_t low) {
-    return (uint64_t)high << 32 | low;
-}
-
-// A key that no other three numbers have.
-static uint64_t triple(Reader *reader, uint32_t a, uint32_t b, uint32_t c) {
-    const uint32_t *number = map_get(&reader->numbers, pair(a, b));
-    if (!number) {
-        number = arena_copy(reader->arena, &(uint32_t){(uint32_t)reader->numbers.count}, 1,
-                            sizeof *number);
-        map_put(&reader->numbers, pair(a, b), number);
-    }
-    return pair(*number, c);
-}
-
 // Any other variable, such as a thread's index or a value that was not followed, could differ
 // between the threads or the instances that one action stands for.
 static void require_uniform(Reader *reader, VariableSet variables, const Term *iteration) {
@@ -62,54 +47,6 @@ static void require_uniform(Reader *reader, VariableSet variables, const Term *i
         if (!is_known)
             refuse(reader, "depends on more than the params");
     }
-}
-
-// ---- Ranges
-
-static const ByteRange *range_of(Reader *reader, const Term *start, const Term *size,
-                                 const Term *iteration, const Term *count) {
-    Logic *logic = reader->logic;
-    const Term *const *iterations = reader->programs->iterations;
-    require_uniform(reader, start->variables, iteration);
-    require_uniform(reader, size->variables, iteration);
-    ByteRange range = {.id = (uint32_t)reader->ranges.count};
-    for (int side = 0; side < 2; side++) {
-        range.start[side] = count ? term_replace(logic, start, iteration, iterations[side]) : start;
-        range.size[side] = count ? term_replace(logic, size, iteration, iterations[side]) : size;
-        range.is_touched[side] = formula_and(
-            logic, formula_nonnegative(logic, term_plus(logic, range.size[side], -1)),
-            count ? formula_lt(logic, iterations[side], count) : formula_bool(logic, true));
-    }
-    uint64_t key = triple(reader, range.start[0]->id, range.size[0]->id, range.is_touched[0]->id);
-    if (!map_get(&reader->ranges, key))
-        map_put(&reader->ranges, key, arena_copy(reader->arena, &range, 1, sizeof range));
-    return map_get(&reader->ranges, key);
-}
-
-static const Formula *starts_before_end(Logic *logic, const Term *start, const ByteRange *range,
-                                        int side) {
-    return formula_lt(logic, start, term_add(logic, range->start[side], range->size[side]));
-}
-
-const Formula *ranges_overlap(Programs *programs, const ByteRange *a, const ByteRange *b) {
-    Logic *logic = programs->logic;
-    const Formula *known = map_get(&programs->overlaps, pair(a->id, b->id));
-    if (known)
-        return known;
-    const Formula *parts[] = {starts_before_end(logic, a->start[0], b, 1),
-                              starts_before_end(logic, b->start[1], a, 0), a->is_touched[0],
-                              b->is_touched[1]};
-    known = formula_all(logic, parts, COUNT_OF(parts));
-    map_put(&programs->overlaps, pair(a->id, b->id), known);
-    return known;
-}
-
-const Formula *range_has_byte(Logic *logic, const ByteRange *range, int side, const Term *byte) {
-    return formula_below(logic, term_sub(logic, byte, range->start[side]), range->size[side]);
-}
-
-const Term *range_any_byte(const Programs *programs, const ByteRange *range) {
-    return term_add(programs->logic, range->start[0], programs->byte);
 }
 
 // ---- Operands
@@ -140,7 +77,7 @@ static void read_object(Reader *reader, Action *action, const Operand *operand) 
     const Buffer *buffer = &spec->buffers.items[operand->buffer];
     Wide offset = fixed(reader, operand->offset, 0, UINT32_MAX, "names no fixed object");
     size_t known = reader->programs->points.count;
-    SyncPoint *point = point_at(reader, pair(memory_of(reader, operand), (uint32_t)offset));
+    SyncPoint *point = point_at(reader, key_of_pair(memory_of(reader, operand), (uint32_t)offset));
     if (buffer->type != operand->shape->type)
         refuse(reader, "takes other bytes for an object");
     if (buffer->type == TYPE_QUEUE) {
@@ -190,11 +127,14 @@ static void read_operands(Reader *reader, const Program *program, Action *action
         if (shape->packet_bytes)
             read_flag(reader, program, at);
         unsigned piece = shape->agent == AGENT_TEAM ? step->stmt->team.piece_bytes : 0;
+        uint32_t memory = memory_of(reader, operand);
+        const Term *iteration = action->count ? step->nest->iteration : NULL;
+        require_uniform(reader, operand->offset->variables, iteration);
+        require_uniform(reader, operand->size->variables, iteration);
+        const ByteRange *range = range_add(&reader->programs->ranges, memory, operand->offset,
+                                           operand->size, iteration, action->count);
         array_push(reader->arena, &action->accesses,
-                   {memory_of(reader, operand),
-                    range_of(reader, operand->offset, operand->size,
-                             action->count ? step->nest->iteration : NULL, action->count),
-                    access_writes(shape), shape->packet_bytes,
+                   {memory, range, access_writes(shape), shape->packet_bytes,
                     shape->packet_bytes ? 2 * piece : piece});
     }
 }
@@ -276,7 +216,7 @@ static void read_step(Reader *reader, Program *program, const Step *step) {
         const Sync *sync = &step->stmt->sync;
         Wide id =
             fixed(reader, step_input(step, &sync->numbers[0]), 0, UINT32_MAX, "has no fixed id");
-        action.point = point_at(reader, pair(UINT32_MAX - program->rank, (uint32_t)id));
+        action.point = point_at(reader, key_of_pair(UINT32_MAX - program->rank, (uint32_t)id));
         action.teams =
             fixed(reader, step_input(step, &sync->numbers[1]), 1, UINT32_MAX, "has no fixed count");
     }
@@ -317,14 +257,10 @@ Programs *programs_read(Execution *execution, unsigned traced_launches) {
     Logic *logic = execution->logic;
     Map empty = {.arena = execution->arena};
     Programs *programs = arena_make(execution->arena, Programs);
-    *programs = (Programs){execution, logic, .overlaps = empty};
-    programs->iterations[0] = term_variable(logic, "iteration", ANY_NATURAL);
-    programs->iterations[1] = term_variable(logic, "other_iteration", ANY_NATURAL);
-    programs->byte = term_variable(logic, "byte", ANY_NATURAL);
-    Reader reader = {programs, execution, logic, execution->arena, empty, empty,
-                     empty,    empty,     NULL};
-    programs->everything =
-        range_of(&reader, term_constant(logic, 0), term_constant(logic, INT64_MAX), NULL, NULL);
+    *programs = (Programs){execution, logic, .ranges = range_set_new(execution)};
+    Reader reader = {programs, execution, logic, execution->arena, empty, .flags = empty};
+    programs->everything = range_add(&programs->ranges, 0, term_constant(logic, 0),
+                                     term_constant(logic, INT64_MAX), NULL, NULL);
     programs->ranks =
         (uint32_t)fixed(&reader, execution_host_value(execution, execution->spec->ranks), 1,
                         MOST_RANKS, "the number of ranks is not fixed");

@@ -1,17 +1,9 @@
 // What each block does in each launch, as the trace of a symbolic execution shows it.
 #pragma once
 
-#include "verify/symbolic/execution.h"
+#include "verify/plan/ranges.h"
 
 #define ALL_LANES UINT32_MAX
-
-// Bytes of a buffer. A claim is about two instances at most, so each term is there once for each of
-// two iterations. Ranges with equal terms are one object.
-typedef struct ByteRange {
-    uint32_t id;
-    const Term *start[2], *size[2];
-    const Formula *is_touched[2]; // the iteration takes place, and the range is not empty
-} ByteRange;
 
 // One operand of a transfer.
 typedef struct PlanAccess {
@@ -66,10 +58,9 @@ typedef struct Programs {
     uint32_t ranks;
     ARRAY(Program) items; // launch by launch
     ARRAY(SyncPoint *) points;
-    const Term *iterations[2], *byte; // the variables of all claims, beside the params
-    const ByteRange *everything;      // what the host touches of a buffer
-    Map overlaps;
-    const char *refusal; // why the kernel cannot be followed, or NULL
+    RangeSet ranges;
+    const ByteRange *everything; // what the host touches of a buffer
+    const char *refusal;         // why the kernel cannot be followed, or NULL
 } Programs;
 
 Programs *programs_read(Execution *execution, unsigned traced_launches);
@@ -78,11 +69,5 @@ static inline uint32_t program_memory(const Spec *spec, uint32_t rank, BufferId 
     return rank * (uint32_t)spec->buffers.count + buffer;
 }
 
-// That the first in the first iteration shares a byte with the second in the second.
-const Formula *ranges_overlap(Programs *programs, const ByteRange *a, const ByteRange *b);
-const Formula *range_has_byte(Logic *logic, const ByteRange *range, int side, const Term *byte);
-// Any byte from its start on, in the first iteration. Claims about it are the same wherever that
-// is.
-const Term *range_any_byte(const Programs *programs, const ByteRange *range);
 // "rank 0, block 1, op 3 (put)", or "the `team` at line 12".
 const char *step_title(Arena *arena, const Step *step);

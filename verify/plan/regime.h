@@ -68,6 +68,11 @@ typedef struct Regime {
     Formulas hopes;    // conditions on the params; the proof might stand on each side of one
 } Regime;
 
+static inline const Formula *uses_overlap(const Regime *regime, const Use *a, const Use *b) {
+    return ranges_overlap(&regime->programs->ranges, a->access->memory, a->access->range,
+                          b->access->range);
+}
+
 // ---- regime.c
 
 // Whether it is proved throughout the regime.
