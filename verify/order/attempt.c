@@ -13,6 +13,7 @@ typedef struct Stages {
     Proof *proof;
     Leads leads;
     Doubt blocker; // keeps the checks that are left from being proved
+    Doubt host;    // that its loops end
 } Stages;
 
 // A front end may hold the code to a check of order by conditions of its own.
@@ -66,6 +67,11 @@ static Doubt follow_code(Stages *stages) {
     Execution *execution = proof->execution;
     execute_host(execution);
     solver_assume(proof->solver, proof_bool(proof, true));
+    // The kernel's execution supposes that the host's loops have ended, so they cannot wait for it.
+    start(stages, CHECK_DEADLOCK);
+    loops_prove_ending(proof, true);
+    stages->host = proof->doubt;
+    proof->doubt = (Doubt){0};
     if (!execution->given_up)
         execute_kernel(execution);
     if (execution->given_up || solver_should_stop(proof->solver))
@@ -81,7 +87,8 @@ static Doubt follow_code(Stages *stages) {
 static Doubt prove_deadlock(Stages *stages) {
     Proof *proof = stages->proof;
     start(stages, CHECK_DEADLOCK);
-    loops_prove_ending(proof);
+    proof->doubt = stages->host;
+    loops_prove_ending(proof, false);
     meetings_find_groups(proof);
     meetings_prove(proof);
     async_prove_sizes(proof);
@@ -242,6 +249,7 @@ static bool prove_as_plan(Stages *stages) {
     start(stages, CHECK_RACE);
     if (!plan_prove(proof->execution, proof->analysis, leads_follow, &stages->leads, &doubts))
         return false;
+    doubts.deadlock = stages->host.reason ? stages->host.reason : doubts.deadlock;
     for (size_t claim = 0; claim < proof->spec->claims.count; claim++) {
         Check check = proof->spec->claims.items[claim].check;
         settle(stages, claim,
@@ -293,6 +301,7 @@ void order_attempt(OrderProver *order, const Box *box, Results *results, Standin
         order,   box,
         results, standings,
         &proof,  .leads = {order, .confirmer = {execution, .box = box, prover->runner, results}}};
+    proof.listener = &stages.leads;
     prove_cases(&stages);
     const char *failure = solver_failure(solver);
     if (failure && !prover->failure)

@@ -258,8 +258,8 @@ void events_list(Proof *proof) {
         const Stmt *stmt = (*step)->stmt;
         lister.step = *step;
         if (stmt->kind == STMT_LOOP)
-            array_push(proof->arena, &proof->loops, *step);
-        else if (!(*step)->actor || !stays_in_reach(proof, *step) || !list_step(&lister))
+            continue;
+        if (!(*step)->actor || !stays_in_reach(proof, *step) || !list_step(&lister))
             proof_refuse(proof, *step, "acts in a way that the proofs of order do not follow");
         else if (!stays_in_launch(proof, *step))
             proof_refuse(proof, *step, "reaches beyond its own launch, which is not followed");

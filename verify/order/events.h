@@ -167,7 +167,8 @@ Milestones async_fences(Proof *proof, BufferId buffer, const Instance *anchor, i
 
 // ---- loops.c
 
-void loops_prove_ending(Proof *proof);
+// Those of the host, or else those of the kernel.
+void loops_prove_ending(Proof *proof, bool on_host);
 
 // ---- races.c
 

@@ -30,9 +30,10 @@ static bool ends(Proof *proof, const Step *loop) {
     return false;
 }
 
-void loops_prove_ending(Proof *proof) {
-    array_each (loop, &proof->loops) {
-        if (proof->doubt.is_final || ends(proof, *loop))
+void loops_prove_ending(Proof *proof, bool on_host) {
+    array_each (loop, &proof->execution->trace) {
+        if ((*loop)->stmt->kind != STMT_LOOP || !(*loop)->actor != on_host ||
+            proof->doubt.is_final || ends(proof, *loop))
             continue;
         const Formula *is_bounded =
             formula_within(proof->logic, (*loop)->nest->iteration, (Interval){0, UINT64_MAX});

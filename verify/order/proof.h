@@ -31,8 +31,7 @@ struct Proof {
     ARRAY(const DataAccess *) accesses, bundles; // the second has them joined
     ARRAY(Meeting *) meetings;
     ARRAY(Signal *) signals;
-    Trace waits; // the steps at which a thread may wait
-    Trace loops;
+    Trace waits;                    // the steps at which a thread may wait
     Trace async_steps;              // commits, waits for groups, and proxy fences
     const Formula *supposed;        // of the host's values: the case that is being proved
     bool meetings_hold, rings_hold; // only then do they order anything
