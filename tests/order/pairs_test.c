@@ -67,10 +67,36 @@ static void undecided_is_skipped_unless_required(void **state) {
     assert_true(all_are(&report, CHECK_RACE, STATUS_SKIPPED));
 }
 
+static void a_host_loop_must_end(void **state) {
+    Report report = prove(*state, "spec: 1\nparams: {n: {min: 1, max: 5000}}\n"
+                                  "host: int k = 0; while (n == 1237) k = 1 - k;\n"
+                                  "launch: {grid: 1, block: 32}\nkernel: __syncthreads();\n");
+    assert_true(all_are(&report, CHECK_DEADLOCK, STATUS_VIOLATED));
+}
+
+static void a_collective_is_delivered_before_its_kernel_ends(void **state) {
+    static const char SPEC[] =
+        "spec: 1\nparams: {n: {min: 1, max: 64}}\nranks: 2\nbuffers:\n"
+        "  x: {type: int, size: 4 * n, init: random}\n"
+        "  y: {type: int, size: 4 * n, expect: {collective: sendrecv, of: x}}\n"
+        "  done: {type: semaphore, size: n}\n"
+        "launch: {grid: n, block: 1}\nkernel: |\n"
+        "  team_copy(peer(y, 1 - rankIdx) + 4 * blockIdx.x, x + 4 * blockIdx.x, 4);\n"
+        "  sem_post(peer(done, 1 - rankIdx) + blockIdx.x);\n"
+        "  if (blockIdx.x != %d) sem_wait(done + blockIdx.x);\n";
+    Report report = prove(*state, arena_format(*state, SPEC, 64));
+    assert_true(all_are(&report, CHECK_RACE, STATUS_PROVED));
+    report = prove(*state, arena_format(*state, SPEC, 37));
+    assert_non_null(report_find(&report, CHECK_RACE, "y", STATUS_VIOLATED));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(right_specs_are_proved),
-                                       cmocka_unit_test(slips_are_found),
-                                       cmocka_unit_test(ping_pong_needs_a_multiple_of_eight_stages),
-                                       cmocka_unit_test(undecided_is_skipped_unless_required)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(right_specs_are_proved),
+        cmocka_unit_test(slips_are_found),
+        cmocka_unit_test(ping_pong_needs_a_multiple_of_eight_stages),
+        cmocka_unit_test(undecided_is_skipped_unless_required),
+        cmocka_unit_test(a_host_loop_must_end),
+        cmocka_unit_test(a_collective_is_delivered_before_its_kernel_ends)};
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

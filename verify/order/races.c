@@ -118,6 +118,24 @@ static void prove_ends_in_time(Proof *proof, const DataAccess *access) {
         is_awaited);
 }
 
+// The host reads the result of a collective as soon as its own rank's kernel has ended.
+static void prove_delivered(Proof *proof, const DataAccess *write) {
+    const Instance *a = instance_any(proof, write->last, SIDE_FIRST);
+    const Term *rank = instance_term(a, write->operand->rank);
+    const Formula *is_remote =
+        formula_not(proof->logic, formula_eq(proof->logic, rank, a->thread->rank));
+    if (formula_is_false(is_remote))
+        return;
+    Formulas given = {0};
+    const Formula *is_awaited = chain_reaches_rank(proof, a, rank, &given);
+    proof_require(proof, write->step,
+                  "is over before the kernel of the rank that it writes to ends",
+                  ALL(proof, instance_premise(proof, a), is_remote,
+                      access_extent(proof, write, a, SIDE_FIRST).condition,
+                      proof_all(proof, given.items, given.count)),
+                  is_awaited);
+}
+
 // Launches of one rank follow each other.
 static bool may_conflict(const DataAccess *a, const DataAccess *b, bool is_written_once) {
     int writes = access_writes(a->operand->shape) + access_writes(b->operand->shape);
@@ -134,6 +152,10 @@ void races_prove(Proof *proof, BufferId buffer, bool is_written_once) {
     array_each (access, &proof->bundles)
         if ((*access)->operand->buffer == buffer)
             clusters_prove_presence(proof, *access);
+    array_each (access, &proof->bundles)
+        if ((*access)->operand->buffer == buffer && access_writes((*access)->operand->shape) &&
+            proof_buffer(proof, buffer)->collective.kind != COLLECTIVE_NONE)
+            prove_delivered(proof, *access);
     // Even the rows of one box may overlap.
     array_each (access, &proof->bundles) {
         const Operand *operand = (*access)->operand;

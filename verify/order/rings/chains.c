@@ -294,6 +294,26 @@ void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const
         array_push(proof->arena, ways, way);
 }
 
+const Formula *chain_reaches_rank(Proof *proof, const Instance *a, const Term *rank,
+                                  Formulas *given) {
+    const Formula *reaches_it = proof_bool(proof, false);
+    if (!proof->rings_hold)
+        return reaches_it;
+    Phases pending =
+        phases_around(&(Chain){proof, .reach = {1, false}}, a, SIGNAL_ARRIVE, &(Phases){0}, true);
+    array_each (phase, &pending)
+        array_each (wait, &phase->ring->signals) {
+            if ((*wait)->kind != SIGNAL_WAIT)
+                continue;
+            Wanted wanted = phase_wanted(proof, *wait, NULL, *phase);
+            array_push(proof->arena, &wanted.equations, {rank, wanted.instance->thread->rank});
+            reaches_it =
+                formula_or(proof->logic, reaches_it,
+                           ALL(proof, phase->condition, witness_condition(proof, &wanted, given)));
+        }
+    return reaches_it;
+}
+
 static const Formula *claim_at(Proof *proof, const Formula *premise, const Ordering *ways,
                                size_t count, Reach reach) {
     Chain chain = {proof, .reach = reach};

@@ -69,6 +69,10 @@ Ordering ordering_between(Proof *proof, const Instance *a, const Instance *b);
 // Adds the ways in which the first access may be over before the second starts.
 void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const Instance *a,
                    const DataAccess *second, const Instance *b);
+// A condition under which a thread of that rank waits for a phase that cannot end before the
+// instance. `given` gains the definitions of the new variables in it.
+const Formula *chain_reaches_rank(Proof *proof, const Instance *a, const Term *rank,
+                                  Formulas *given);
 // For a guess, which may fail without harm.
 bool chain_shows(Proof *proof, const Formula *premise, const Ordering *way);
 // Proves that one of the orderings holds, by ever longer chains. If that fails, `refuted` is the
