@@ -54,9 +54,14 @@ static void report_claim(Report *report, const Results *results, size_t index,
     }
 }
 
-// A plan is told that it is safe up to some size, in so many words.
+// A plan is told that it is safe up to some size, in so many words. So is a spec with a violation
+// of order, which is also the reason that its undecided claims give.
 static void note_gaps(Report *report, const Results *results) {
-    for (size_t index = 0; index < results->spec->claims.count; index++) {
+    bool needs_notes = results->spec->is_plan;
+    for (size_t index = 0; index < results->spec->claims.count; index++)
+        needs_notes |= results->entries[index].violation &&
+                       check_is_about_order(results->spec->claims.items[index].check);
+    for (size_t index = 0; needs_notes && index < results->spec->claims.count; index++) {
         Check check = results->spec->claims.items[index].check;
         const ClaimResult *entry = &results->entries[index];
         if (check_needs(check) == EVIDENCE_SCHEDULE && entry->undecided)
@@ -73,6 +78,6 @@ void driver_report(const Prover *prover, const Results *results, const SafeRange
             report_claim(report, results, index, safe);
         else if (check_is_about_order(spec->claims.items[index].check))
             order_report(prover->order, results, index, report);
-    if (spec->is_plan && safe->param)
+    if (safe->param)
         note_gaps(report, results);
 }
