@@ -90,6 +90,29 @@ static void a_collective_is_delivered_before_its_kernel_ends(void **state) {
     assert_non_null(report_find(&report, CHECK_RACE, "y", STATUS_VIOLATED));
 }
 
+static const char TWO_BUFFERS[] =
+    "spec: 1\nparams: {n: {min: 1, max: 5000}}\nbuffers:\n  x: {type: int, size: 1, init: 0}\n"
+    "  y: {type: int, size: 2}\n  z: {type: int, size: 2}\nlaunch: {grid: 1, block: 2}\n"
+    "kernel: |\n  y[%s ? 0 : threadIdx.x] = threadIdx.x;\n"
+    "  z[%s ? 0 : threadIdx.x] = threadIdx.x;\n%s";
+
+static void an_accepted_race_hides_no_other(void **state) {
+    Report report = prove(*state, arena_format(*state, TWO_BUFFERS, "true", "n == 1237",
+                                               "allow: [{check: race, subject: y, reason: -.}]\n"));
+    const Finding *race = report_find(&report, CHECK_RACE, "z", STATUS_VIOLATED);
+    assert_non_null(race);
+    assert_int_equal(race->at->params[0], 1237);
+}
+
+static void a_safe_range_names_the_race_that_it_leaves_out(void **state) {
+    Report report =
+        prove(*state, arena_format(*state, TWO_BUFFERS, "n > 3000", "n == 1237 && *x == 77", ""));
+    assert_string_equal(report_find(&report, CHECK_RACE, "y", STATUS_VIOLATED)->safe.guard,
+                        "n <= 3000");
+    assert_int_equal(report.notes.count, 1);
+    assert_non_null(strstr(report.notes.items[0], "leaves out `race`: could not prove that `z["));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(right_specs_are_proved),
@@ -97,6 +120,8 @@ int main(void) {
         cmocka_unit_test(ping_pong_needs_a_multiple_of_eight_stages),
         cmocka_unit_test(undecided_is_skipped_unless_required),
         cmocka_unit_test(a_host_loop_must_end),
+        cmocka_unit_test(an_accepted_race_hides_no_other),
+        cmocka_unit_test(a_safe_range_names_the_race_that_it_leaves_out),
         cmocka_unit_test(a_collective_is_delivered_before_its_kernel_ends)};
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

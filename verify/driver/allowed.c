@@ -11,7 +11,9 @@ static bool is_failure(const Finding *finding) {
 
 const Allowance *driver_allowance_used(const Spec *spec, const Report *report) {
     array_each (item, &report->findings)
-        if (is_failure(*item) && results_leaves_out(spec, *item))
+        if (check_is_about_order((*item)->check)
+                ? (*item)->status == STATUS_VIOLATED && allowance_find(spec, *item)
+                : is_failure(*item) && results_leaves_out(spec, *item))
             return allowance_find(spec, *item);
     return NULL;
 }
@@ -35,8 +37,12 @@ void driver_merge_second_proof(const Spec *spec, Report *report, const Report *s
         Finding *again = same_claim_in(second, finding);
         if (is_in_doubt && again && again->status == STATUS_PROVED)
             finding->caused_by = used;
-        bool has_more = (is_accepted || is_in_doubt) && again && is_failure(again);
-        if (!is_in_doubt || !has_more)
+        // A proof of order cannot leave out what is accepted, and so stays undecided there.
+        bool may_hide_doubt = is_in_doubt || (is_accepted && !check_is_about_order(finding->check));
+        bool may_hide_violation = is_in_doubt || is_accepted || finding->status == STATUS_SKIPPED;
+        bool has_more = again && is_failure(again) &&
+                        (again->status == STATUS_VIOLATED ? may_hide_violation : may_hide_doubt);
+        if (is_accepted || !has_more)
             array_push(report->arena, &report->findings, finding);
         if (has_more)
             array_push(report->arena, &report->findings, again);

@@ -31,13 +31,18 @@ static size_t claim_of(const Spec *spec, const Finding *finding) {
 }
 
 // A finding about data counts only while that check is being proved, so that a proof at its params
-// alone comes to it again.
+// alone comes to it again. One that the spec accepts is not kept, since it would hide all that
+// need larger params.
 static bool keep(Leads *leads, const Case *at, const Finding *finding) {
     Results *results = leads->confirmer.results;
     size_t claim = claim_of(results->spec, finding);
     if (finding->status != STATUS_VIOLATED || claim == results->spec->claims.count ||
         (check_needs(finding->check) != EVIDENCE_SCHEDULE && finding->check != leads->check))
         return false;
+    if (allowance_find(results->spec, finding)) {
+        leads->has_met_accepted = true;
+        return false;
+    }
     Case replay = *at;
     replay.schedule = finding->at->schedule;
     Finding kept = *finding;
@@ -146,7 +151,7 @@ bool leads_follow(void *listener, const Formula *claim) {
         return false;
     bool has_none;
     const Case *at = smallest_failure(leads, claim, &has_none);
-    if (!has_none && !(at && simulate(leads, at, LEAD_STEPS)))
+    if (!has_none && !(at && simulate(leads, at, LEAD_STEPS)) && !leads->has_met_accepted)
         order->misses++;
     return ++leads->followed < MOST_LEADS && order->misses < MOST_MISSES;
 }

@@ -32,6 +32,7 @@ typedef struct Leads {
     Confirmer confirmer;
     Check check; // that is being proved
     unsigned followed;
+    bool has_met_accepted; // a finding under `allow`, so leads that come to nothing are no misses
 } Leads;
 
 // As Proof.follow_lead. It simulates the smallest params at which the claim fails.
