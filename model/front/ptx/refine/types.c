@@ -12,6 +12,7 @@ typedef struct Typing {
     const BufferId *homes;
     Type *floats;         // by variable: the float type that it is made or used as, or TYPE_VOID
     bool *has_unsigned;   // by variable: something other than a signed number is assigned to it
+    bool *has_negation;   // by variable: as when a loop counts up from -n to 0
     bool *has_fixed_type; // by variable: its statement or its buffer says what it is
 } Typing;
 
@@ -93,7 +94,7 @@ static Type preferred_type(const Typing *typing, VariableId variable) {
         return typing->floats[variable];
     bool is_bits = typing->readings.contents[variable] == CONTENT_BITS;
     return with_sign(type,
-                     !typing->has_unsigned[variable] ||
+                     !typing->has_unsigned[variable] || typing->has_negation[variable] ||
                          (is_bits && reading_is_signed(typing->readings.variables[variable])));
 }
 
@@ -254,16 +255,18 @@ static void rewrite_statement(Typing *typing, Stmt *stmt, Type *narrowest) {
 void ptx_choose_types(Draft *draft, const BufferId *homes) {
     Solver solver;
     ptx_start_solver(&solver, draft);
-    Typing typing = {
-        &draft->builder,          ptx_find_readings(&solver), homes,
-        draft_table(draft, Type), draft_table(draft, bool),   draft_table(draft, bool)};
+    Typing typing = {&draft->builder,          ptx_find_readings(&solver), homes,
+                     draft_table(draft, Type), draft_table(draft, bool),   draft_table(draft, bool),
+                     draft_table(draft, bool)};
     ptx_solve(&solver, false, find_floats, &typing);
     array_each (item, &solver.statements) {
         const Expr *value = (*item)->kind == STMT_ASSIGN ? (*item)->assign.value : NULL;
         bool is_signed =
             value && is_integer_conversion(value) && type_is_signed(value->operands[0]->type);
-        array_each (output, &(*item)->effects->outputs)
+        array_each (output, &(*item)->effects->outputs) {
             typing.has_unsigned[**output] |= !is_signed;
+            typing.has_negation[**output] |= value && value->op == OP_NEGATE;
+        }
     }
     array_each (stmt, &solver.statements)
         type_outputs(&typing, *stmt);
