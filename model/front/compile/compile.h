@@ -140,6 +140,7 @@ typedef struct TritonParameter {
     bool is_constexpr, is_const;
     bool specializes_on_one, specializes_on_alignment;
     bool is_loaded, is_stored; // as far as the function's own text shows
+    bool is_tuned;             // an autotuner or a heuristic may choose it
 } TritonParameter;
 
 typedef struct TritonFunction {

@@ -65,7 +65,7 @@ static void read_function(const Session *session, const json_t *result, TritonFu
                     result_string(session, one, "default"), result_flag(one, "constexpr"),
                     result_flag(one, "const"), result_flag(one, "on_one"),
                     result_flag(one, "on_alignment"), result_flag(one, "loaded"),
-                    result_flag(one, "stored")});
+                    result_flag(one, "stored"), result_flag(one, "tuned")});
     }
     for (size_t i = 0; i < json_array_size(notes); i++)
         array_push(arena, &function->notes,

@@ -93,7 +93,7 @@ def accessed(kernel: Any, verbs: tuple[str, ...]) -> set[str]:
     return names
 
 
-def describe(kernel: Any, project: slicing.Project) -> Json:
+def describe(kernel: Any, module: slicing.Module) -> Json:
     loaded, stored = accessed(kernel, ("load",)), accessed(kernel, ("store", "atomic_"))
     parameters = [
         {
@@ -104,12 +104,13 @@ def describe(kernel: Any, project: slicing.Project) -> Json:
             "const": p.is_const,
             "on_one": not p.do_not_specialize and not p.annotation_type,
             "on_alignment": not p.do_not_specialize and not p.do_not_specialize_on_alignment,
+            "tuned": p.name in module.tuned.get(kernel.__name__, ()),
             "loaded": p.name in loaded,
             "stored": p.name in stored,
         }
         for p in kernel.params
     ]
-    return {"name": kernel.__name__, "parameters": parameters, "notes": project.guesses}
+    return {"name": kernel.__name__, "parameters": parameters, "notes": module.project.guesses}
 
 
 def count_registers(cubin: bytes) -> int:
@@ -202,6 +203,23 @@ def watch_environment(project: slicing.Project) -> set[str]:
     return names
 
 
+def watch_files(project: slicing.Project) -> set[str]:
+    """Gives the set to which each file that the user's modules read as data will be added."""
+    paths: set[str] = set()
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_ACCMODE:
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0]))
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        reader = next((f for f in files if "importlib" in f or Path(f) in project.modules), "")
+        if Path(reader) in project.modules and (os.path.isfile(path) or not os.path.exists(path)):
+            paths.add(path)
+
+    sys.addaudithook(note)
+    return paths
+
+
 def list_inputs(project: slicing.Project) -> list[str]:
     """Of an installed package, the first file and its kernels stand for the rest."""
     installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
@@ -238,19 +256,19 @@ def main() -> None:
         assemble(sys.argv[1])
     request = json.loads((HERE / "request.json").read_bytes())
     project = slicing.Project()
-    variables = watch_environment(project)
+    variables, data = watch_environment(project), watch_files(project)
     try:
         module = project.module(Path(request["file"]))
         kernel = find_kernel(module, request["function"])
         results = [
             build(kernel, module, json.loads(variant), request["architecture"])
             if variant
-            else describe(kernel, project)
+            else describe(kernel, module)
             for variant in request["variants"]
         ]
     except Exception as error:
         sys.exit(explain(error, project))
-    reply = {"results": results, "inputs": [*list_inputs(project), *variables]}
+    reply = {"results": results, "inputs": [*list_inputs(project), *variables, *data]}
     (HERE / "reply.json").write_text(json.dumps(reply))
 
 

@@ -13,6 +13,7 @@ import copy
 import importlib
 import sys
 import types
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -107,11 +108,20 @@ def is_jit(decorator: ast.expr) -> bool:
     return ast.unparse(called).rpartition(".")[2] == "jit"
 
 
-def strip_tuners(tree: ast.Module) -> None:
-    """Autotuners and heuristics need a GPU, and only choose what the spec gives."""
-    for node in ast.walk(tree):
+def strip_tuners(tree: ast.Module) -> dict[str, set[str]]:
+    """Autotuners and heuristics need a GPU, and only choose what the spec gives.
+
+    Returns the names that they may choose, by kernel: the keys of any dict in the file.
+    """
+    nodes = list(ast.walk(tree))
+    keys = [key for node in nodes if isinstance(node, ast.Dict) for key in node.keys]
+    names = {str(key.value) for key in keys if isinstance(key, ast.Constant)}
+    tuned = {}
+    for node in nodes:
         if isinstance(node, ast.FunctionDef) and any(map(is_jit, node.decorator_list)):
+            tuned[node.name] = set() if all(map(is_jit, node.decorator_list)) else names
             node.decorator_list = list(filter(is_jit, node.decorator_list))
+    return tuned
 
 
 def branches(node: ast.stmt) -> list[list[ast.stmt]]:
@@ -154,7 +164,7 @@ class Module:
     def __init__(self, project: Project, path: Path) -> None:
         self.project, self.path = project, path
         self.tree = ast.parse(path.read_bytes() if path.is_file() else b"", path)
-        strip_tuners(self.tree)
+        self.tuned = strip_tuners(self.tree)
         name = path.parent.name if path.stem == "__init__" else path.stem
         self.object = types.ModuleType(f"sliced_{len(project.modules)}_{name}")
         self.names = vars(self.object)
@@ -162,6 +172,8 @@ class Module:
         sys.modules[self.object.__name__] = self.object
         statements = list(leaves(self.tree.body))
         self.writes = written_names(statements)
+        writers = Counter(name for names in self.writes.values() for name in names)
+        self.changing = {name for name, count in writers.items() if count > 1}
         imports = [s for s in statements if isinstance(s, ast.ImportFrom)]
         self.stars = [s for s in imports if s.names[0].name == "*"]
         is_lazy = any(s.module == "__future__" and "annotations" in self.writes[s] for s in imports)
@@ -190,7 +202,9 @@ class Module:
     def need(self, wanted: set[str]) -> None:
         """Runs, in the file's order, the statements that these names depend on."""
         names: set[str] = set()
-        while more := wanted - names - self.asked:
+        wanted = wanted - self.asked
+        # A name that changes is run again, for the statements that read it on its way.
+        while more := wanted - names - (self.asked - self.changing):
             names |= more
             wanted = self.reads(self.tree.body, more)
         self.asked |= names

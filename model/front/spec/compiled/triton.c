@@ -130,6 +130,9 @@ static TritonSlot read_parameter(Kernel *kernel, const TritonParameter *paramete
     else if (*listed < list->items.count)
         argument = &list->items.items[(*listed)++];
     const char *fallback = parameter->default_value;
+    if (!argument && fallback && parameter->is_tuned)
+        loader_note(loader, "'%s' takes its default of %s, though the kernel's tuner may choose it",
+                    parameter->name, fallback);
     if (argument && parameter->is_constexpr && argument->value &&
         !is_made_variable(kernel, parameter)) {
         slot.constant = selector_add(loader, (Selector){.value = argument->value});
