@@ -5,21 +5,21 @@ from __future__ import annotations
 import functools
 import inspect
 import json
+import os
 import pickle
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import PIPE, STDOUT
 from typing import Any
 
 from sliceproof.command import Failure, Json, Undecided, reports_of
 from sliceproof.protocol import Capture, Launch, Request
 from sliceproof.verdict import judge
+from sliceproof.worker import capture
 
 IMPORT_SECONDS = 60
 MARK = "Captured from the launch at"  # starts each spec that is written here
@@ -102,7 +102,7 @@ def forall(
             __tracebackhide__ = True
             check(claim, dict(signature.bind(*arguments, **named).arguments))
 
-        vars(test).update(__signature__=signature, sliceproof_property=claim)
+        vars(test).update(__signature__=signature, _forall=claim)
         return test
 
     return decorate
@@ -115,38 +115,25 @@ def find_device(name: str) -> Json:
     return devices[name]
 
 
-def capture(claim: Property, fixtures: dict[str, Any], scratch: Path) -> Capture:
-    """Libraries ask about the device when they are imported, so this needs a fresh process."""
+def request_for(claim: Property, fixtures: dict[str, Any]) -> Request:
     __tracebackhide__ = True
     function = claim.function
     if "<locals>" in function.__qualname__:
         raise Undecided("a function under `forall` must be defined in its module or in a class")
-    fixtures.pop("self", None)
-    request = Request(
+    try:
+        pickled = pickle.dumps({name: one for name, one in fixtures.items() if name != "self"})
+    except Exception as error:
+        raise Undecided(f"the test's other arguments cannot be pickled: {error}") from None
+    return Request(
         sys.path,
+        os.getcwd(),
         function.__module__,
         inspect.getfile(function),
         function.__qualname__,
-        fixtures,
+        pickled,
         find_device(claim.target),
+        2 * claim.timeout + IMPORT_SECONDS if claim.timeout else 0,
     )
-    exchange = scratch / "capture.pickle"
-    try:
-        exchange.write_bytes(pickle.dumps(request))
-    except Exception as error:
-        raise Undecided(f"the test's other arguments cannot be pickled: {error}") from None
-    command = [sys.executable, "-m", "sliceproof.capture", str(exchange)]
-    # The capture watches its own time between paths. This is for a path that never ends.
-    patience = 2 * claim.timeout + IMPORT_SECONDS if claim.timeout else None
-    try:
-        subprocess.run(command, stdout=PIPE, stderr=STDOUT, timeout=patience, check=True)
-    except subprocess.TimeoutExpired:
-        raise Undecided(f"the test had not returned after {patience:g} seconds") from None
-    except subprocess.CalledProcessError as error:
-        output = error.stdout.decode(errors="replace")
-        raise Undecided(f"the launches could not be captured:\n{output}") from None
-    captured: Capture = pickle.loads(exchange.read_bytes())
-    return captured
 
 
 def spec_text(spec: Json, comment: str) -> str:
@@ -189,7 +176,7 @@ def check(claim: Property, fixtures: dict[str, Any]) -> None:
     scratch = Path(tempfile.mkdtemp(prefix="sliceproof-"))
     is_needed = False  # for the commands that a failure prints
     try:
-        captured = capture(claim, fixtures, scratch)
+        captured = capture(request_for(claim, fixtures), scratch)
         if not session.accepts_any_version:
             captured.gaps += captured.untried
         name = re.sub(r"[^\w.-]+", "_", session.test_name or claim.function.__name__)

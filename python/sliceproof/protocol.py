@@ -9,11 +9,13 @@ from typing import Any
 @dataclass
 class Request:
     search_path: list[str]
+    folder: str  # the working one
     module: str
     file: str
     function: str  # its qualified name
-    fixtures: dict[str, Any]  # its arguments other than the sizes
+    fixtures: bytes  # its other arguments, pickled apart since they may need its module
     target: dict[str, Any]  # a row of `sliceproof targets --json`
+    patience: float  # seconds, for a path that never ends; 0 for no limit
 
 
 @dataclass

@@ -34,7 +34,7 @@ def title_of(launch: Launch) -> str:
 
 
 def runtime_of(launch: Launch) -> list[str]:
-    return list(launch.spec["source"].get("runtime", []))
+    return list(launch.spec.get("source", {}).get("runtime", []))
 
 
 def advice(launch: Launch) -> str:

@@ -1,16 +1,22 @@
-"""Replaces the pickled Request in the file that is named with its Capture."""
+"""Replaces the pickled Request in each file that is named on standard input with its Capture.
+
+Libraries ask about the device when they are imported, so each test gets a process of its own.
+"""
 
 from __future__ import annotations
 
 import gc
 import importlib
 import importlib.util
+import os
 import pickle
+import signal
 import sys
+import traceback
 import warnings
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from sliceproof.protocol import Capture, Request
 
@@ -44,9 +50,9 @@ def load_module(request: Request) -> Any:
 
 
 def capture(request: Request) -> Capture:
-    gc.disable()  # collecting among torch's imports finds nothing, and takes seconds
     from sliceproof.capture import backward, device, explore, launcher, operators
 
+    os.chdir(request.folder)
     device.pretend(request.target)
     backward.install()
     launcher.install()
@@ -54,25 +60,47 @@ def capture(request: Request) -> Capture:
     owner, test = None, load_module(request)
     for part in request.function.split("."):
         owner, test = test, getattr(test, part)
-    fixtures = request.fixtures | ({"self": owner()} if isinstance(owner, type) else {})
+    fixtures = pickle.loads(request.fixtures) | (
+        {"self": owner()} if isinstance(owner, type) else {}
+    )
     gc.freeze()
     gc.enable()
-    return explore.explore(test.sliceproof_property, fixtures)
+    return explore.explore(test._forall, fixtures)
+
+
+def answer(exchange: Path, untried: list[str]) -> NoReturn:
+    log = os.open(exchange.with_suffix(".log"), os.O_WRONLY | os.O_CREAT, 0o600)
+    for source, stream in ((os.open(os.devnull, os.O_RDONLY), 0), (log, 1), (log, 2)):
+        os.dup2(source, stream)
+    try:
+        print(*untried, sep="\n", flush=True)  # is shown only if the rest fails
+        request = pickle.loads(exchange.read_bytes())
+        signal.setitimer(signal.ITIMER_REAL, request.patience)
+        captured = capture(request)
+        captured.untried = untried
+        exchange.write_bytes(pickle.dumps(captured))
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
 
 
 def main() -> None:
-    exchange = Path(sys.argv[1])
-    request = pickle.loads(exchange.read_bytes())
+    answers = os.dup(1)
+    os.dup2(2, 1)
     warnings.simplefilter("ignore")
     try:
         untried = untried_versions()
         version("z3-solver")
     except PackageNotFoundError as missing:
         sys.exit(f"`forall` needs {missing.name}: pip install 'sliceproof[torch]'")
-    print(*untried, sep="\n", flush=True)  # is shown only if the rest fails
-    captured = capture(request)
-    captured.untried = untried
-    exchange.write_bytes(pickle.dumps(captured))
+    print(*untried, sep="\n", flush=True)
+    gc.disable()  # collecting among torch's imports finds nothing, and takes seconds
+    importlib.import_module("sliceproof.capture.explore")
+    for line in sys.stdin.buffer:
+        if not (child := os.fork()):
+            answer(Path(os.fsdecode(line[:-1])), untried)
+        os.write(answers, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 main()
