@@ -90,6 +90,7 @@ static void describe_access(Arena *arena, Effects *effects, Access *access, Acce
         else
             input(arena, effects, at ? ", " : " of ", &access->values[at], USE_DATA, access->type);
     input(arena, effects, " counted if ", &access->counted, USE_CONTROL, TYPE_BOOL);
+    input(arena, effects, " used if ", &access->used, USE_CONTROL, TYPE_BOOL);
 }
 
 static void describe_atomic(Arena *arena, Effects *effects, Atomic *atomic) {

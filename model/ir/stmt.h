@@ -112,6 +112,9 @@ typedef struct Access {
     const Expr *values[MAX_VECTOR_WIDTH]; // STMT_STORE
     // STMT_LOAD: it counts toward the buffer's `read` only where this holds; NULL for always.
     const Expr *counted;
+    // STMT_LOAD: its value can matter only where this holds, and elsewhere it races with nothing.
+    // NULL for always.
+    const Expr *used;
     MemoryOrder order;
     ThreadScope scope;   // unless it is weak
     uint32_t expression; // STMT_LOAD: the number of its full expression in C, or 0; see `counted`

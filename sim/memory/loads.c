@@ -43,6 +43,18 @@ static void count_reads(MemoryOp *op, Allocation *allocation, const LaneAccess *
         }
 }
 
+static void watch_reads(MemoryOp *op, Allocation *allocation, const LaneAccess *access) {
+    if (!op->used) {
+        shadow_access(allocation->shadow, &op->context, access);
+        return;
+    }
+    for (uint32_t lane = access->lanes.first; lane < access->lanes.end; lane++)
+        if (mask_has(op->used, lane)) {
+            LaneAccess alone = memory_op_next_access(op, (LaneRange){lane, lane + 1});
+            shadow_access(allocation->shadow, &op->context, &alone);
+        }
+}
+
 static void serve_load(MemoryOp *op, Allocation *allocation, LaneRange lanes) {
     const Memory *memory = allocation->memory;
     const uint64_t *offsets = op->offsets + lanes.first;
@@ -66,7 +78,7 @@ static void serve_load(MemoryOp *op, Allocation *allocation, LaneRange lanes) {
            (allocation->shadow || allocation->reads.once || !memory->is_filled)) {
         LaneAccess access = memory_op_next_access(op, lanes);
         if (allocation->shadow)
-            shadow_access(allocation->shadow, &op->context, &access);
+            watch_reads(op, allocation, &access);
         if (allocation->reads.once)
             count_reads(op, allocation, &access);
         if (allocation_find_undefined(allocation, access.bytes) < access.bytes.end)
@@ -83,6 +95,14 @@ static void serve_ordered_load(MemoryOp *op, Allocation *allocation, LaneRange l
         strong_access(op, allocation, lane, true);
 }
 
+// NULL if the condition is, or if it holds in all active lanes.
+static const Mask *lanes_where(SimtGroup *simt, const Expr *condition, Test *test) {
+    Share share = condition ? frame_test(&simt->frame, &simt->active, condition, test) : SHARE_ALL;
+    if (share == SHARE_NONE)
+        test->holds = (Mask){0};
+    return share == SHARE_ALL ? NULL : &test->holds;
+}
+
 void run_load(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     const Access *access = &stmt->access;
     SimtGroup *simt = &team->simt;
@@ -95,12 +115,9 @@ void run_load(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
         op.accessor.class_count = 1;
         op.context.lacks_program_order = true;
     }
-    Test test;
-    Share share = access->counted ? frame_test(&simt->frame, &simt->active, access->counted, &test)
-                                  : SHARE_ALL;
-    if (share == SHARE_NONE)
-        test.holds = (Mask){0};
-    op.counted = share == SHARE_ALL ? NULL : &test.holds;
+    Test counted, used;
+    op.counted = lanes_where(simt, access->counted, &counted);
+    op.used = lanes_where(simt, access->used, &used);
     memory_op_open_results(&op);
     memory_op_serve(&op, access->order == MEMORY_WEAK ? serve_load : serve_ordered_load);
     for (unsigned part = 0; part < access->width; part++)

@@ -16,7 +16,7 @@ void memory_op_open(MemoryOp *op, Engine *engine, ResidentTeam *team, const Stmt
     op->element = type_size(access->type);
     op->width = access->unit >> __builtin_ctz(op->element);
     op->has_results = op->has_undefined_values = false;
-    op->counted = NULL;
+    op->counted = op->used = NULL;
 }
 
 // A load from a bad address gives 0. To see where that goes, a further run makes it undefined.

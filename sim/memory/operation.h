@@ -23,6 +23,7 @@ typedef struct MemoryOp {
     const uint64_t *bits[MAX_VECTOR_WIDTH]; // of the values
     const uint8_t *packed;                  // by lane: the bytes to store
     const Mask *counted;                    // NULL if all reads count
+    const Mask *used;                       // NULL if all reads can race
 } MemoryOp;
 
 // Neighbouring lanes whose addresses are good, and lie in one allocation.

@@ -43,6 +43,17 @@ tensor_maps:
 """
 )
 
+ON_DEVICE = DOUBLING.replace("double_blocks", "double_on_device")
+
+IN_PLACE = f"""\
+spec: 1
+source: {{file: {KERNELS.parent}/in_place.py, kernel: center}}
+params: {{steps: {{min: 1, max: 100000}}, stride: {{min: 64, max: 100000}}, BLOCK: 8}}
+buffers: {{x: {{type: float, size: [steps, stride], init: random}}}}
+launch: {{grid: 1}}
+cases: [{{steps: 3, stride: 65}}]
+"""
+
 
 class Arguments(Case):
     def spec(self, text, old="", new=""):
@@ -72,3 +83,15 @@ class Arguments(Case):
     def test_the_swizzle_is_tritons(self):
         spec = self.spec(ON_HOST, "ROWS]}", "ROWS], swizzle: 32}")
         self.assertIn("a swizzle of 128", self.sliceproof("sim", spec, status=2).stderr)
+
+    def test_a_kernel_makes_its_own_descriptors(self):
+        self.assert_holds(self.spec(ON_DEVICE))
+        self.assert_breaks(self.spec(ON_DEVICE, "[rows, stride]", "[rows, cols]"), "bounds", "x[")
+        self.assert_breaks(self.spec(ON_DEVICE, "cols + 4", "cols + 2"), "alignment", "stride")
+
+    def test_a_replica_whose_value_is_not_used_races_with_nothing(self):
+        self.assert_holds(self.spec(IN_PLACE))
+        self.assert_breaks(self.spec(IN_PLACE, "center", "divide_by_first"), "race", "x[0, 0]")
+
+    def test_a_loop_may_run_backward(self):
+        self.assert_says(self.report("verify", self.spec(IN_PLACE, "center", "sum_backward")), "ok")

@@ -178,10 +178,14 @@ static void access_buffer(Executor *ex, BufferId id, Symbolic pointer, SymbolicA
         require_inside(ex, &ex->spec->buffers.items[id], &access);
     ex->state.path = path;
     access.size = size;
-    if (ex->step)
+    if (ex->step) {
+        const Formula *condition = path_since(ex->logic, path, ex->step->path);
+        if (access.stmt->kind == STMT_LOAD && access.stmt->access.used)
+            condition =
+                formula_and(ex->logic, condition, execute_condition(ex, access.stmt->access.used));
         array_push(ex->arena, &ex->step->operands,
-                   {access.shape, id, path_since(ex->logic, path, ex->step->path), access.rank,
-                    access.offset, access.size});
+                   {access.shape, id, condition, access.rank, access.offset, access.size});
+    }
     if (access.shape->box) {
         enter_box(ex, access.shape->box, &access);
         require_inside(ex, &ex->spec->buffers.items[id], &access);

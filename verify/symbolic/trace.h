@@ -22,7 +22,7 @@ typedef struct Nest {
 typedef struct Operand {
     const MemoryAccess *shape;
     BufferId buffer;
-    const Formula *condition;         // the pointer is into this buffer
+    const Formula *condition;         // it is into this buffer; see also Access.used
     const Term *rank, *offset, *size; // the last two in bytes
 } Operand;
 

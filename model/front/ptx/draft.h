@@ -58,6 +58,10 @@ void ptx_mark_unassigned(Draft *draft);
 void ptx_find_waits(Draft *draft);
 // Gives an election its result where whole warps come to it, so that the prover knows the leader.
 void ptx_settle_elections(Draft *draft, const PtxEntry *entry);
+// The plain loads from those of the spec's buffers that the kernel also stores to.
+Block ptx_list_loads_in_place(Draft *draft, const BufferId *homes);
+// Sets Access.used for each of these loads whose value some threads never use.
+void ptx_mark_replicas(Draft *draft, const PtxEntry *entry, const Block *loads);
 // Drops the assignments that nothing reads, and moves a value that is read once to where it is.
 void ptx_fold_values(Draft *draft);
 // Names the warps that run code of their own, and writes the rules of the `registers` check.

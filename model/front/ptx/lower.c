@@ -17,12 +17,16 @@ static void start_draft(Draft *draft, Arena *arena, const Spec *spec, const PtxL
 static void refine(Draft *draft, const PtxEntry *entry, Arena *arena, PtxKernel *kernel) {
     ptx_watch_wgmma_fences(draft, arena, kernel);
     ptx_watch_registers_in_flight(draft);
-    ptx_choose_types(draft, ptx_recover_pointers(draft));
+    const BufferId *homes = ptx_recover_pointers(draft);
+    Block in_place = ptx_list_loads_in_place(draft, homes);
+    ptx_choose_types(draft, homes);
     ptx_mark_unassigned(draft);
     ptx_fold_values(draft);
     ptx_find_waits(draft);
     ptx_settle_elections(draft, entry);
     ptx_fold_values(draft); // what only steered the code that has just gone
+    if (draft->launch->is_triton)
+        ptx_mark_replicas(draft, entry, &in_place);
 }
 
 typedef struct Leftovers {

@@ -55,6 +55,7 @@ typedef struct PtxLaunch {
     int64_t registers; // of each thread at the launch, as ptxas counts them; 0 or less if not known
     const Expr *condition;      // host bool: this entry is the one launched; NULL for always
     const Expr *is_cooperative; // not 0 if it is; NULL for never
+    bool is_triton; // the author wrote for a whole block, and the compiler laid out its threads
 } PtxLaunch;
 
 // Something that cannot be read, once for each cause and source line.

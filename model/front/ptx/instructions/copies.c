@@ -128,6 +128,13 @@ static Copy with_map(Translator *t, Copy copy, const PtxTensorMap *map, const Te
 static void copy_through_map(Translator *t, Copy copy, const Expr *address,
                              const TensorBox *given) {
     const PtxLaunch *launch = t->draft->launch;
+    PtxTensorMap made;
+    if (ptx_find_made_map(t, address, &made) && made.box.dimensions == given->dimensions) {
+        add_copy(t, with_map(t, copy, &made, given));
+        return;
+    }
+    if (t->made_maps.count && !launch->tensor_maps.count)
+        ptx_refuse(t, "a tensor descriptor that is carried through a loop, a branch or memory");
     Block *outer = t->builder->block;
     bool may_match = false, must_match = false;
     for (size_t at = 0; at < launch->tensor_maps.count && !must_match; at++) {

@@ -121,6 +121,8 @@ static const InstructionRow ROWS[] = {
     {"cp", ON_NOTHING, 0, 0, 6, ptx_copy, 0},
     {"cp", ON_INT64, 1, 1, 1, ptx_arrive_after_copies, 0},
     {"cp", ON_VALUES, 1, 3, 5, ptx_copy, 0}, // which reduces
+    {"tensormap", ON_WORDS, 1, 2, 3, ptx_make_map, 0},
+    {"tensormap", ON_NOTHING, 0, 3, 3, ptx_make_map, 0},
     {"mbarrier", ON_INT64, 1, 1, 4, ptx_mbarrier, 0},
     {"membar", ON_NOTHING, 0, 0, 0, ptx_membar, 0},
     {"fence", ON_NOTHING, 0, 0, 2, ptx_fence, 0},

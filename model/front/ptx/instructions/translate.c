@@ -18,7 +18,8 @@ static Block *guarded_block(Translator *t) {
     const Expr *condition = ptx_read(t, guard, TYPE_BOOL);
     Block *block = t->builder->block;
     Stmt *last = block->count ? block->items[block->count - 1] : NULL;
-    const Operand *before = t->at > t->node->first ? &t->at[-1].guard : NULL;
+    const Operand *before =
+        t->at > t->node->first && !ptx_makes_map(&t->at[-1]) ? &t->at[-1].guard : NULL;
     bool is_same = before && before->symbol == guard->symbol &&
                    before->is_negated == guard->is_negated && last && last->kind == STMT_IF;
     const Operand *written = is_same && t->at[-1].operands.count ? t->at[-1].operands.items : NULL;
@@ -49,7 +50,7 @@ static void write_code(void *context, const Node *node) {
     for (const Instruction *at = node->first; at != node->end; at++) {
         move_to(t, node->frame, at);
         Block *outer = t->builder->block;
-        if (at->guard.kind)
+        if (at->guard.kind && !ptx_makes_map(at))
             build_into(t->builder, guarded_block(t));
         ptx_translate_instruction(t);
         build_into(t->builder, outer);

@@ -73,6 +73,13 @@ typedef struct PendingResult {
     const Expr *value;
 } PendingResult;
 
+// A tensor map that the kernel has published.
+typedef struct MadeMap {
+    PtxTensorMap map;
+    VariableId address; // holds where
+    const Node *node;
+} MadeMap;
+
 enum { MAX_INSTRUCTION_TYPES = 3 };
 
 struct Translator {
@@ -85,8 +92,10 @@ struct Translator {
     Names objects;                 // the start of each variable's buffer
     const Expr *carry, *choices[PTX_MAX_TANGLED_LOOPS];
     const CallFrame *kernel;
-    Block prologue; // runs before all else
-    bool has_gaps;  // some variable does
+    Block prologue;          // runs before all else
+    bool has_gaps;           // some variable does
+    PtxTensorMap staged_map; // the fields that have been set since the last of `made_maps`
+    ARRAY(MadeMap) made_maps;
 
     const Node *node;
     const CallFrame *frame;
@@ -194,6 +203,12 @@ const Expr *ptx_pointer_operand(Translator *t, size_t index, StateSpace space);
 // st.async and red.async, of `width` elements. `reduction` is an AtomicKind, or -1.
 void ptx_send_to_block(Translator *t, StateSpace space, unsigned width, int reduction);
 
+// made_maps.c
+
+bool ptx_makes_map(const Instruction *instruction);
+// The map that has been published at this address on every way here, with its checks. Or false.
+bool ptx_find_made_map(Translator *t, const Expr *address, PtxTensorMap *map);
+
 // warps.c
 
 // A 32-bit operand as the int64_t that statements take.
@@ -263,7 +278,7 @@ Handler ptx_set_predicate, ptx_set_value, ptx_select_value, ptx_select_by_sign;
 Handler ptx_convert, ptx_convert_and_pack, ptx_move;
 Handler ptx_load, ptx_store, ptx_atomic, ptx_convert_address, ptx_test_space, ptx_cache_hint;
 Handler ptx_shuffle, ptx_vote, ptx_match, ptx_reduce, ptx_active_mask, ptx_barrier;
-Handler ptx_copy, ptx_arrive_after_copies, ptx_mbarrier, ptx_fence, ptx_membar, ptx_elect,
-    ptx_set_registers;
+Handler ptx_copy, ptx_make_map, ptx_arrive_after_copies, ptx_mbarrier, ptx_fence, ptx_membar,
+    ptx_elect, ptx_set_registers;
 Handler ptx_cluster_barrier, ptx_map_address, ptx_rank_of_address;
 Handler ptx_external_call, ptx_trap, ptx_check_case, ptx_scheduling_hint;

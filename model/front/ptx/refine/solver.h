@@ -21,6 +21,11 @@ void ptx_solve(Solver *solver, bool is_backward, void (*visit)(Stmt *stmt, void 
                void *context);
 void ptx_facts_changed(Solver *solver, VariableId variable);
 
+// False for a statement that has been taken out of the code.
+static inline bool solver_lists(const Solver *solver, const Stmt *stmt) {
+    return stmt->id < solver->statements.count && solver->statements.items[stmt->id] == stmt;
+}
+
 static inline bool draft_owns(const Draft *draft, const Expr *expr) {
     return expr->op == OP_VARIABLE && expr->variable >= draft->first_variable;
 }

@@ -92,10 +92,6 @@ static void analyse(Divergence *divergence, const Block *block, bool is_divergen
     }
 }
 
-static bool is_listed(const Solver *solver, const Stmt *stmt) {
-    return stmt->id < solver->statements.count && solver->statements.items[stmt->id] == stmt;
-}
-
 // With more than one row, a guess at the block's width would put the wrong threads in a warp.
 static Walker *walker_for(Draft *draft, const PtxEntry *entry, uint32_t shape[3]) {
     bool has_width = draft->launch->block[0]->op == OP_CONSTANT || entry->required_block[0];
@@ -115,7 +111,7 @@ void ptx_settle_elections(Draft *draft, const PtxEntry *entry) {
                              arena_array(arena, bool, solver.statements.count),
                              .is_common = arena_array(arena, bool, solver.statements.count)};
     array_each (access, &draft->spaced_accesses)
-        if (is_listed(&solver, access->stmt) && access->stmt->kind == STMT_LOAD)
+        if (solver_lists(&solver, access->stmt) && access->stmt->kind == STMT_LOAD)
             divergence.is_common[access->stmt->id] =
                 access->space != STATE_LOCAL && access->stmt->access.order == MEMORY_WEAK;
     do {
@@ -125,7 +121,7 @@ void ptx_settle_elections(Draft *draft, const PtxEntry *entry) {
     array_each (item, &draft->elections) {
         Stmt *stmt = *item;
         WarpOp election = stmt->warp;
-        if (!is_listed(&solver, stmt) || divergence.is_divergent[stmt->id] ||
+        if (!solver_lists(&solver, stmt) || divergence.is_divergent[stmt->id] ||
             election.mask->op != OP_CONSTANT || election.mask->bits != UINT32_MAX)
             continue;
         Type type = draft->builder.spec->variables.items[election.result].type;

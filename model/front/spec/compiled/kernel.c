@@ -114,6 +114,7 @@ static Block lower_instance(Kernel *kernel, const Instance *instance) {
         launch.cluster[axis] = values[LAUNCH_CLUSTER + axis];
     }
     if (is_triton(loader)) {
+        launch.is_triton = true;
         launch.block[0] = loader_int(loader, instance->build->threads, kernel->span);
         launch.dynamic_shared_bytes =
             loader_int(loader, instance->build->dynamic_shared, kernel->span);

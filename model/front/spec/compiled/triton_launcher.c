@@ -1,5 +1,6 @@
 // Turns a Triton kernel's arguments into the parameters of its PTX, as Triton's launcher does.
 #include "model/front/spec/compiled/compiled.h"
+#include "model/launch/formula.h"
 
 typedef struct TritonLauncher {
     Kernel *kernel;
@@ -74,15 +75,50 @@ static void add_slot(TritonLauncher *launcher, const TritonSlot *slot, const cha
         add_value(launcher, name, slot->argument.value);
 }
 
+// Each block has its share, for the tensor maps that it makes. Only a GPU needs the memory.
+static const Expr *scratch_of(const TritonLauncher *launcher) {
+    Loader *loader = launcher->loader;
+    const Instance *instance = launcher->instance;
+    Span span = launcher->kernel->span;
+    Builder *builder = &loader->p->builder;
+    Rules *rules = &(Rules){builder, CHECK_LIMITS, loader->spec->targets.items[0]->name, NULL};
+    int64_t share = instance->build->scratch_bytes * instance->build->cluster_blocks;
+    const Expr *programs = rule_volume(rules, &loader->launch.values[LAUNCH_GRID]);
+    const Expr *fits = rule_le(rules, programs, rule_int(rules, INT32_MAX / share));
+    Block *outer = build_into(builder, &loader->launch_code);
+    rule_require(rules, span,
+                 instance->condition ? rule_or(rules, rule_not(rules, instance->condition), fits)
+                                     : fits,
+                 "the tensor descriptors of {} programs take more than the 2 GiB that Triton can "
+                 "address",
+                 NULL, programs);
+    build_into(builder, outer);
+    if (loader->variant->purpose == PURPOSE_PROOF)
+        return build_null(builder, span);
+    const Expr *size =
+        rule_select(rules, rule_within(rules, programs, 1, INT32_MAX / share),
+                    rule_mul(rules, programs, rule_int(rules, share)), rule_int(rules, 0));
+    Buffer scratch = {"triton_scratch",
+                      span,
+                      TYPE_U8,
+                      SPACE_GLOBAL,
+                      .is_scratch = true,
+                      .align = TENSOR_MAP_BYTES,
+                      .count = build_define(builder, NULL, size)};
+    array_push(loader->arena, &scratch.extents, scratch.count);
+    Expr *start = build_leaf(builder, OP_BUFFER, TYPE_POINTER, span);
+    start->buffer = (BufferId)loader->spec->buffers.count;
+    array_push(loader->arena, &loader->spec->buffers, scratch);
+    return start;
+}
+
 void bind_triton_arguments(Kernel *kernel, Instance *instance) {
     Loader *loader = kernel->loader;
     TritonLauncher launcher = {kernel, loader, .instance = instance};
     array_each (slot, &kernel->parameters)
         add_slot(&launcher, slot, slot->binding.name);
-    if (instance->build->scratch_bytes)
-        c_fail(loader->p, kernel->span, "tl.make_tensor_descriptor is not supported for sm_90");
     const Expr *null = build_null(&loader->p->builder, kernel->span);
-    add_value(&launcher, "scratch", null);
+    add_value(&launcher, "scratch", instance->build->scratch_bytes ? scratch_of(&launcher) : null);
     add_value(&launcher, "profile_scratch", null);
     size_t count = instance->entry->parameters.count;
     if (instance->compiled->arguments.count != count)
