@@ -10,10 +10,13 @@
 // It inlines every call, and leaves loops and divisions as they were written.
 static const char proof_flag[] = "--Ofast-compile=min";
 
-// A template argument that converts to whichever integer or enum the template takes.
+// A template argument that converts to whichever integer or enum the template takes. The user's
+// macros are in force here, and may well be called N or T.
 static const char any_number[] =
-    "template <long long N> struct sliceproof_value {\n"
-    "    template <class T> constexpr operator T() const { return static_cast<T>(N); }\n"
+    "template <long long sliceproof_N> struct sliceproof_value {\n"
+    "    template <class sliceproof_T> constexpr operator sliceproof_T() const {\n"
+    "        return static_cast<sliceproof_T>(sliceproof_N);\n"
+    "    }\n"
     "};\n";
 
 static bool has_flag(const Compilation *compilation, const char *const names[], size_t count) {

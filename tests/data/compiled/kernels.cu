@@ -48,3 +48,7 @@ __global__ void gather(float *y, const float *const *rows, const float *bias) {
 }
 
 }  // namespace demo
+
+// What is compiled after this file must not mind its macros.
+#define N 1024
+#define T float
