@@ -120,6 +120,33 @@ static void only_the_sources_own_wraps_remain(void **state) {
     }
 }
 
+static void a_hash_may_wrap_and_an_index_may_not(void **state) {
+    (void)state;
+    static const struct {
+        const char *code;
+        bool is_wrapped;
+    } cases[] = {
+        {"for (int i = 0; i < 9; i++) x = x * 33 + y;", false},
+        {"x = (x ^ y) * 16777619u; x = (x ^ t) * 16777619u;", false},
+        {"x = x * 1664525u + 1013904223u;", false},
+        {"x = x * 2654435761u + 4000000000u + y;", false},
+        {"x = (uint64_t)x * 0x9e3779b97f4a7c15ull;", false},
+        {"x = (x * 2049 + y) * 2049 + t;", true},
+        {"x = x * (8193 * 8193) + t;", true},
+        {"x = x * 2654435761u % 1013 * y * y;", true},
+        {"for (int i = 0; i < 9; i++) x *= 3;", true},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        Arena *arena = arena_new();
+        const char *code = arena_format(arena, OPERANDS "%s out[0] = x;", cases[at].code);
+        const char *text = rewritten(arena, code, 16);
+        if (kernel_run(arena, kernel_load_as_compiled(arena, code), 1 << 20, 1 << 20)
+                .is_last_wrapped != cases[at].is_wrapped)
+            fail_msg("%s became%s", cases[at].code, text);
+        arena_free(arena);
+    }
+}
+
 static void a_definition_is_not_used_once_its_operands_change(void **state) {
     (void)state;
     Arena *arena = arena_new();
@@ -138,6 +165,7 @@ int main(void) {
         cmocka_unit_test(magic_divisions_are_undone_where_they_are_exact),
         cmocka_unit_test(idioms_get_their_source_forms),
         cmocka_unit_test(only_the_sources_own_wraps_remain),
+        cmocka_unit_test(a_hash_may_wrap_and_an_index_may_not),
         cmocka_unit_test(a_definition_is_not_used_once_its_operands_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,16 +1,8 @@
 // Arithmetic that a compiler has written with bit operations, which forget that a value is wrapped.
 #include "model/passes/idioms/rewriter.h"
 
-enum {
-    // How far below a shift its trimmed constants are looked for.
-    DEEPEST_TRIM = 6,
-    // No tensor has an odd stride this large, so a multiplier like that belongs to a hash.
-    LEAST_HASH_MULTIPLIER = 1 << 26,
-};
-
-static const Expr *wrapping(Rewriter *rewriter, const Expr *value) {
-    return build_op(&rewriter->builder, OP_WRAPPING, value->type, value->span, value, NULL, NULL);
-}
+// How far below a shift its trimmed constants are looked for.
+enum { DEEPEST_TRIM = 6 };
 
 // `a | b` is `a + b` where no bit is in both.
 const Expr *undo_disjoint_or(Rewriter *rewriter, const Expr *expr) {
@@ -47,7 +39,7 @@ const Expr *undo_complement(Rewriter *rewriter, const Expr *expr) {
         expr->op == OP_XOR ? match_with_constant(rewriter, expr, OP_XOR, &mask) : NULL;
     if (value && mask > 0 && !(known_bits_of(&rewriter->known, value) & ~(uint64_t)mask))
         return make_modular(rewriter, OP_SUBTRACT, type, make_number(rewriter, type, mask),
-                            wrapping(rewriter, value));
+                            make_wrapping(rewriter, value));
     if (expr->op != OP_ADD && expr->op != OP_SUBTRACT && expr->op != OP_MULTIPLY)
         return NULL;
     const Expr *operands[3] = {expr->operands[0], expr->operands[1]};
@@ -146,14 +138,10 @@ const Expr *undo_joined_test(Rewriter *rewriter, const Expr *expr) {
     return make_binary(rewriter, needs_both ? OP_BOTH : OP_EITHER, TYPE_BOOL, sides[0], sides[1]);
 }
 
-// Compiled code cannot say wrapping(), so it is put where a wrap is plainly the point: on the
-// product of a hash, on a sign bit, and on a narrow field that two shifts take out of a word.
+// Compiled code cannot say wrapping(), so it is put where a wrap is plainly the point: on a
+// sign bit, and on a narrow field that two shifts take out of a word.
 const Expr *mark_intended_wrap(Rewriter *rewriter, const Expr *expr) {
     int64_t number, inner, width = type_bits(expr->type);
-    if (expr->op == OP_MULTIPLY && match_with_constant(rewriter, expr, OP_MULTIPLY, &number))
-        return number % 2 && (number >= LEAST_HASH_MULTIPLIER || number <= -LEAST_HASH_MULTIPLIER)
-                   ? wrapping(rewriter, expr)
-                   : NULL;
     const Expr *value = expr->op == OP_SHIFT_RIGHT
                             ? match_with_constant(rewriter, expr, OP_SHIFT_RIGHT, &number)
                             : NULL;
@@ -163,5 +151,5 @@ const Expr *mark_intended_wrap(Rewriter *rewriter, const Expr *expr) {
                       (match_shift_right(rewriter, value, true, &inner) && inner == width - 1);
     bool takes_field = match_with_constant(rewriter, value, OP_SHIFT_LEFT, &inner) &&
                        (number > inner || width - inner < 16);
-    return takes_sign || takes_field ? wrapping(rewriter, expr) : NULL;
+    return takes_sign || takes_field ? make_wrapping(rewriter, expr) : NULL;
 }

@@ -5,8 +5,9 @@
 
 // The first that applies is taken.
 static Rule *const rules[] = {
-    undo_magic_division,    undo_shift_division, undo_disjoint_or, undo_negative_mask,
-    undo_trimmed_constants, undo_complement,     undo_joined_test, mark_intended_wrap,
+    undo_magic_division, undo_shift_division, mark_hash,
+    undo_disjoint_or,    undo_negative_mask,  undo_trimmed_constants,
+    undo_complement,     undo_joined_test,    mark_intended_wrap,
 };
 
 // Some rules use an operand twice, so one that is already this large is left as it is.
@@ -37,12 +38,14 @@ static void rewrite_inputs(Stmt *stmt, const Definitions *definitions, void *con
         rewriter->has_changed |= better != *input->value;
         *input->value = better;
     }
+    hashes_follow(rewriter, stmt);
 }
 
 bool pass_undo_idioms(Arena *arena, Spec *spec, Error *error) {
     (void)error;
     Rewriter rewriter = {.builder = {arena, spec, NULL, STORAGE_THREAD},
-                         .known = known_bits_find(arena, spec)};
+                         .known = known_bits_find(arena, spec),
+                         .growths = arena_array(arena, uint8_t, spec->variables.count)};
     array_each (role, &spec->roles)
         definitions_walk(arena, spec, &role->code, rewrite_inputs, &rewriter);
     return rewriter.has_changed;

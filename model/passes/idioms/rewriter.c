@@ -95,6 +95,10 @@ const Expr *make_as(Rewriter *rewriter, Type type, const Expr *value) {
                : build_op(&rewriter->builder, OP_CONVERT, type, value->span, value, NULL, NULL);
 }
 
+const Expr *make_wrapping(Rewriter *rewriter, const Expr *value) {
+    return build_op(&rewriter->builder, OP_WRAPPING, value->type, value->span, value, NULL, NULL);
+}
+
 const Expr *make_number(Rewriter *rewriter, Type type, int64_t value) {
     Type own = value >= type_min(type) && value <= type_max(type) ? type
                : value == (int32_t)value                          ? promoted_with_sign(type, true)

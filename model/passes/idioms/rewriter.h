@@ -11,6 +11,7 @@
 typedef struct Rewriter {
     Builder builder;
     KnownBits known;
+    uint8_t *growths; // by variable, the most so far; see hashes.c
     const Definitions *definitions;
     Span span; // of the expression that is being replaced
     bool has_changed;
@@ -43,6 +44,7 @@ static inline Type promoted_with_sign(Type type, bool is_signed) {
 }
 
 const Expr *make_as(Rewriter *rewriter, Type type, const Expr *value);
+const Expr *make_wrapping(Rewriter *rewriter, const Expr *value);
 // A constant of any integer type, whose ideal value is `value`.
 const Expr *make_number(Rewriter *rewriter, Type type, int64_t value);
 // The operands are converted to `type`.
@@ -58,6 +60,12 @@ Rule undo_negative_mask;
 Rule undo_trimmed_constants;
 Rule undo_joined_test;
 Rule mark_intended_wrap;
+
+// ---- hashes.c
+
+// Takes in what a statement assigns, or all that a loop will.
+void hashes_follow(Rewriter *rewriter, Stmt *stmt);
+Rule mark_hash;
 
 // ---- division.c
 
