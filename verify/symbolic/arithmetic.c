@@ -342,6 +342,31 @@ static Symbolic apply_to_bits(Executor *ex, const Expr *expr, Symbolic left, Sym
     return symbolic_exact(bits_apply(ex, expr->op, a, b));
 }
 
+// Whether multiplying by `factor` is a further round of a hash: a large odd constant meets a whole
+// word that bit operations have made.
+static bool is_hash_round(Executor *ex, const Term *word, const Term *factor) {
+    enum { LEAST_FACTOR = 1 << 24 };
+    Wide number;
+    if (!term_is_constant(factor, &number) || number % 2 == 0 ||
+        wide_max(number, -number) < LEAST_FACTOR || word->range.high - word->range.low < INT32_MAX)
+        return false;
+    Atoms atoms = term_atoms(ex->logic, word);
+    array_each (atom, &atoms)
+        if ((*atom)->kind == ATOM_AND)
+            return true;
+    return false;
+}
+
+// No solver sees through a hash, and trying costs the proof of what holds for any value.
+static Symbolic forget_if_hashed(Executor *ex, Symbolic value, const Term *factor) {
+    if (value.bits != value.ideal || value.cut != TYPE_VOID ||
+        !is_hash_round(ex, value.bits, factor))
+        return value;
+    bool is_data = havocs_include_data(ex, value.bits->variables);
+    return symbolic_exact(
+        havoc_new(ex, is_data ? "a loaded value" : "a hash", is_data, value.bits->range));
+}
+
 Symbolic symbolic_apply(Executor *ex, const Expr *expr, Symbolic left, Symbolic right) {
     Logic *logic = ex->logic;
     Op op = expr->op;
@@ -355,6 +380,10 @@ Symbolic symbolic_apply(Executor *ex, const Expr *expr, Symbolic left, Symbolic 
         if (!require_no_fault(ex, expr, "shifts by less than its width",
                               range_goal(ex, right.bits, (Interval){0, 8 * type_size(type) - 1})))
             return faulty(ex, expr, left, right);
+    }
+    if (op == OP_MULTIPLY) {
+        left = forget_if_hashed(ex, left, right.bits);
+        right = forget_if_hashed(ex, right, left.bits);
     }
     bool may_grow = op != OP_MIN && op != OP_MAX && op != OP_SHIFT_RIGHT;
     bool is_modular = may_grow && op != OP_ABS && !type_is_signed(type);

@@ -67,6 +67,22 @@ static Symbolic apply_to_floats(Executor *ex, const Expr *expr, const Symbolic o
                        : symbolic_havoc(ex, expr->type, "a floating-point value", !ex->is_host);
 }
 
+// What popc, clz or brev gives for a word that is not 0. A lane's rank in a ballot is below 32.
+static Interval range_of_bits(Executor *ex, const Expr *expr, const Term *word) {
+    Type type = expr->operands[0]->type;
+    Wide width = (Wide)8 * type_size(type), length = 1, most = range_here(ex, word).high;
+    if (most > type_max(type) / 2 &&
+        path_proves(ex, range_goal(ex, word, (Interval){0, type_max(type) / 2}), EFFORT_LIGHT))
+        most = type_max(type) / 2;
+    while (length < width && most >> length)
+        length++;
+    switch (expr->intrinsic.kind) {
+    case INTRINSIC_POPCOUNT: return (Interval){1, length};
+    case INTRINSIC_LEADING_ZEROS: return (Interval){width - length, width - 1};
+    default: return (Interval){(Wide)1 << (width - length), type_max(expr->type)};
+    }
+}
+
 static Symbolic apply_intrinsic(Executor *ex, const Expr *expr, const Symbolic operands[]) {
     Logic *logic = ex->logic;
     Symbolic result;
@@ -83,13 +99,19 @@ static Symbolic apply_intrinsic(Executor *ex, const Expr *expr, const Symbolic o
                    interval_div(interval_mul(range_here(ex, a), range_here(ex, b)), unit->range));
         return symbolic_exact(high);
     }
-    bool is_data = false,
-         counts_bits = kind == INTRINSIC_POPCOUNT || kind == INTRINSIC_LEADING_ZEROS;
+    bool is_data = false;
     for (unsigned i = 0; i < expr_operand_count(expr); i++)
         is_data |= havocs_include_data(ex, operands[i].bits->variables);
+    const char *what = is_data ? "a loaded value" : "the result of a bit instruction";
+    if (kind != INTRINSIC_POPCOUNT && kind != INTRINSIC_LEADING_ZEROS &&
+        kind != INTRINSIC_REVERSE_BITS)
+        return symbolic_havoc(ex, expr->type, what, is_data);
+    // Code that indexes by the first set bit has made sure that there is one.
+    const Term *word = symbolic_c_value(ex, operands[0]), *zero = term_constant(logic, 0);
     return symbolic_exact(
-        havoc_new(ex, is_data ? "a loaded value" : "the result of a bit instruction", is_data,
-                  counts_bits ? (Interval){0, width} : interval_of_type(expr->type)));
+        term_ite(logic, formula_eq(logic, word, zero),
+                 kind == INTRINSIC_LEADING_ZEROS ? term_constant(logic, width) : zero,
+                 havoc_new(ex, what, is_data, range_of_bits(ex, expr, word))));
 }
 
 // ---- Conditions
