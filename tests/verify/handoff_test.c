@@ -93,12 +93,48 @@ static void a_table_is_followed_into_shared_memory(void **state) {
     }
 }
 
+// Each thread must get `at + t`, which is all that keeps its write inside y.
+static void an_exchange_at_swizzled_offsets_is_followed(void **state) {
+    static const struct {
+        const char *stores, *load;
+        bool is_right;
+    } cases[] = {
+        {"s[SWIZZLE(t)] = at + (t ^ 1);", "s[SWIZZLE(t ^ 1)]", true},
+        {"if (t < 16) s[SWIZZLE(2 * t)] = at + 2 * t; if (t < 16) s[SWIZZLE(2 * t + 1)] = at + 2 * "
+         "t + 1;",
+         "s[SWIZZLE(t)]", true},
+        {"s[SWIZZLE(t / 2)] = at + t / 2 * 2;", "s[SWIZZLE(t / 2)] + t % 2", true},
+        {"s[SWIZZLE(t)] = at + t;", "s[SWIZZLE(t ^ 1)]", false},
+        {"s[SWIZZLE(t / 2)] = at + t;", "s[SWIZZLE(t / 2)] + t % 2", false},
+        {"if (t != 7) s[SWIZZLE(t)] = at + t;", "s[SWIZZLE(t)]", false},
+        {"if (t < n) s[SWIZZLE(t)] = at + (t ^ 1);", "s[SWIZZLE(t ^ 1)]", false},
+        {"if (at < 64) s[SWIZZLE(t)] = at + t;", "s[SWIZZLE(t)]", false},
+        {"s[SWIZZLE(t)] = at + t; if (t == 3) ((char *)s)[9] = 1;", "s[SWIZZLE(t)]", false},
+        {"s[SWIZZLE(t)] = at + t; if (t == 3) s[2] = n;", "s[SWIZZLE(t)]", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *kernel = arena_format(
+            *state,
+            "#define SWIZZLE(i) ((i) %% 4 * 8 + (i) / 4 ^ (i) %% 2)\n"
+            "  __shared__ int s[32]; int t = threadIdx.x; for (int at = 0; at < n; at += 32) { %s "
+            "__syncthreads(); if (at + t < n) y[%s] = 0; __syncthreads(); }",
+            cases[i].stores, cases[i].load);
+        Report report = {.arena = *state};
+        verify_symbolically(
+            kernel_spec(*state, "min: 1, max: 1 << 20", "", "grid: 1, block: 32", kernel),
+            &(VerifyOptions){0}, &report);
+        if (!report_find(&report, CHECK_BOUNDS, "y", STATUS_PROVED) == cases[i].is_right)
+            fail_msg("%s ... %s", cases[i].stores, cases[i].load);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_followed_across_a_barrier),
         cmocka_unit_test(a_value_that_may_be_another_is_not),
         cmocka_unit_test(a_wrong_value_is_confirmed),
         cmocka_unit_test(a_table_is_followed_into_shared_memory),
+        cmocka_unit_test(an_exchange_at_swizzled_offsets_is_followed),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

@@ -56,7 +56,8 @@ typedef struct SharedWrite {
 
 // A load that has been given a store's value, if no other write gets in between.
 typedef struct ForwardedLoad {
-    const Stmt *load, *store; // the store is NULL for the entry of a table
+    const Stmt *load;
+    StmtList stores; // that have been accounted for; none for the entry of a table
     const Handoff *handoff;
     BufferId table; // or NO_TABLE
     const Path *path;
@@ -257,7 +258,7 @@ Symbolic contents_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigne
 // Any entry of the table, or 0.
 Symbolic contents_any_entry(Executor *ex, BufferId table, Type type);
 
-// ---- forward.c, staged.c and rivals.c
+// ---- forward.c, exchange.c, staged.c and rivals.c
 
 // Records a write, if it is one to shared memory that a forwarded load may have to know of.
 void forward_note_write(Executor *ex, SharedWrite write);

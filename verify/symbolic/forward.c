@@ -40,8 +40,7 @@ Instances forward_instances(const Executor *ex, const Handoff *handoff, const St
 
 // ---- The writer
 
-// What tells the writers apart: their threads, and the iterations of loops that the load is not in.
-static Terms indices_of(const Executor *ex, const SharedWrite *write) {
+Terms forward_indices(const Executor *ex, const SharedWrite *write) {
     Terms indices = {0};
     for (const Path *step = write->path; !path_starts_with(ex->state.path, step);
          step = step->parent)
@@ -112,7 +111,7 @@ static const Term *stored_value(Executor *ex, const SharedWrite *write, unsigned
     if (!value || !is_certain(ex, write) || forward_has_private_havoc(ex, value->variables) ||
         forward_has_private_havoc(ex, offset->variables))
         return NULL;
-    Terms indices = indices_of(ex, write);
+    Terms indices = forward_indices(ex, write);
     const Term **guesses = guess_writer(ex, write, indices, offset, wanted);
     Substitution *writer = substitution_new(logic);
     const Formula *exists = formula_bool(logic, true);
@@ -140,7 +139,7 @@ static bool agrees(Executor *ex, const SharedWrite *write, unsigned lane, const 
         forward_has_private_havoc(ex, write->path->whole->variables))
         return false;
     Substitution *any = substitution_new(logic);
-    Terms indices = indices_of(ex, write);
+    Terms indices = forward_indices(ex, write);
     array_each (index, &indices)
         substitution_bind(any, *index, term_variable(logic, "writer", (*index)->range));
     Wide size = type_size(write->stmt->access.type);
@@ -170,6 +169,17 @@ static const Term *agreed_value(Executor *ex, Instances instances, unsigned lane
     return value;
 }
 
+// The value that one store has left at the offset, whichever of its lanes that is.
+static const Term *value_of_store(Executor *ex, const Handoff *handoff, const Stmt *store,
+                                  const Term *offset, bool *is_first_thread) {
+    Instances instances = forward_instances(ex, handoff, store);
+    const Term *value = NULL;
+    for (unsigned lane = 0;
+         lane < store->access.width && instances.count <= MOST_INSTANCES && !value; lane++)
+        value = agreed_value(ex, instances, lane, offset, is_first_thread);
+    return value;
+}
+
 Symbolic forward_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned lane) {
     const Handoff *handoff = ex->analysis->handoffs[load->id];
     if (!handoff || !ex->state.path || map_get(&ex->refused, load->id) ||
@@ -178,21 +188,23 @@ Symbolic forward_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned
     Type type = load->access.type;
     const Term *offset =
         term_plus(ex->logic, symbolic_c_value(ex, pointer), (Wide)lane * type_size(type));
-    array_each (store, &handoff->stores) {
-        Instances instances = forward_instances(ex, handoff, *store);
-        for (unsigned from = 0; from < (*store)->access.width && instances.count <= MOST_INSTANCES;
-             from++) {
-            bool is_first_thread = false;
-            const Term *value = agreed_value(ex, instances, from, offset, &is_first_thread);
-            if (!value)
-                continue;
-            if (!ex->is_guessing)
-                array_push(ex->arena, &ex->forwarded,
-                           {load, *store, handoff, NO_TABLE, ex->state.path, offset});
-            ex->out->forwarding.has_other_writers |= !is_first_thread;
-            return symbolic_exact(symbolic_c_value(
-                ex, symbolic_convert(ex, symbolic_exact(value), (*store)->access.type, type)));
-        }
+    bool is_first_thread = false;
+    const Term *value = NULL;
+    StmtList stores = {0};
+    for (size_t i = 0; i < handoff->stores.count && !value; i++) {
+        stores = (StmtList){handoff->stores.items + i, 1, 1};
+        value = value_of_store(ex, handoff, stores.items[0], offset, &is_first_thread);
     }
-    return (Symbolic){0};
+    if (!value) {
+        stores = handoff->stores;
+        value = exchange_value(ex, handoff, offset, &is_first_thread);
+    }
+    if (!value)
+        return (Symbolic){0};
+    if (!ex->is_guessing)
+        array_push(ex->arena, &ex->forwarded,
+                   {load, stores, handoff, NO_TABLE, ex->state.path, offset});
+    ex->out->forwarding.has_other_writers |= !is_first_thread;
+    // The stores may differ in sign, so only their bits count.
+    return symbolic_exact(symbolic_c_value(ex, (Symbolic){value, value, .cut = type}));
 }

@@ -22,6 +22,13 @@ static const Formula *touches(Executor *ex, const SharedWrite *write, const Term
     return formula_substitute(renamed, touched);
 }
 
+static bool includes(StmtList list, const Stmt *stmt) {
+    array_each (item, &list)
+        if (*item == stmt)
+            return true;
+    return false;
+}
+
 static bool is_rival(const ForwardedLoad *forwarded, const SharedWrite *write) {
     if (write->buffer != forwarded->load->access.address.targets.items[0])
         return false;
@@ -30,10 +37,8 @@ static bool is_rival(const ForwardedLoad *forwarded, const SharedWrite *write) {
         return true;
     if (write->table != NO_TABLE && write->table == forwarded->table)
         return false;
-    array_each (rival, &forwarded->handoff->rivals)
-        if (*rival == write->stmt)
-            return write->stmt != forwarded->store;
-    return false;
+    return includes(forwarded->handoff->rivals, write->stmt) &&
+           !includes(forwarded->stores, write->stmt);
 }
 
 static bool is_undisturbed(Executor *ex, const ForwardedLoad *forwarded) {
@@ -64,7 +69,7 @@ bool forward_check(Executor *ex) {
         uint32_t id = forwarded->load->id;
         if (!map_get(&ex->refused, id) && !is_undisturbed(ex, forwarded))
             map_add(&ex->refused, id);
-        stores[id] = forwarded->store;
+        stores[id] = forwarded->stores.count == 1 ? forwarded->stores.items[0] : NULL;
     }
     ex->forwarded.count = ex->shared_writes.count = 0;
     ex->out->forwarding.stores = stores;

@@ -80,7 +80,7 @@ Symbolic staged_load(Executor *ex, const Stmt *load, Symbolic pointer, unsigned 
             !path_proves(ex, is_aligned, EFFORT_LIGHT) || !is_filled(ex, write, offset, size))
             continue;
         array_push(ex->arena, &ex->forwarded,
-                   {load, NULL, staging, write->table, ex->state.path, offset});
+                   {load, {0}, staging, write->table, ex->state.path, offset});
         return contents_any_entry(ex, write->table, load->access.type);
     }
     return (Symbolic){0};
