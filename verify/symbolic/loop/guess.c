@@ -273,6 +273,8 @@ Wide guess_last_iteration(Executor *ex, const Guess *guess) {
     Formulas limits = limits_of(ex, guess);
     array_each (limit, &limits) {
         const Term *fall, *start;
+        if (formula_is_false(*limit)) // as where a flag is cleared, in a loop of two iterations
+            return 0;
         if (is_limit(ex, guess, *limit, &fall, &start) && start->range.high < UNBOUNDED)
             last = wide_min(last, wide_floor_div(start->range.high, wide_max(fall->range.low, 1)));
     }
