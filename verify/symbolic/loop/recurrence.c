@@ -393,11 +393,40 @@ static bool solve(Executor *ex, Guess *guess, Carried *carried, bool may_ask) {
     return false;
 }
 
+// The value whose place this one takes in the next iteration, or NULL.
+static const Carried *successor(const Guess *guess, const Carried *carried) {
+    array_each (other, &guess->carried)
+        if (other != carried && other->placeholder == carried->next && other->is_unwrapped)
+            return other;
+    return NULL;
+}
+
+// Values that change places in a circle, as the pointers to two or three buffers do.
+static void solve_rotation(Executor *ex, const Guess *guess, Carried *carried) {
+    Logic *logic = ex->logic;
+    Terms values = {0};
+    const Carried *at = carried;
+    do {
+        array_push(ex->arena, &values, at->initial);
+        at = successor(guess, at);
+    } while (at && at != carried && values.count < MOST_BRANCHES);
+    if (at != carried)
+        return;
+    const Term *turn = term_mod(logic, guess->iteration, term_constant(logic, (Wide)values.count));
+    const Term *form = values.items[0];
+    for (size_t i = 1; i < values.count; i++)
+        form = term_ite(logic, formula_le(logic, term_constant(logic, (Wide)i), turn),
+                        values.items[i], form);
+    carried->form = carried->later = form;
+}
+
 // One closed form may make another recurrence solvable. Those that need no query come first.
 // A ring's position carries over to the loop around it, whose guess then needs the trials too.
 void guess_closed_forms(Executor *ex, Guess *guess) {
     bool may_ask = !guess->is_geometric &&
                    (!ex->is_guessing || (ex->analysis->keeps_order && has_signals(guess)));
+    array_each (carried, &guess->carried)
+        solve_rotation(ex, guess, carried);
     for (bool has_found = true; has_found;) {
         has_found = false;
         array_each (carried, &guess->carried)
