@@ -170,13 +170,14 @@ static Terms guess_distances(Proof *proof, const Ring *from, const Ring *to) {
                     offer(proof, &distances, distance);
             }
         }
-    const Ring *both[] = {to, from};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        offer(proof, &distances, term_scale(proof->logic, both[i]->stages, -1));
+    offer(proof, &distances, term_scale(proof->logic, to->stages, -1));
+    offer(proof, &distances, term_scale(proof->logic, from->stages, -1));
     offer(proof, &distances, proof_number(proof, -1));
     offer(proof, &distances, proof_number(proof, 0));
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        offer(proof, &distances, term_plus(proof->logic, both[i]->stages, -1));
+    // A time counts in the tickets of a third ring.
+    array_each (signal, &proof->signals)
+        if ((*signal)->ring)
+            offer(proof, &distances, term_plus(proof->logic, (*signal)->ring->stages, -1));
     return distances;
 }
 
@@ -229,7 +230,8 @@ static const Formula *cycle_is_broken(const Progress *progress, size_t length) {
     return formula_not(proof->logic, is_closed);
 }
 
-// In a chain of blocks or ranks, each waits only on a neighbour to one side.
+// Around a cycle whose tickets never rise, they stay the same. In a chain of blocks or ranks, or
+// among groups that take turns, each then waits only on a neighbour to one side.
 static bool leads_one_way(Proof *proof, const Ring *ring) {
     Logic *logic = proof->logic;
     Holds holds = list_holds(proof, ring, ring, SIDE_FIRST, SIDE_SECOND);
@@ -238,7 +240,8 @@ static bool leads_one_way(Proof *proof, const Ring *ring) {
         array_each (hold, &holds) {
             const Term *step = way / 2 ? term_sub(logic, hold->wait.rank, hold->signal.rank)
                                        : term_sub(logic, hold->wait.base, hold->signal.base);
-            is_so = is_so && proof_shows(proof, hold->condition,
+            const Formula *is_level = formula_eq(logic, hold->wait.ticket, hold->signal.ticket);
+            is_so = is_so && proof_shows(proof, ALL(proof, hold->condition, is_level),
                                          formula_lt(logic, proof_number(proof, 0),
                                                     term_scale(logic, step, way % 2 ? 1 : -1)));
         }

@@ -78,6 +78,24 @@ static const Term *guess_arrivals(Proof *proof, const Ring *ring) {
     return proof_number(proof, 1);
 }
 
+// The seats from `first` to before `end`.
+typedef struct Row {
+    const Term *first, *end;
+} Row;
+
+typedef ARRAY(Row) Rows;
+
+// The first seats if those are free, and otherwise the ones after all that are taken.
+static const Term *first_free_seat(Proof *proof, const Rows *taken, const Term *width) {
+    const Term *zero = proof_number(proof, 0), *after = zero;
+    const Formula *fits_before = proof_bool(proof, true);
+    array_each (row, taken) {
+        fits_before = ALL(proof, fits_before, formula_le(proof->logic, width, row->first));
+        after = term_max(proof->logic, after, row->end);
+    }
+    return proof_shows(proof, proof_bool(proof, true), fits_before) ? zero : after;
+}
+
 // Neighbouring threads take all the remainders of their number. Arrivals that may come to the same
 // phase sit side by side.
 void ring_guess_seats(Proof *proof, Ring *ring) {
@@ -98,10 +116,11 @@ void ring_guess_seats(Proof *proof, Ring *ring) {
         Wide others = example ? value_at(example, ring->arrivals) - count : 0;
         if (count > 1 || (!others && signal->spacing < MOST_THREADS))
             width = term_plus(logic, ring->arrivals, -wide_max(others, 0));
-        signal->first_seat = proof_number(proof, 0);
+        Rows taken = {0};
         for (size_t k = 0; k < i && others > 0; k++)
             if (ends[k] && may_collide(proof, ring->signals.items[k], signal))
-                signal->first_seat = term_max(logic, signal->first_seat, ends[k]);
+                array_push(proof->arena, &taken, {ring->signals.items[k]->first_seat, ends[k]});
+        signal->first_seat = first_free_seat(proof, &taken, width);
         const Term *place = term_div(logic, signal->step->actor->indices[INDEX_TEAM],
                                      proof_number(proof, signal->spacing));
         if (!proof_shows(proof, instance_premise(proof, a),

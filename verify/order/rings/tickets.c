@@ -211,12 +211,21 @@ static const Term *count_earlier(Proof *proof, const Signal *signal, const Signa
 
 // The signals of its kind that its thread has given before it, on its ring or on its own object.
 static const Term *count_signals(Proof *proof, const Signal *signal, bool on_object) {
+    Logic *logic = proof->logic;
     const Term *count = proof_number(proof, 0), *object = on_object ? signal->key : signal->base;
     array_each (item, &signal->ring->signals) {
         const Signal *other = *item;
-        if (other->kind == signal->kind && other->step->actor == signal->step->actor &&
-            other->rank == signal->rank && (on_object ? other->key : other->base) == object)
-            count = term_add(proof->logic, count, count_earlier(proof, signal, other, object));
+        const Term *theirs = on_object ? other->key : other->base;
+        if (other->kind != signal->kind || other->step->actor != signal->step->actor ||
+            other->rank != signal->rank ||
+            (theirs != object && (deepest_iteration(other->step, theirs->variables) ||
+                                  deepest_iteration(signal->step, object->variables))))
+            continue;
+        // Which object each uses may depend on the thread.
+        const Term *is_same = indicator(proof, signal, formula_eq(logic, theirs, object));
+        if (is_same != proof_number(proof, 0))
+            count = term_add(logic, count,
+                             term_mul(logic, is_same, count_earlier(proof, signal, other, object)));
     }
     return count;
 }
