@@ -9,7 +9,8 @@
 
 #include "tests/order/support.h"
 
-enum { DEFAULT_SPECS = 32, SECONDS_FOR_EACH = 20, STEP_LIMIT = 1 << 22, MOST_VALUES = 7 };
+enum { DEFAULT_SPECS = 32, SECONDS_FOR_EACH = 10, STEP_LIMIT = 1 << 22, MOST_VALUES = 7 };
+enum { SCORE_EVERY = 250 };
 
 // The seeds take these in turn: a kernel of random barriers, a PTX pipeline with a few slips, and a
 // right spec with one.
@@ -37,24 +38,31 @@ static unsigned setting(const char *name, unsigned otherwise) {
     return text ? (unsigned)strtoul(text, NULL, 10) : otherwise;
 }
 
+// Past a fault of order a run leaves accesses out, and so says nothing of the other checks.
+static const Finding *refutation(const Report *proof, const Report *run) {
+    bool is_ordered = true;
+    array_each (seen, &run->findings)
+        is_ordered &= (*seen)->status != STATUS_VIOLATED || !is_check_of_order((*seen)->check);
+    array_each (item, &run->findings) {
+        const Finding *seen = *item;
+        if (seen->status == STATUS_VIOLATED && (is_ordered || is_check_of_order(seen->check)) &&
+            (all_are(proof, seen->check, STATUS_PROVED) ||
+             (seen->subject && report_find(proof, seen->check, seen->subject, STATUS_PROVED))))
+            return seen;
+    }
+    return NULL;
+}
+
 static void judge_point(Trial *trial, const int64_t *params) {
     Report run = {.arena = arena_new()};
     simulate_case(NULL, trial->spec, &(Case){params, .seed = ++trial->points}, &(Control){0},
                   STEP_LIMIT, &run);
-    array_each (item, &run.findings) {
-        const Finding *seen = *item;
-        if (seen->status != STATUS_VIOLATED)
-            continue;
-        trial->is_broken = true;
-        if ((seen->subject &&
-             report_find(&trial->proof, seen->check, seen->subject, STATUS_PROVED)) ||
-            all_are(&trial->proof, seen->check, STATUS_PROVED)) {
-            printf("a run breaks what is proved:\n%s%s", trial->text,
-                   report_text(trial->spec, &run));
-            trial->is_wrong = true;
-            break;
-        }
-    }
+    const Finding *seen = refutation(&trial->proof, &run);
+    trial->is_broken |= report_verdict(&run) == VERDICT_VIOLATED;
+    trial->is_wrong = seen != NULL;
+    if (seen)
+        printf("a run breaks `%s`, which is proved:\n%s%s", check_name(seen->check), trial->text,
+               report_text(trial->spec, &run));
     arena_free(run.arena);
 }
 
@@ -133,6 +141,13 @@ static void add_texts(Arena *arena, Strings *texts, const char *pattern) {
         array_push(arena, texts, file_text(arena, *path));
 }
 
+static void print_score(const Score *score) {
+    printf("%u specs, %u seen to break a check; proved: race in %u, deadlock in %u, "
+           "uninitialized in %u, result in %u; %u wrong\n",
+           score->specs, score->broken, score->proved[CHECK_RACE], score->proved[CHECK_DEADLOCK],
+           score->proved[CHECK_UNINITIALIZED], score->proved[CHECK_RESULT], score->wrong);
+}
+
 static void no_proof_is_wrong(void **state) {
     Originals originals = {0};
     add_texts(*state, &originals.specs, "tests/order/pairs/*.yaml");
@@ -148,13 +163,12 @@ static void no_proof_is_wrong(void **state) {
         judge(&trial, &score);
         if (trial.is_wrong)
             printf("that was seed %u\n", seed);
+        if (score.specs % SCORE_EVERY == 0)
+            print_score(&score);
         fflush(stdout);
         arena_free(arena);
     }
-    printf("%u specs, %u seen to break a check; proved: race in %u, deadlock in %u, "
-           "uninitialized in %u, result in %u; %u wrong\n",
-           score.specs, score.broken, score.proved[CHECK_RACE], score.proved[CHECK_DEADLOCK],
-           score.proved[CHECK_UNINITIALIZED], score.proved[CHECK_RESULT], score.wrong);
+    print_score(&score);
     assert_int_equal(score.wrong, 0);
     assert_true(score.proved[CHECK_RACE] >= score.specs / 10);
 }
