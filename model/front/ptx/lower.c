@@ -1,4 +1,6 @@
 // The steps from a parsed kernel to the IR.
+#include <string.h>
+
 #include "model/front/ptx/draft.h"
 
 static void start_draft(Draft *draft, Arena *arena, const Spec *spec, const PtxLaunch *launch) {
@@ -32,14 +34,17 @@ static void refine(Draft *draft, const PtxEntry *entry, Arena *arena, PtxKernel 
 typedef struct Leftovers {
     const Draft *draft;
     Refusals *refusals;
+    bool is_refined;
 } Leftovers;
 
-// Only a clock or the like has a name, which says why it cannot be read.
+// Only a clock or the like has a name, which says why it cannot be read. Code that was not refined
+// still has the clocks that only pace its waits, so there none is held against it.
 static void refuse_unforeseeable(Stmt *stmt, void *context) {
     const Leftovers *leftovers = context;
     const Variable *variables = leftovers->draft->builder.spec->variables.items;
-    if (stmt->kind == STMT_ASSIGN && variables[stmt->assign.variable].name)
-        ptx_add_refusal(leftovers->refusals, stmt->span, variables[stmt->assign.variable].name);
+    const char *why = stmt->kind == STMT_ASSIGN ? variables[stmt->assign.variable].name : NULL;
+    if (why && (leftovers->is_refined || !(strstr(why, "%clock") || strstr(why, "%globaltimer"))))
+        ptx_add_refusal(leftovers->refusals, stmt->span, why);
 }
 
 bool ptx_lower(Builder *builder, PtxModule *module, const PtxEntry *entry, const PtxLaunch *launch,
@@ -53,10 +58,10 @@ bool ptx_lower(Builder *builder, PtxModule *module, const PtxEntry *entry, const
     start_draft(&draft, reader.arena, builder->spec, launch);
     if (function && ptx_build_graph(&reader, function, &refusals, &graph))
         ptx_translate(&draft, &reader, &graph, &refusals);
-    if (!error->message && !kernel->refusals.count) {
+    bool is_whole = !error->message && !kernel->refusals.count;
+    if (is_whole)
         refine(&draft, entry, builder->arena, kernel);
-        block_walk(&draft.code, refuse_unforeseeable, &(Leftovers){&draft, &refusals});
-    }
+    block_walk(&draft.code, refuse_unforeseeable, &(Leftovers){&draft, &refusals, is_whole});
     if (ptx_report_refusals(&refusals, entry, error)) {
         ptx_find_roles(&draft, entry, builder, kernel);
         ptx_export(&draft, builder, kernel);
