@@ -221,6 +221,31 @@ static void read_file(Preprocessor *preprocessor, File *file, Tokens *out) {
                   "this #if has no #endif");
 }
 
+// `_Pragma("unroll")` and its kin, which macros write in place of `#pragma`. One that would change
+// a macro stays, for the parser to refuse.
+static void take_out_pragmas(Arena *arena, Tokens *tokens) {
+    Token *kept = tokens->items;
+    const char *unroll = NULL;
+    for (const Token *token = kept, *end = kept + tokens->count; token < end; token++) {
+        if (end - token > 3 && token_is(token, "_Pragma") && token_is(token + 1, "(") &&
+            token[2].kind == TOKEN_STRING && token_is(token + 3, ")") &&
+            !strstr(token[2].text, "_macro")) {
+            const char *words = arena_string(arena, token[2].text + 1, strlen(token[2].text) - 2);
+            bool is_unroll = strncmp(words, "unroll", strlen("unroll")) == 0;
+            if (is_unroll &&
+                !words[strlen("unroll") + strspn(words + strlen("unroll"), " 0123456789")])
+                unroll = words;
+            token += 3;
+            continue;
+        }
+        *kept = *token;
+        kept->unroll = unroll ? unroll : kept->unroll;
+        kept++;
+        unroll = NULL;
+    }
+    tokens->count = (size_t)(kept - tokens->items);
+}
+
 Tokens preprocess(Preprocessor *preprocessor, Snippet snippet) {
     File *file = lex_file(preprocessor, snippet);
     if (!preprocessor->macros.count && !memchr(snippet.text, '#', snippet.length))
@@ -228,5 +253,6 @@ Tokens preprocess(Preprocessor *preprocessor, Snippet snippet) {
     Tokens out = {0};
     read_file(preprocessor, file, &out);
     array_push(preprocessor->arena, &out, file->tokens.items[file->tokens.count - 1]);
+    take_out_pragmas(preprocessor->arena, &out);
     return out;
 }

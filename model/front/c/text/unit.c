@@ -68,11 +68,23 @@ static void declare_enum(Indexer *indexer, Declaration model, const Token *keywo
             last = last->next = declare(indexer, model, DECLARES_ENUMERATOR, token);
 }
 
+// The name in `(*name)(...)` or `(*const name[2])(...)`, or NULL.
+static const Token *function_pointer_at(const Token *open) {
+    if (!token_is(open, "(") || !token_is(open + 1, "*") || !token_is(token_skip(open), "("))
+        return NULL;
+    const Token *name = open + 2 + token_is(open + 2, "const");
+    return name->kind == TOKEN_NAME && token_is_any(name + 1, ") [") ? name : NULL;
+}
+
 static void declare_variables(Indexer *indexer, Declaration model, DeclarationKind kind) {
     bool is_named = false;
     for (const Token *token = model.specifiers; token + 1 < model.end; token = token_skip(token)) {
         if (!is_named && token->kind == TOKEN_NAME && token_is(token + 1, "<"))
             token = token_skip_angles(token + 1) - 1;
+        if (!is_named && function_pointer_at(token)) {
+            declare(indexer, model, kind, function_pointer_at(token));
+            is_named = true;
+        }
         if (!is_named && token->kind == TOKEN_NAME &&
             (token_is_any(token + 1, "= [ { ; ,") ||
              (token_is_attribute(token + 1) && token_is_any(token_skip(token + 2), "= { ; ,")))) {
@@ -102,7 +114,8 @@ static const Token *measure(Declaration *model) {
         if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "<"))
             next = token_skip_angles(next);
         if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "(") &&
-            !token_is_attribute(token) && !token_is(token, "decltype")) {
+            !token_is_attribute(token) && !token_is(token, "decltype") &&
+            !(token_is(next + 1, "*") && token_is_any(token_skip(next), "( ["))) {
             name = token;
             model->parameters = next;
         }
