@@ -192,9 +192,88 @@ static void the_spec_may_stand_in_for_the_program(void **state) {
     assert_launch("asks", "target: h100\nhost: int devices = 2;\n", 1, launch);
     assert_launch("asks", "target: h100\nfunctions: int count_devices() { return 2; }\n", 1,
                   launch);
-    assert_refused(spec_for("asks", "target: h100\n"), 0, "a param or buffer of that name");
+    assert_refused(spec_for("asks", "target: h100\n"), 0, "a param of that name");
     assert_unread(spec_for("asks", "host: int devices = 2;\n"), 1, "cudaDevAttrMultiProcessorCount",
                   "make `target` one device");
+}
+
+// The cluster's width or 0, and then whether the launch is a dependent one.
+static const char *attributes_at(int64_t n) {
+    SpecAtCase run = run_at(spec_for("by_configuration", ""), n);
+    const int64_t *launch = point_at(run.spec, run.at.params)->launch;
+    return arena_format(arena, "%jd %jd",
+                        (intmax_t)(launch[LAUNCH_HAS_CLUSTER] * launch[LAUNCH_CLUSTER]),
+                        (intmax_t)launch[LAUNCH_DEPENDENT]);
+}
+
+static void a_configuration_gives_the_launch_and_its_attributes(void **state) {
+    (void)state;
+    assert_launch("by_configuration", "", 4, "ops::tiled<float,2> 12,2,1 64,1,1 4 x y 4 5");
+    assert_launch("by_configuration", "", 60, "ops::plain 1,1,1 60,1,1 0 x y 60");
+    assert_string_equal(attributes_at(0), "0 0");
+    assert_string_equal(attributes_at(1), "0 1");
+    assert_string_equal(attributes_at(4), "4 0");
+    assert_string_equal(attributes_at(60), "0 1");
+    assert_string_equal(violations_of("by_configuration", 4), "");
+    assert_string_equal(violations_of("by_configuration", 5), "limits ");
+    assert_string_equal(violations_of("by_configuration", 3), "bounds ");
+}
+
+static void strings_and_structs_are_as_in_cpp(void **state) {
+    (void)state;
+    static const char plain[] = "  arguments: {mode: '\"plain\"'}\n";
+    assert_launch("by_types", plain, 12, "ops::plain 3,1,1 16,1,1 604 x+8 y 16");
+    assert_launch("by_types", plain, 9, "ops::plain 3,1,1 16,1,1 901 x+8 y 16");
+    assert_launch("by_types", "  arguments: {mode: '\"idle\"'}\n", 1, "none");
+    assert_unread(spec_for("by_types", "  arguments: {mode: '\"padded\"'}\n"), 1, "sizeof(Padded)",
+                  "with padding");
+    assert_launch("by_constants", "", 4, "ops::tiled<float,8> 8,1,1 256,1,1 0 x y 4 7");
+    assert_unread(spec_for("by_constants", ""), 5, "kSpecial<float>>", "is specialized");
+    assert_refused(spec_for("by_types", "  arguments: {mode: x}\n"), 7, "as a string");
+}
+
+static const char *tensor_spec(const char *launcher, const char *type, const char *more) {
+    return arena_format(arena,
+                        HEAD "target: h100\nparams: {n: {min: 1, max: 100}}\n"
+                             "buffers: {x: {type: %s, size: [n, 8]}, y: {type: %s, size: [n, 8]}}\n"
+                             "source: {file: tensors.cu, launcher: %s, arguments: {%s}}\n",
+                        type, type, launcher, more);
+}
+
+static const char *tensor_violations(const char *launcher, const char *type, const char *more) {
+    SpecAtCase run = run_at(tensor_spec(launcher, type, more), 2);
+    return violations_at(run.spec, run.at.params);
+}
+
+static void a_tensor_is_a_buffer_or_a_view_of_one(void **state) {
+    (void)state;
+    static const char views[] =
+        "x: {data: x + 1, sizes: [n, 4], strides: [8, 1]}, y: {data: y, sizes: [n, 4]}";
+    assert_string_equal(launch_at(tensor_spec("normalize", "float", ""), 5),
+                        "rows<float> 5,1,1 64,1,1 0 x y 8 8");
+    assert_string_equal(launch_at(tensor_spec("normalize", "half", "bias: x"), 5),
+                        "rows<__half> 5,1,1 5,1,1 0 x y 8 8");
+    assert_string_equal(launch_at(tensor_spec("normalize", "float", views), 5),
+                        "rows<float> 5,1,1 64,1,1 0 x+1 y 8 4");
+    assert_string_equal(launch_at(tensor_spec("allocates", "float", ""), 5),
+                        "rows<float> 132,1,1 5,1,1 0 x y 8 5");
+    assert_unread(tensor_spec("allocates", "float", "x: {data: x, sizes: [n, 4], strides: [8, 1]}"),
+                  2, "x.contiguous()", "not contiguous");
+    assert_refused(tensor_spec("allocates", "float", "x: x + 1"), 0, "a whole buffer");
+    assert_refused(tensor_spec("allocates", "float", "x: {data: x, size: [n]}"), 0, "a map of its");
+}
+
+static void what_pytorch_would_reject_is_a_finding(void **state) {
+    (void)state;
+    assert_string_equal(tensor_violations("normalize", "float", ""), "");
+    assert_string_equal(tensor_violations("normalize", "int", ""), "limits ");
+    assert_string_equal(tensor_violations("normalize", "double", ""), "limits ");
+    assert_string_equal(tensor_violations("allocates", "half", ""), "limits ");
+    assert_string_equal(tensor_violations("normalize", "float", "x: {data: x, sizes: [8, n]}"),
+                        "limits ");
+    assert_string_equal(
+        tensor_violations("normalize", "float", "y: {data: y, sizes: [n, 8], strides: [1, n]}"),
+        "limits ");
 }
 
 static void mistakes_are_named(void **state) {
@@ -218,12 +297,24 @@ static void the_excerpt_leaves_the_launcher_out(void **state) {
     assert_null(strstr(text, "div_up"));
 }
 
-static const char *draft_of(const char *name) {
+static const char *draft_in(const char *file, const char *name) {
     Error error = {0};
-    const char *draft = spec_draft(
-        arena, &(DraftRequest){"tests/model/files/launchers.cu", name, .avoids_compiler = true},
-        &error);
+    const char *draft =
+        spec_draft(arena, &(DraftRequest){file, name, .avoids_compiler = true}, &error);
     return draft ? draft : error.message;
+}
+
+static const char *draft_of(const char *name) {
+    return draft_in("tests/model/files/launchers.cu", name);
+}
+
+static void a_draft_stands_in_for_what_the_file_lacks(void **state) {
+    (void)state;
+    assert_holds(draft_of("asks"), "  devices: {");
+    assert_holds(draft_of("asks"), "target: h100\n");
+    assert_holds(draft_of("may_change"), "  int adjusted(auto) { return 1; }\n");
+    assert_holds(draft_in("tests/model/files/tensors.cu", "allocates"),
+                 "  y: {type: float, size: [rows, cols]");
 }
 
 static void a_draft_takes_the_launcher_that_it_finds(void **state) {
@@ -234,7 +325,6 @@ static void a_draft_takes_the_launcher_that_it_finds(void **state) {
     assert_holds(draft_of("with_struct"), "params: {n: n, spare: [spare0, spare1], x: x, y: y}");
     assert_holds(draft_of("in_chunks"),
                  "Some of these params reach tests/model/files/launchers.cu:");
-    assert_holds(draft_of("may_change"), "'adjusted' is declared");
     assert_holds(draft_of(NULL), "or one of their launchers: shapes, deduces");
 }
 
@@ -253,7 +343,12 @@ int main(void) {
         cmocka_unit_test(a_second_launch_is_refused_where_it_is_reached),
         cmocka_unit_test(only_the_paths_that_are_taken_must_be_read),
         cmocka_unit_test(the_spec_may_stand_in_for_the_program),
+        cmocka_unit_test(a_configuration_gives_the_launch_and_its_attributes),
+        cmocka_unit_test(strings_and_structs_are_as_in_cpp),
+        cmocka_unit_test(a_tensor_is_a_buffer_or_a_view_of_one),
+        cmocka_unit_test(what_pytorch_would_reject_is_a_finding),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(a_draft_stands_in_for_what_the_file_lacks),
         cmocka_unit_test(a_draft_takes_the_launcher_that_it_finds),
         cmocka_unit_test(the_excerpt_leaves_the_launcher_out),
     };

@@ -18,6 +18,8 @@ static const char predefined[] =
     "#define __cpp_if_constexpr 201606L\n#define __cpp_inline_variables 201606L\n"
     "#define __CUDA_ARCH_LIST__ %d\n%s";
 
+extern const char launcher_dispatch_text[];
+
 static void read_file(Parser *p, Preprocessor *macros, Unit *unit, const Source *file,
                       Snippet defines, int architecture) {
     const char *device =
@@ -25,6 +27,7 @@ static void read_file(Parser *p, Preprocessor *macros, Unit *unit, const Source 
                          : "";
     const char *text = arena_format(p->arena, predefined, 10 * architecture, device);
     preprocess(macros, snippet_at(text, (Span){file, 0, 0}));
+    preprocess(macros, snippet_at(launcher_dispatch_text, (Span){file, 0, 0}));
     preprocess(macros, defines);
     unit_index(p->arena, unit, preprocess(macros, snippet_of_file(file)).items);
 }

@@ -145,6 +145,7 @@ typedef struct Parser {
     ARRAY(const char *) imported_macros;
     Names globals;  // to Symbol
     Names imported; // names of the file that the spec lists
+    Names strings;  // a launcher's literals, to their handles
     Names arrays;   // buffers that code has declared, by place and type
 
     bool is_hoisting;           // an extent in the kernel is being worked out on the host
@@ -274,6 +275,7 @@ Specifiers parse_specifiers(Parser *p);
 // Sets *name to NULL if the declarator has none.
 const CType *parse_declarator(Parser *p, const CType *base, const Token **name);
 const CType *parse_type(Parser *p);
+const CType *parse_decltype(Parser *p); // from its `(` on
 // The type that a name of the user's stands for, or NULL. It reads any template arguments.
 const CType *parse_type_meant(Parser *p, Meaning meaning, Name name);
 // Reads the specifiers of a variable or a typedef of a file, and then its own declarator.
@@ -403,6 +405,22 @@ Operand record_copy(Parser *p, const char *name, Operand object);
 void record_assign(Parser *p, Operand object, Operand value, Span span);
 // Reads what follows in braces or parentheses. Without `is_given`, it makes the default.
 Operand parse_record_value(Parser *p, const CType *type, bool is_given, Span span);
+// The variable that a declaration makes of this value.
+Operand record_variable(Parser *p, const char *name, Operand value);
+// Calls a member operator; `mark` is its first token, such as "[" or "bool". `argument` may be
+// NULL.
+Operand record_apply(Parser *p, Operand object, const char *mark, const Operand *argument);
+Operand record_declare_array(Parser *p, const CType *type, const Token *name, bool has_values);
+Operand record_element(Parser *p, Operand pointer, Span span); // that it points to
+uint32_t record_size(Parser *p, const CType *type, Span span);
+// A stand-in for the object's address that a variable can hold, or NULL.
+const Expr *launcher_address(Parser *p, Operand object);
+// Reads the call of a function that only fetches the current stream or device.
+bool parse_accessor_call(Parser *p, Found found, Name name, Operand *result);
+// A std::integral_constant as the number that it converts to; any other operand itself.
+Operand record_unwrap(Parser *p, Operand operand);
+Operand parse_variable_instance(Parser *p, Declaration *variable, Name name);
+const CType *parse_alias_instance(Parser *p, Declaration *alias, Name name);
 void record_start_constructor(Parser *p, const Declaration *function);
 
 // builtins/

@@ -40,6 +40,8 @@ static const CType *declared_type(Parser *p, Declaration *declaration, Name name
         return c_enum_type(p, declaration);
     if (declaration->kind == DECLARES_RECORD && p->launcher)
         return parse_record_type(p, declaration, name);
+    if (declaration->kind == DECLARES_ALIAS && declaration->template_list && p->launcher)
+        return parse_alias_instance(p, declaration, name);
     if (declaration->kind == DECLARES_RECORD && p->is_probing)
         return skip_foreign_type(p);
     if (declaration->kind == DECLARES_RECORD || declaration->template_list)
@@ -123,9 +125,13 @@ bool c_at_foreign_type(Parser *p) {
            !token_is_any(&(Token){.text = name.text}, "numeric_limits is_same is_same_v");
 }
 
+static bool at_member_of_decltype(const Parser *p) {
+    return p->launcher && c_at(p, "decltype") && token_is(token_skip(c_peek(p) + 1), "::");
+}
+
 bool c_at_type(Parser *p) {
     const Token *token = c_peek(p);
-    if (token->kind != TOKEN_NAME)
+    if (token->kind != TOKEN_NAME || at_member_of_decltype(p))
         return accept_type_name(p, NULL) || (c_at(p, "[") && token_is(token + 1, "["));
     return token_is_any(token, integer_words) || token_is_any(token, marking_words) ||
            token_is_any(token, idle_words) || (p->launcher && token_is(token, "struct")) ||
@@ -171,7 +177,7 @@ static uint32_t parse_alignment(Parser *p) {
 }
 
 // A bare name or member has the type that it was declared with. Any other lvalue is a reference.
-static const CType *parse_decltype(Parser *p) {
+const CType *parse_decltype(Parser *p) {
     const Token *end = token_skip(c_peek(p)) - 1;
     Block unused = {0};
     Block *outer = build_into(&p->builder, &unused);
@@ -298,7 +304,7 @@ Specifiers parse_specifiers(Parser *p) {
             is_integer = true;
         } else if (!has_type && c_consume(p, "auto")) {
             specifiers.type = &open;
-        } else if (!has_type && c_consume(p, "decltype")) {
+        } else if (!has_type && !at_member_of_decltype(p) && c_consume(p, "decltype")) {
             specifiers.type = parse_decltype(p);
         } else if (!accept_decoration(p, has_type) &&
                    (has_type || !accept_type_name(p, &specifiers.type))) {
@@ -383,7 +389,7 @@ const CType *parse_declarator(Parser *p, const CType *base, const Token **name) 
     }
     *name = c_peek(p)->kind == TOKEN_NAME ? c_next(p) : NULL;
     if (!points_to_function)
-        return parse_extents(p, type);
+        return *name && token_is(*name, "operator") ? type : parse_extents(p, type);
     c_expect(p, ")");
     c_skip_brackets(p);
     return launcher_function_type();

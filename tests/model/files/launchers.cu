@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <cuda_runtime.h>
 #include <iostream>
+#include <numeric>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -161,3 +163,67 @@ void may_change(float *y, int n) {
 
 void on_stream(float *y, int n, cudaStream_t stream) { twice<<<stream ? 1 : 2, 1>>>(y, n); }
 void idle(int n) {}
+
+typedef void (*Callback)(int);
+#define UNROLLED _Pragma("unroll")
+
+struct Configured {
+  cudaLaunchAttribute attribute;
+  cudaLaunchConfig_t config = {};
+  Configured(int n) {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 0;
+    config.blockDim = n;
+    config.attrs = &attribute;
+    config.numAttrs = 1;
+  }
+};
+
+void by_configuration(const float *x, float *y, int n) {
+  if (n > 50) {
+    auto kept = Configured(n);
+    kept.attribute.val.programmaticStreamSerializationAllowed = 1;
+    CHECK(cudaLaunchKernelEx(&kept.config, plain, x, y, n));
+    return;
+  }
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(12, 2);
+  config.blockDim = 64;
+  config.dynamicSmemBytes = n;
+  cudaLaunchAttribute attributes[2];
+  int count = 0;
+  if (n % 2) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = n;
+  }
+  if (n > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {unsigned(n), 1, 1};
+  }
+  config.attrs = attributes;
+  config.numAttrs = count + (n == 3);
+  cudaLaunchKernelEx(&config, &tiled<float, 2>, x, y, n, 5);
+}
+
+struct alignas(8) Block { short scale[2]; char bits[12]; };
+struct Padded { char tag; int value; };
+template <int kItems> using Items = std::integral_constant<int, kItems>;
+
+template <typename T> constexpr int kLanes = 16 / sizeof(T);
+template <typename T> constexpr int kSpecial = 1;
+template <> constexpr int kSpecial<float> = 2;
+
+void by_constants(const float *x, float *y, int n) {
+  auto launch = [&](auto items) { tiled<float, items><<<decltype(items)::value, items * 32>>>(x, y, n); };
+  if (n < 5) launch(Items<kLanes<short>>{});
+  else launch(Items<kSpecial<float>>{});
+}
+
+void by_types(const float *x, float *y, int n, const std::string &mode) {
+  const Block sizes[] = {{{1, 2}}, {{3, 4}}};
+  int threads = 0;
+  UNROLLED for (int at = 0; at < 2; at++) threads += Items<8>::value;
+  if (mode == "padded") threads = sizeof(Padded);
+  if (mode != "idle") plain<<<sizes[1].scale[0], threads, std::gcd(n, 8) + 100 * std::gcd(n, 18)>>>(
+        (const float *)((const Block *)x + 2), y, sizeof(Block));
+}

@@ -179,6 +179,8 @@ Call parse_callee(Parser *p, Name name) {
 }
 
 bool parse_call(Parser *p, Found found, Name name, Operand *result) {
+    if (p->launcher && parse_accessor_call(p, found, name, result))
+        return true;
     const Token *start = p->at.token;
     size_t emitted = p->builder.block->count;
     Call call = parse_callee(p, name);

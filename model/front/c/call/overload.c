@@ -26,7 +26,10 @@ static DeclarationList with_associated(Parser *p, const Call *call, DeclarationL
     DeclarationList candidates = {0};
     array_each (function, &found)
         array_push(p->arena, &candidates, *function);
-    for (size_t i = 0; i < call->arguments.count && c_in_file(p) && !*call->name.qualifier; i++) {
+    // What stands in for the file's function has no rival in the file.
+    bool is_open =
+        c_in_file(p) && !*call->name.qualifier && (!found.count || found.items[0]->unit->is_file);
+    for (size_t i = 0; i < call->arguments.count && is_open; i++) {
         const CType *type = call->arguments.items[i].type;
         while (type->target)
             type = type->target;
@@ -235,7 +238,12 @@ void c_refuse_overloaded(Parser *p, const char *mark, const Operand *operands, s
             text_add(&spelling, "%s", token->text);
         if (!may_stand_for(text_string(&spelling), mark) || function == p->at.frame->function)
             continue;
+        // No operand is a struct, so an operator of structs can be ruled out without reading them.
+        struct Launcher *launcher = p->launcher;
+        p->launcher =
+            operands[0].type->record || operands[count - 1].type->record ? launcher : NULL;
         Match match = match_function(p, &call, function);
+        p->launcher = launcher;
         if (match.is_viable && worst_rank(&match) < RANK_USER)
             c_unsupported(p, call.span,
                           arena_format(p->arena, "the overloaded operator%s of line %u", mark,

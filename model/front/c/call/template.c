@@ -7,11 +7,11 @@ static TemplateArgument parse_known_argument(Parser *p) {
     bool closes_template = p->at.closes_template;
     p->at.closes_template = true;
     argument.written = p->at;
-    if ((c_at_type(p) && !token_is(c_peek(p) + 1, "(")) || c_at(p, "decltype") ||
+    if ((c_at_type(p) && (!token_is(c_peek(p) + 1, "(") || c_at(p, "decltype"))) ||
         c_at_foreign_type(p))
         argument.type = parse_type(p);
     else
-        argument.value = parse_folded(p, parse_conditional);
+        argument.value = record_unwrap(p, parse_folded(p, parse_conditional));
     p->at.closes_template = closes_template;
     return argument;
 }

@@ -215,19 +215,24 @@ Operand c_address_of(Parser *p, Operand object, Span span) {
     }
     if (object.place == PLACE_NONE)
         return c_fail(p, span, "'%s' has no address", span_text(p->arena, object.span));
+    const Expr *handle = object.type->record ? launcher_address(p, object) : NULL;
     return (Operand){PLACE_NONE,
                      ctype_pointer(p->arena, object.type),
                      span,
-                     {object.parts[0]},
+                     {handle ? handle : object.parts[0]},
                      .cells = object.cells};
 }
 
 Operand c_dereference(Parser *p, Operand pointer, Span span) {
+    if (pointer.type->record)
+        return record_apply(p, pointer, "*", NULL);
     pointer = c_value_of(p, pointer);
     if (!pointer.cells.count)
         c_pointer_of(p, pointer);
     if (c_failed(p) || ctype_is_void(pointer.type->target))
         return c_fail(p, span, "a void pointer needs a cast before it is used");
+    if (pointer.cells.count && pointer.type->target->record)
+        return record_element(p, pointer, span);
     return (Operand){pointer.cells.count ? PLACE_CELLS : PLACE_MEMORY,
                      pointer.type->target,
                      span,
@@ -244,16 +249,20 @@ static const Expr *scaled(Parser *p, const Expr *steps, const Expr *factor) {
 
 Operand c_moved_by(Parser *p, Operand pointer, const Expr *steps, Span span) {
     const CType *target = pointer.type->target;
-    if (ctype_is_opaque(target))
+    if (ctype_is_opaque(target) && !target->record)
         return c_unsupported(p, span, "arithmetic on a pointer to a class");
     steps = c_converted(p, steps, TYPE_I64);
     pointer.span = span;
     pointer.is_null = false;
     if (pointer.cells.count) {
-        const Expr *index = scaled(p, steps, c_scalar_count(p, target, span));
+        const Expr *index =
+            target->record ? steps : scaled(p, steps, c_scalar_count(p, target, span));
+        pointer.parts[0] = NULL;
         pointer.cells.index = pointer.cells.index ? c_make(p, OP_ADD, TYPE_I64, span,
                                                            pointer.cells.index, index, NULL)
                                                   : index;
+    } else if (target->record) {
+        pointer.parts[0] = offset(p, pointer.parts[0], steps, record_size(p, target, span), span);
     } else if (target->shape == SHAPE_ARRAY) {
         pointer.parts[0] =
             offset(p, pointer.parts[0], scaled(p, steps, c_scalar_count(p, target, span)),

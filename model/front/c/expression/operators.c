@@ -81,6 +81,9 @@ static Operand apply_to_numbers(Parser *p, Op op, Operand left, Operand right, S
 
 Operand c_apply_binary(Parser *p, Op op, Operand left, Operand right) {
     Span span = span_join(left.span, right.span);
+    left = record_unwrap(p, left);
+    if (left.type->record && op_compares(op))
+        return record_apply(p, left, op_spelling(op), &right);
     left = c_value_of(p, left);
     right = c_value_of(p, right);
     if (left.type->shape == SHAPE_POINTER || right.type->shape == SHAPE_POINTER)

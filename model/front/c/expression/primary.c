@@ -88,7 +88,10 @@ static bool parse_declared(Parser *p, Found found, Name name, Operand *operand) 
         c_fail(p, name.span, "'%s' is declared on lines %u and %u; say which namespace is meant",
                name.text, span_locate(declarations.items[1]->name->span).line,
                span_locate(declarations.items[0]->name->span).line);
-    if (declarations.count)
+    if (declarations.count && p->launcher && declarations.items[0]->kind == DECLARES_VARIABLE &&
+        declarations.items[0]->template_list)
+        *operand = parse_variable_instance(p, declarations.items[0], name);
+    else if (declarations.count)
         *operand = c_read_declared(p, declarations.items[0], name.span);
     return declarations.count;
 }
@@ -226,6 +229,8 @@ static Operand parse_sizeof(Parser *p) {
         build_into(&p->builder, outer);
     }
     Span span = c_span_since(p, word->span);
+    if (type->record)
+        return c_value_from(c_integer(p, TYPE_U64, record_size(p, type, span), span));
     if (ctype_is_opaque(type) || ctype_is_void(type))
         return c_unsupported(p, span, "the size of a string, a class or void");
     Type size_type =

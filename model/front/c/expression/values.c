@@ -152,7 +152,7 @@ static const Expr *wrong_kind(Parser *p, Operand operand, const char *needed) {
 }
 
 const Expr *c_number_of(Parser *p, Operand operand) {
-    operand = c_value_of(p, operand);
+    operand = c_value_of(p, record_unwrap(p, operand));
     return ctype_is_number(operand.type) ? operand.parts[0] : wrong_kind(p, operand, "a number");
 }
 
@@ -175,6 +175,9 @@ const Expr *c_pointer_of(Parser *p, Operand operand) {
 }
 
 const Expr *c_condition_of(Parser *p, Operand operand) {
+    operand = record_unwrap(p, operand);
+    if (operand.type->record)
+        return c_converted(p, c_number_of(p, record_apply(p, operand, "bool", NULL)), TYPE_BOOL);
     operand = c_value_of(p, operand);
     if (operand.type->shape == SHAPE_FOREIGN) // a string, as in assert(n > 0 && "why")
         return operand.parts[0];
@@ -223,7 +226,8 @@ Operand c_convert(Parser *p, Operand operand, const CType *type) {
         operand.type = ctype_plain(p->arena, type);
         return operand;
     }
-    operand = c_value_of(p, operand);
+    operand =
+        c_value_of(p, ctype_is_number(type) || type->is_dim3 ? record_unwrap(p, operand) : operand);
     if (operand.type->shape == SHAPE_FOREIGN || type->shape == SHAPE_FOREIGN)
         return c_unsupported(p, operand.span, "a string or class");
     const CType *deduced = ctype_deduce(p->arena, type, operand.type);

@@ -26,9 +26,16 @@ const Expr *launcher_keep(Parser *p, const Expr *value) {
     return kept;
 }
 
+Span launcher_place(const Parser *p, Span span) {
+    const Launcher *launcher = p->launcher;
+    return span_equals(span, launcher->function->name->span) && launcher->statement.source
+               ? launcher->statement
+               : span;
+}
+
 void launcher_refuse(Parser *p, Error refusal) {
     Launcher *launcher = p->launcher;
-    Span span = refusal.span;
+    Span span = refusal.span = launcher_place(p, refusal.span);
     array_push(p->arena, &launcher->sites, {span, .refusal = refusal});
     build_assign(&p->builder, launcher->site->variable,
                  c_integer(p, TYPE_I32, (int64_t)launcher->sites.count, span), span);
@@ -38,6 +45,7 @@ void launcher_refuse(Parser *p, Error refusal) {
 // It is one of the launch's limits, so nothing else is judged where it fails.
 void launcher_require(Parser *p, const Expr *condition, Span span, const char *message) {
     Block stop = {0};
+    span = launcher_place(p, span);
     condition = c_pinned(p, condition);
     build_stmt(&p->builder, STMT_REQUIRE, span)->require = (Require){
         CHECK_LIMITS, p->launcher->function->name->text, condition, message,
@@ -60,12 +68,12 @@ void launcher_start(Parser *p, Launcher *launcher) {
     launcher->site = launcher_variable(p, c_integer(p, TYPE_I32, 0, span));
     launcher->kernel =
         build_read(&p->builder, build_variable(&p->builder, NULL, TYPE_POINTER, span), span);
+    LaunchSite none = launcher_new_site(p, span);
     for (int i = 0; i < SITE_VALUE_COUNT; i++)
-        launcher->values[i] =
-            launcher_variable(p, c_integer(p, TYPE_I64, i != SITE_SHARED_BYTES, span));
+        launcher->values[i] = launcher_variable(p, none.values[i]);
     for (int i = 0; i < ATTRIBUTE_COUNT; i++)
         launcher->attributes[i] = launcher_variable(p, c_integer(p, TYPE_I64, -1, span));
-    runtime_index(p);
+    library_index(p);
 }
 
 // ---- What is known of the results
@@ -207,11 +215,12 @@ static void require_a_launch(Parser *p, const Launcher *launcher) {
             return;
     const Token *name = launcher->function->name;
     if (launcher->sites.count)
-        c_fail_with(p, launcher->sites.items->refusal);
+        c_fail_with(p, launcher->lost_launch.message ? launcher->lost_launch
+                                                     : launcher->sites.items->refusal);
     else if (launcher->wanted)
         c_fail(p, name->span, "'%s' launches no kernel called '%s'", name->text, launcher->wanted);
     else
-        c_fail(p, name->span, "'%s' launches no kernel with <<<...>>>", name->text);
+        c_fail(p, name->span, "'%s' launches no kernel", name->text);
 }
 
 static void parse_body(Parser *p, Declaration *function) {

@@ -12,10 +12,12 @@
 // What is no buffer, but can be pointed to. Until the launcher has been read, it is an OP_BUFFER
 // with one of these numbers.
 enum {
-    HANDLE_STRING = 1 << 30,
-    HANDLE_STREAM,       // or anything else that may or may not be null
-    HANDLE_OTHER_KERNEL, // one whose launches are not asked for
-    HANDLE_FIRST_KERNEL, // plus its place in Launcher.kernels
+    HANDLE_STRING = 1 << 30,                       // whose text is not known
+    HANDLE_STREAM,                                 // or anything else that may or may not be null
+    HANDLE_OTHER_KERNEL,                           // one whose launches are not asked for
+    HANDLE_FIRST_KERNEL,                           // plus its place in Launcher.kernels
+    HANDLE_FIRST_TEXT = HANDLE_STRING + (1 << 28), // plus its number among Parser.strings
+    HANDLE_FIRST_LIST = HANDLE_STRING + (1 << 29), // plus its place in Launcher.attribute_lists
 };
 
 // A kernel with its template arguments. Those at the end that it lacks take their defaults.
@@ -26,7 +28,16 @@ typedef struct NamedKernel {
     const char *identity;
 } NamedKernel;
 
-enum { SITE_GRID, SITE_BLOCK = 3, SITE_SHARED_BYTES = 6, SITE_VALUE_COUNT };
+enum {
+    SITE_GRID,
+    SITE_BLOCK = SITE_GRID + 3,
+    SITE_SHARED_BYTES = SITE_BLOCK + 3,
+    SITE_CLUSTER,
+    SITE_HAS_CLUSTER = SITE_CLUSTER + 3, // from here on, each is 0 or 1
+    SITE_COOPERATIVE,
+    SITE_DEPENDENT,
+    SITE_VALUE_COUNT
+};
 
 typedef struct LaunchSite {
     Span span;
@@ -64,8 +75,14 @@ typedef struct Launcher {
     Position before;
     Jump stop;
     ARRAY(AttributeCall) attribute_calls;
-    Unit runtime;  // CUDA's own
-    Names records; // by spelling, to CType
+    Operands attribute_lists; // of cudaLaunchAttribute
+    const Expr *const
+        *temporary;    // the cells of the object that was last made, until it gets a name
+    Span statement;    // the first token of the user's statement that is being read
+    Error lost_launch; // of the first statement that could not be read, and declares or may launch
+    Unit library;
+    Names used_names; // those of the library that the user's code has named
+    Names records;    // by spelling, to CType
 } Launcher;
 
 // launcher.c. In between, the caller declares the function's parameters.
@@ -76,6 +93,8 @@ const Expr *launcher_handle(Parser *p, uint32_t handle, Span span);
 const Expr *launcher_variable(Parser *p, const Expr *preset);
 // A copy of a value as it is now, which can be read once the launcher has ended.
 const Expr *launcher_keep(Parser *p, const Expr *value);
+// The span, unless it is in the library's text: then that of the user's statement.
+Span launcher_place(const Parser *p, Span span);
 // Ends the launcher at a site that is an error if the params reach it.
 void launcher_refuse(Parser *p, Error refusal);
 // Ends it as a failed check does, unless the condition holds.
@@ -84,15 +103,38 @@ void launcher_require(Parser *p, const Expr *condition, Span span, const char *m
 // sites.c
 bool parse_kernel(Parser *p, Name name, Found found, Operand *result);
 bool launcher_at_launch(const Token *token);
-Operand parse_launch(Parser *p, Operand kernel); // through a variable
+Operand parse_launch(Parser *p, Operand kernel);    // through a variable
+LaunchSite launcher_new_site(Parser *p, Span span); // of one thread, with no attributes
+void launcher_launch(Parser *p, const Expr *kernel, LaunchSite site);
 Operand parse_set_attribute(Parser *p, Name name);
 
+// configured.c
+void parse_configured_launch(Parser *p, Name name);
+
+// library.c
+void library_index(Parser *p);
+Declaration *library_find(Parser *p, const char *space, const char *name);
+const CType *library_type(Parser *p, const char *space, const char *name);
+bool library_is(const Parser *p, const CType *type, const char *name); // this struct of the library
+// What a std::optional holds; any other type itself.
+const CType *library_held_type(Parser *p, const CType *type);
+bool found_is_defined(Found found);
+
+// tensors.c: without `sizes`, `data` is a whole buffer; without `strides`, it is contiguous.
+void tensor_fill(Parser *p, Operand tensor, Operand data, const ExprList *sizes,
+                 const ExprList *strides);
+
 // runtime.c
-void runtime_index(Parser *p);
 bool runtime_is_stream(const CType *type);
+Operand runtime_string(Parser *p, const char *literal, Span span); // with its quotes; or NULL
 Operand runtime_stream(Parser *p, Span span);
 
 // unread.c
+// How an error ends that a spec can mend. A draft takes this advice.
+#define NUMBER_ADVICE "; a param of that name takes its place"
+#define POINTER_ADVICE "; a buffer of that name takes its place"
+#define TARGET_ADVICE "; make `target` one device, such as h100"
+#define TENSOR_ADVICE "; a buffer of that name takes the tensor's place"
 // Whether the function, or one that it mentions, has a `<<<`.
 bool launcher_may_launch(Parser *p, const Declaration *function);
 // Where a parameter's default or the next parameter starts, whatever its type is.
@@ -146,7 +188,10 @@ void record_declare_members(Parser *p, const DeclarationList *members);
 
 // objects.c
 Operand record_field(Parser *p, Operand object, const RecordField *field);
+const Symbol *record_find_member(Parser *p, Operand object, const char *name); // or NULL
+Operand record_member(Parser *p, Operand object, const char *name); // a field that it must have
 Operand parse_member(Parser *p, Operand object);
+Operand record_default(Parser *p, const CType *type, bool zeroes, Span span);
 
 // lambdas.c
 Operand parse_lambda(Parser *p);

@@ -53,6 +53,15 @@ Operand record_copy(Parser *p, const char *name, Operand object) {
     return copy;
 }
 
+// As in C++, a temporary becomes the variable, so that a pointer to one of its members stays good.
+Operand record_variable(Parser *p, const char *name, Operand value) {
+    if (value.cells.items != p->launcher->temporary)
+        return record_copy(p, name, value);
+    p->launcher->temporary = NULL;
+    value.is_expiring = false;
+    return value;
+}
+
 void record_assign(Parser *p, Operand object, Operand value, Span span) {
     if (is_plain_record(p, object.type, span))
         copy_cells(p, object.cells, value.cells, span);
@@ -96,22 +105,52 @@ static const Symbol *scope_of(Parser *p, Operand object) {
     Position before = c_jump_to(p, c_inside(p, record->declaration, p->at.token));
     p->at.locals = record->scope;
     c_charge(p, record->fields.count + record->methods.count);
+    Operand address = {
+        .type = ctype_pointer(p->arena, object.type), object.span, .cells = object.cells};
+    c_declare(p, &(Token){TOKEN_NAME, .text = "this", .span = object.span}, address);
     declare_members(p, object);
     return c_jump_to(p, before).locals;
 }
 
+const Symbol *record_find_member(Parser *p, Operand object, const char *name) {
+    if (object.place != PLACE_CELLS || !object.type->record)
+        c_fail(p, object.span,
+               "the spec does not give the struct '%s'; list its fields as a map under "
+               "`source.arguments`",
+               span_text(p->arena, object.span));
+    const Record *record = c_failed(p) ? NULL : record_of(p, object.type, object.span);
+    const Symbol *member = record && !record->call ? scope_of(p, object) : NULL;
+    while (member && strcmp(name, member->name) != 0)
+        member = member->outer;
+    return member;
+}
+
+Operand record_member(Parser *p, Operand object, const char *name) {
+    const Symbol *member = record_find_member(p, object, name);
+    return member ? c_read_symbol(p, member, object.span)
+                  : c_new_cells(p, NULL, ctype_scalar(TYPE_I32), object.span);
+}
+
+// A field of one of several objects is one of their fields.
+static Operand chosen_field(Parser *p, Operand object, const Token *word) {
+    if (object.place != PLACE_CHOICE) {
+        const Symbol *member = record_find_member(p, object, word->text);
+        return member && !member->used
+                   ? c_read_symbol(p, member, object.span)
+                   : c_unsupported(p, word->span, "this member of one of several objects");
+    }
+    return c_choice(p, object.choice->condition, chosen_field(p, object.choice->arms[0], word),
+                    chosen_field(p, object.choice->arms[1], word),
+                    span_join(object.span, word->span));
+}
+
 Operand parse_member(Parser *p, Operand object) {
+    c_consume(p, "template");
     const Token *word = c_next(p);
     Span span = span_join(object.span, word->span);
-    if (object.place != PLACE_CELLS)
-        return c_fail(p, span,
-                      "the spec does not give the struct '%s'; list its fields as a map under "
-                      "`source.arguments`",
-                      span_text(p->arena, object.span));
-    const Record *record = record_of(p, object.type, span);
-    const Symbol *member = record && !record->call ? scope_of(p, object) : NULL;
-    while (member && !token_is(word, member->name))
-        member = member->outer;
+    if (object.place == PLACE_CHOICE)
+        return chosen_field(p, object, word);
+    const Symbol *member = record_find_member(p, object, word->text);
     if (!member)
         return c_fail(p, word->span, "'%s', of type %s, has no member '%s' that can be read",
                       span_text(p->arena, object.span), ctype_name(p->arena, object.type),
@@ -311,6 +350,14 @@ static Operands parse_braced_arguments(Parser *p) {
     return arguments;
 }
 
+Operand record_default(Parser *p, const CType *type, bool zeroes, Span span) {
+    if (!is_plain_record(p, type, span) || type->record->call)
+        return c_unsupported(p, span, "making this object");
+    Operand object = record_new_cells(p, NULL, ctype_plain(p->arena, type), span);
+    initialize_by_default(p, object, zeroes);
+    return object;
+}
+
 Operand parse_record_value(Parser *p, const CType *type, bool is_given, Span span) {
     if (!is_plain_record(p, type, span) || type->record->call)
         return c_unsupported(p, span, "making this object");
@@ -329,6 +376,7 @@ Operand parse_record_value(Parser *p, const CType *type, bool is_given, Span spa
     c_unnest(p);
     p->at.closes_template = closes_template;
     object.is_expiring = true;
+    p->launcher->temporary = object.cells.items;
     object.span = is_given ? c_span_since(p, span) : span;
     return object;
 }

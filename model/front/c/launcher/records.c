@@ -32,6 +32,46 @@ static const char *parse_instance(Parser *p, Declaration *primary, Name name,
     return arena_format(p->arena, "<%s>", text_string(&text));
 }
 
+const CType *parse_alias_instance(Parser *p, Declaration *alias, Name name) {
+    const Symbol *scope = NULL;
+    parse_instance(p, alias, name, &scope);
+    Span last = p->last;
+    Position before = c_jump_to(p, c_inside(p, alias, alias->name + 2));
+    p->at.locals = scope;
+    c_nest(p);
+    const CType *type = parse_type(p);
+    c_unnest(p);
+    c_expect(p, ";");
+    c_jump_to(p, before);
+    p->last = last;
+    return type;
+}
+
+// The index has no name for a variable's specialization.
+static bool may_be_specialized(const Declaration *variable) {
+    array_each (stray, &variable->unit->strays)
+        for (const Token *token = *stray; token_is(*stray, "template") &&
+                                          token->kind != TOKEN_END && !token_is_any(token, "; = {");
+             token++)
+            if (token_is(token, variable->name->text))
+                return true;
+    return false;
+}
+
+Operand parse_variable_instance(Parser *p, Declaration *variable, Name name) {
+    Declaration *instance = arena_copy(p->arena, variable, 1, sizeof *variable);
+    instance->template_list = NULL;
+    if (variable->scope || may_be_specialized(variable))
+        return c_unsupported(p, name.span,
+                             "a variable template that is a member or is specialized");
+    parse_instance(p, variable, name, &instance->scope);
+    c_nest(p);
+    Operand value = c_failed(p) ? c_void_value(name.span)
+                                : c_read_declared(p, instance, c_span_since(p, name.span));
+    c_unnest(p);
+    return c_failed(p) ? c_value_of(p, value) : value;
+}
+
 static bool is_specialization(const Declaration *declaration) {
     return declaration->template_list && token_is(declaration->name + 1, "<");
 }
@@ -282,6 +322,8 @@ const Symbol *record_find_static(const Record *record, const char *name) {
 // The struct that the next name stands for, if `::` follows. It reads namespaces on the way.
 static const CType *parse_qualifying_record(Parser *p) {
     const Token *first = c_peek(p);
+    if (c_consume(p, "decltype"))
+        return ctype_plain(p->arena, parse_decltype(p));
     Text qualifier = {.arena = p->arena};
     text_add(&qualifier, "%s", c_consume(p, "::") ? "::" : "");
     while (c_peek(p)->kind == TOKEN_NAME && token_is_any(c_peek(p) + 1, ":: <")) {

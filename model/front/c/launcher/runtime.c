@@ -3,40 +3,6 @@
 // Every call of the runtime succeeds. A launch that the driver would refuse breaks `limits`.
 #include "model/front/c/launcher/launcher.h"
 
-// An attribute of the device stands for its own value, so only those that are used must be known.
-static const char runtime_text[] =
-    "struct CUstream_st; typedef CUstream_st *cudaStream_t;"
-    "struct CUevent_st; typedef CUevent_st *cudaEvent_t;"
-    "enum cudaError { cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation,"
-    "  cudaErrorInvalidConfiguration = 9, cudaErrorLaunchOutOfResources = 701,"
-    "  cudaErrorMisalignedAddress = 716, cudaErrorLaunchFailure = 719, cudaErrorNotSupported = 801,"
-    "  cudaErrorUnknown = 999 };"
-    "typedef cudaError cudaError_t;"
-    "const int cudaStreamDefault = 0, cudaSharedmemCarveoutDefault = -1,"
-    "  cudaSharedmemCarveoutMaxShared = 100, cudaSharedmemCarveoutMaxL1 = 0;"
-    "const char *cudaGetErrorString(cudaError_t) { return \"\"; }"
-    "const char *cudaGetErrorName(cudaError_t) { return \"\"; }"
-    "cudaError_t cudaGetDevice(int *device) { *device = 0; return cudaSuccess; }"
-    "cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int) {"
-    "  *value = attribute; return cudaSuccess; }"
-    "const int cudaDevAttrMultiProcessorCount = __sms, cudaDevAttrWarpSize = 32,"
-    "  cudaDevAttrMaxThreadsPerBlock = 1024, cudaDevAttrMaxGridDimX = INT_MAX,"
-    "  cudaDevAttrMaxGridDimY = 65535, cudaDevAttrMaxGridDimZ = 65535,"
-    "  cudaDevAttrMaxSharedMemoryPerBlock = 49152,"
-    "  cudaDevAttrMaxSharedMemoryPerBlockOptin = __shared_opt_in,"
-    "  cudaDevAttrMaxSharedMemoryPerMultiprocessor = __shared_per_sm,"
-    "  cudaDevAttrMaxThreadsPerMultiProcessor = __threads_per_sm,"
-    "  cudaDevAttrComputeCapabilityMajor = __architecture / 10,"
-    "  cudaDevAttrComputeCapabilityMinor = __architecture % 10;"
-    "struct cudaDeviceProp {"
-    "  static const int multiProcessorCount = __sms, warpSize = 32, maxThreadsPerBlock = 1024,"
-    "    maxThreadsPerMultiProcessor = __threads_per_sm, major = __architecture / 10,"
-    "    minor = __architecture % 10, maxGridSize[3] = {INT_MAX, 65535, 65535},"
-    "    maxThreadsDim[3] = {1024, 1024, 64};"
-    "  static const size_t sharedMemPerBlock = 49152, sharedMemPerBlockOptin = __shared_opt_in,"
-    "    sharedMemPerMultiprocessor = __shared_per_sm; };"
-    "cudaError_t cudaGetDeviceProperties(cudaDeviceProp *, int) { return cudaSuccess; }";
-
 static const char idle_calls[] =
     "cudaGetLastError cudaPeekAtLastError cudaDeviceSynchronize cudaStreamSynchronize "
     "cudaEventRecord cudaStreamWaitEvent cudaSetDevice cudaFuncSetCacheConfig";
@@ -49,49 +15,31 @@ static const char condition_checks[] =
     "TORCH_CHECK STD_TORCH_CHECK TORCH_INTERNAL_ASSERT AT_ASSERTM";
 static const char status_checks[] = "C10_CUDA_CHECK AT_CUDA_CHECK checkCudaErrors";
 
-void runtime_index(Parser *p) {
-    Launcher *launcher = p->launcher;
-    unit_index(p->arena, &launcher->runtime,
-               lex(p->arena, snippet_at(runtime_text, launcher->function->name->span)).items);
-}
-
-static Found find_global(Parser *p, Unit *unit, const char *name) {
-    Found found = unit_lookup(p->arena, unit, (Viewpoint){.space = ""}, "", name);
-    found.is_global = false;
-    return found;
-}
-
-Found launcher_lookup(Parser *p, Name name, Found found) {
-    Found own =
-        name_is_standard(name) ? find_global(p, &p->launcher->runtime, name.text) : (Found){0};
-    if (own.declarations.count)
-        return own;
-    Found given = find_global(p, &p->functions, name.text);
-    bool is_defined = false;
-    array_each (declaration, &found.declarations)
-        is_defined |= (*declaration)->kind != DECLARES_PROTOTYPE;
-    bool is_library = *name.qualifier && name_is_standard(name);
-    return given.declarations.count && !is_defined && !is_library ? given : found;
-}
-
-static const CType *runtime_type(Parser *p, const char *text) {
-    Name name = {"", text, .span = p->last};
-    return parse_type_meant(p, (Meaning){.found = find_global(p, &p->launcher->runtime, text)},
-                            name);
-}
-
 bool runtime_is_stream(const CType *type) {
     const char *name = type->shape == SHAPE_POINTER ? type->target->spelling : NULL;
     return name && token_is_any(&(Token){.text = name}, "CUstream_st CUevent_st");
 }
 
 Operand runtime_stream(Parser *p, Span span) {
-    return (Operand){
-        .type = runtime_type(p, "cudaStream_t"), span, {launcher_handle(p, HANDLE_STREAM, span)}};
+    return (Operand){.type = library_type(p, "", "cudaStream_t"),
+                     span,
+                     {launcher_handle(p, HANDLE_STREAM, span)}};
+}
+
+// An escape would let two literals differ and their texts not.
+Operand runtime_string(Parser *p, const char *literal, Span span) {
+    bool is_plain = literal && *literal == '"' && !strchr(literal, '\\');
+    const Expr *handle =
+        is_plain ? names_get(&p->strings, literal) : launcher_handle(p, HANDLE_STRING, span);
+    if (!handle) {
+        handle = launcher_handle(p, HANDLE_FIRST_TEXT + (uint32_t)p->strings.count, span);
+        names_set(p->arena, &p->strings, literal, (void *)handle);
+    }
+    return c_pointer_to(p, c_placed(p, handle, span), ctype_const(p->arena, ctype_twin(TYPE_I8)));
 }
 
 static Operand success(Parser *p, Span span) {
-    const CType *type = runtime_type(p, "cudaError_t");
+    const CType *type = library_type(p, "", "cudaError_t");
     return c_failed(p) ? c_void_value(span)
                        : (Operand){.type = type, span, {c_integer(p, type->scalar, 0, span)}};
 }
@@ -109,10 +57,15 @@ static Operand read_figure(Parser *p, Name name) {
     int figure = figure_of(spec->targets.items[0], name.text);
     array_each (target, &spec->targets)
         if (!figure || figure_of(*target, name.text) != figure)
-            return c_fail(p, name.span,
-                          "the launcher asks the device for a figure; make `target` one device, "
-                          "such as h100");
+            return c_fail(p, name.span, "the launcher asks the device for a figure" TARGET_ADVICE);
     return c_value_from(c_integer(p, TYPE_I32, figure, name.span));
+}
+
+static Operand refuse_copy(Parser *p, Span span) {
+    launcher_refuse(
+        p,
+        (Error){"this copies a tensor that is not contiguous; give the copy as the tensor", span});
+    return c_void_value(span);
 }
 
 // Passes over what is only printed, up to one of these marks.
@@ -167,8 +120,10 @@ static bool parse_runtime_call(Parser *p, Name name, Operand *result) {
         parse_set_attribute(p, name);
     else if (token_is_any(&word, idle_calls) || token_is_any(&word, buffer_calls))
         skip_arguments(p, name);
+    else if (token_is(&word, "cudaLaunchKernelEx"))
+        parse_configured_launch(p, name);
     else if (strncmp(name.text, "cudaLaunch", strlen("cudaLaunch")) == 0)
-        c_unsupported(p, name.span, "a launch other than by <<<...>>>");
+        c_unsupported(p, name.span, arena_format(p->arena, "'%s'", name.text));
     else
         return false;
     if (token_is_any(&word, buffer_calls))
@@ -199,11 +154,9 @@ static bool parse_library_name(Parser *p, Name name, Operand *result) {
 }
 
 bool parse_launcher_name(Parser *p, Name name, Found found, Operand *result) {
-    bool is_defined = false;
-    array_each (declaration, &found.declarations)
-        is_defined |= (*declaration)->kind != DECLARES_PROTOTYPE;
-    if (p->at.frame->unit == &p->launcher->runtime && strncmp(name.text, "__", 2) == 0) {
-        *result = read_figure(p, name);
+    if (p->at.frame->unit == &p->launcher->library && strncmp(name.text, "__", 2) == 0) {
+        *result = strcmp(name.text, "__refuse_copy") == 0 ? refuse_copy(p, name.span)
+                                                          : read_figure(p, name);
         return true;
     }
     if (c_at(p, "(") && never_returns(found)) {
@@ -212,8 +165,42 @@ bool parse_launcher_name(Parser *p, Name name, Found found, Operand *result) {
         return true;
     }
     return parse_kernel(p, name, found, result) ||
-           (!is_defined && name_is_standard(name) &&
+           (!found_is_defined(found) && name_is_standard(name) &&
             (parse_runtime_call(p, name, result) || parse_library_name(p, name, result)));
+}
+
+static bool takes_only_values(const Declaration *function) {
+    const Token *token = function->parameters, *end = token_skip(token);
+    while (token < end && !token_is_any(token, "* & &&"))
+        token++;
+    return token == end;
+}
+
+// Such a function keeps a cache or asks a framework, in code that cannot be read.
+bool parse_accessor_call(Parser *p, Found found, Name name, Operand *result) {
+    const Declaration *function = found.declarations.count ? found.declarations.items[0] : NULL;
+    const Token *type =
+        function && function->specifiers < function->name ? function->name - 1 : NULL;
+    if (!type || !c_at(p, "(") || function->unit == &p->launcher->library ||
+        function->unit == &p->functions)
+        return false;
+    bool is_stream = token_is(type, "cudaStream_t"), is_pointer = token_is(type, "*");
+    if (type > function->specifiers && token_is_any(type, "* &"))
+        type--;
+    if ((!is_stream && !token_is(type, "cudaDeviceProp")) || !takes_only_values(function) ||
+        (function->body && launcher_may_launch(p, function)))
+        return false;
+    parse_arguments(p);
+    Span span = c_span_since(p, name.span);
+    if (is_stream) {
+        *result = runtime_stream(p, span);
+        return true;
+    }
+    preprocessor_note(&p->file_macros, "'%s' is taken to give the properties of the target",
+                      name.text);
+    *result = record_default(p, library_type(p, "", "cudaDeviceProp"), true, span);
+    *result = is_pointer ? c_address_of(p, *result, span) : *result;
+    return true;
 }
 
 static bool is_string(const Token *token) {
@@ -224,16 +211,20 @@ static bool is_string(const Token *token) {
 bool parse_launcher_primary(Parser *p, Operand *result) {
     Span span = c_peek(p)->span;
     if (is_string(c_peek(p))) {
-        while (is_string(c_peek(p)))
-            c_next(p);
-        *result = c_pointer_to(p, launcher_handle(p, HANDLE_STRING, span),
-                               ctype_const(p->arena, ctype_twin(TYPE_I8)));
+        const char *literal = c_next(p)->text;
+        for (; is_string(c_peek(p)); c_next(p))
+            literal = NULL;
+        *result = runtime_string(p, literal, span);
     } else if (c_consume(p, "__LINE__")) {
         *result = c_value_from(c_integer(p, TYPE_I32, span_locate(span).line, span));
     } else if (c_consume(p, "throw")) {
         while (!c_at_end(p) && !token_is_any(c_peek(p), "; ) :"))
             c_skip_brackets(p);
         *result = stop(p, c_span_since(p, span));
+    } else if (c_at(p, "this")) {
+        Name name = parse_name(p);
+        const Symbol *object = c_resolve(p, &name).symbol;
+        *result = object ? c_read_symbol(p, object, span) : c_unsupported(p, span, "'this'");
     } else if (c_at(p, "[")) {
         *result = parse_lambda(p);
     } else {
@@ -252,6 +243,16 @@ bool parse_launcher_postfix(Parser *p, Operand *operand) {
                                     c_span_since(p, operand->span));
     } else if (type->record && c_consume(p, ".")) {
         *operand = parse_member(p, *operand);
+    } else if (type->record && c_consume(p, "->")) {
+        *operand =
+            parse_member(p, c_dereference(p, record_apply(p, *operand, "->", NULL), operand->span));
+    } else if (type->record && c_consume(p, "[")) {
+        Operand index = parse_expression(p);
+        c_expect(p, "]");
+        *operand = record_apply(p, *operand, "[", &index);
+    } else if (runtime_is_stream(type) && c_at(p, ".") && token_is(c_peek(p) + 1, "stream")) {
+        p->at.token += 2; // PyTorch wraps a stream in a class
+        skip_arguments(p, (Name){.span = operand->span});
     } else if (type->target && type->target->record && c_consume(p, "->")) {
         *operand = parse_member(p, c_dereference(p, *operand, operand->span));
     } else {

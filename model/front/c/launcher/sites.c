@@ -92,10 +92,14 @@ static NamedKernel choose_kernel(Parser *p, Call *call, Found found, bool has_ar
     NamedKernel kernel = resolve(p, call, found, overloads.count > 1);
     if (c_succeeds(p, &attempt))
         return kernel;
-    // A signature that only nvcc can read does no harm where there is nothing to choose.
+    // A signature that only nvcc can read does no harm where no argument has a say in the choice.
     call->arguments.count = given;
-    if (p->launcher->is_compiled && overloads.count == 1 &&
-        !may_deduce_from(overloads.items[0], call->given.count))
+    bool is_named_whole = p->launcher->is_compiled && (overloads.count == 1 || call->has_list);
+    array_each (overload, &overloads)
+        is_named_whole &= !may_deduce_from(*overload, call->given.count);
+    if (is_named_whole && overloads.count > 1) // as with enable_if; nvcc refuses an ambiguous name
+        return (NamedKernel){overloads.items[0], .arguments = call->given};
+    if (is_named_whole)
         return as_written(p, call, overloads.items[0]);
     c_fail_with(p, attempt.problem);
     return kernel;
@@ -263,25 +267,37 @@ static void add_site(Parser *p, const Expr *kernel, LaunchSite site) {
                  c_integer(p, TYPE_I32, (int64_t)launcher->sites.count, span), span);
 }
 
-Operand parse_launch(Parser *p, Operand kernel) {
-    const Expr *pointer = c_pinned(p, c_pointer_of(p, kernel));
-    LaunchSite site = {0};
-    parse_configuration(p, site.values);
-    site.span = c_span_since(p, kernel.span);
-    site.arguments = parse_arguments(p);
+LaunchSite launcher_new_site(Parser *p, Span span) {
+    LaunchSite site = {.span = span};
+    for (int i = 0; i < SITE_VALUE_COUNT; i++)
+        site.values[i] =
+            c_integer(p, TYPE_I64, i != SITE_SHARED_BYTES && i < SITE_HAS_CLUSTER, span);
+    return site;
+}
+
+void launcher_launch(Parser *p, const Expr *kernel, LaunchSite site) {
     if (c_failed(p))
-        return c_void_value(site.span);
+        return;
     Block code = {0};
     Block *outer = build_into(&p->builder, &code);
-    add_site(p, pointer, site);
+    add_site(p, kernel, site);
     build_into(&p->builder, outer);
     if (!p->launcher->wanted)
         build_append(&p->builder, &code);
     else
         build_if(&p->builder,
-                 c_make(p, OP_NOT_EQUAL, TYPE_BOOL, site.span, pointer,
+                 c_make(p, OP_NOT_EQUAL, TYPE_BOOL, site.span, kernel,
                         launcher_handle(p, HANDLE_OTHER_KERNEL, site.span), NULL),
                  code, (Block){0});
+}
+
+Operand parse_launch(Parser *p, Operand kernel) {
+    const Expr *pointer = c_pinned(p, c_pointer_of(p, kernel));
+    LaunchSite site = launcher_new_site(p, kernel.span);
+    parse_configuration(p, site.values);
+    site.span = c_span_since(p, kernel.span);
+    site.arguments = parse_arguments(p);
+    launcher_launch(p, pointer, site);
     return c_void_value(site.span);
 }
 
@@ -293,7 +309,7 @@ bool parse_kernel(Parser *p, Name name, Found found, Operand *result) {
         return false;
     Call call = parse_callee(p, name);
     bool is_launched = launcher_at_launch(c_peek(p)), is_meant = is_wanted(p, overloads.items[0]);
-    LaunchSite site = {0};
+    LaunchSite site = launcher_new_site(p, name.span);
     if (is_launched) {
         parse_configuration(p, site.values);
         site.span = c_span_since(p, name.span);

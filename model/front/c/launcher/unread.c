@@ -6,7 +6,9 @@ static bool may_launch(Parser *p, const Unit *unit, TokenRange code, Names *seen
     c_charge(p, (size_t)(code.end - code.first) / 16);
     bool does = false;
     for (const Token *token = code.first; token < code.end && !does && !c_failed(p); token++) {
-        does = launcher_at_launch(token) || strncmp(token->text, "cudaLaunch", 10) == 0;
+        does = launcher_at_launch(token) ||
+               (strncmp(token->text, "cudaLaunch", strlen("cudaLaunch")) == 0 &&
+                token_is(token + 1, "("));
         if (token->kind != TOKEN_NAME || names_get(seen, token->text))
             continue;
         names_set(p->arena, seen, token->text, p);
@@ -59,12 +61,22 @@ static const Token *declared_name(TokenRange statement) {
     return name;
 }
 
+// A tensor is taken to keep its shape and its memory, unless a method such as `resize_` is called.
+static bool is_only_asked(Parser *p, const CType *type, const Token *token) {
+    if (!library_is(p, library_held_type(p, type), "Tensor"))
+        return false;
+    const char *method = token_is_any(token + 1, ". ->") ? token[2].text : "";
+    size_t length = strlen(method);
+    return !token_is(token + 1, "=") && !token_is(token - 1, "&") &&
+           (!length || method[length - 1] != '_');
+}
+
 // Whether code that mentions a variable here could assign it.
-static bool may_change(Parser *p, const Token *token) {
+static bool may_change(Parser *p, const Token *token, bool is_passed_by_value) {
     Name name = {"", token->text, token->span, token};
     const Symbol *symbol = token_is_any(token - 1, ". -> ::") ? NULL : c_resolve(p, &name).symbol;
     const Operand *operand = symbol ? &symbol->operand : NULL;
-    if (!operand || runtime_is_stream(operand->type))
+    if (!operand || runtime_is_stream(operand->type) || is_only_asked(p, operand->type, token))
         return false;
     if (symbol->pack || (operand->type->record && operand->type->record->call))
         return true;
@@ -74,6 +86,7 @@ static bool may_change(Parser *p, const Token *token) {
         return false;
     static const char arithmetic[] = "+ - * / % < > <= >= == != || ]";
     bool is_read = token_is_any(token + 1, arithmetic) ||
+                   (is_passed_by_value && token_is_any(token + 1, ", ) }")) ||
                    (token_is_any(token - 1, arithmetic) && token_is_any(token + 1, ") , ; : ?"));
     return !ctype_is_number(operand->type) || token_is_any(token - 1, "& ++ --") || !is_read;
 }
@@ -95,6 +108,27 @@ static bool mentions_stream(TokenRange statement) {
     return false;
 }
 
+// The `(` of a call such as `torch::empty(...)` that starts here, or NULL.
+static const Token *torch_call(const Token *start) {
+    const Token *token = start;
+    while (token->kind == TOKEN_NAME && token_is(token + 1, "::"))
+        token += 2;
+    return token > start && token_is_any(start, "at torch") && token_is(token + 1, "(") ? token + 1
+                                                                                        : NULL;
+}
+
+// As in `auto y = torch::empty_like(x)` or `auto y = x.new_empty({n})`.
+static bool makes_tensor(Parser *p, const CType *type, const Token *name) {
+    const Token *start = name + 2;
+    if (type->shape != SHAPE_OPEN || !token_is(name + 1, "="))
+        return library_is(p, type, "Tensor");
+    const Symbol *symbol = c_resolve(p, &(Name){"", start->text, start->span, start}).symbol;
+    bool is_method =
+        symbol && library_is(p, symbol->operand.type, "Tensor") && token_is(start + 1, ".");
+    const Token *call = is_method ? start + 3 : torch_call(start);
+    return call && token_is(call, "(") && token_is(token_skip(call), ";");
+}
+
 // Nothing depends on which stream a launcher has, so one that is taken for a stream by mistake can
 // only be refused later.
 static void declare_in_place_of(Parser *p, TokenRange statement, const Token *name, Error problem) {
@@ -104,7 +138,13 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
     if (type && given && !given->alias && !type->is_reference) {
         Operand value = given->operand;
         value.span = name->span;
-        if (type->shape == SHAPE_POINTER && !ctype_is_open(type))
+        if (makes_tensor(p, type, name)) {
+            value = record_new_cells(p, NULL, library_type(p, "c10::", "Tensor"), name->span);
+            tensor_fill(p, value,
+                        c_pointer_to(p, c_placed(p, c_pointer_of(p, given->operand), name->span),
+                                     given->operand.type->target),
+                        NULL, NULL);
+        } else if (type->shape == SHAPE_POINTER && !ctype_is_open(type))
             value = front_pass_buffer(p, value, type, name);
         c_bind_name(p, name, type, &value);
         preprocessor_note(
@@ -116,10 +156,13 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
         Operand stream = runtime_stream(p, name->span);
         c_bind_name(p, name, ctype_is_open(type) ? stream.type : type, &stream);
     } else {
-        launcher_declare_unknown(
-            p, name,
-            arena_format(p->arena, "%s%s", launcher_cause(p, problem),
-                         type ? "; a param or buffer of that name takes its place" : ""));
+        launcher_declare_unknown(p, name,
+                                 arena_format(p->arena, "%s%s", launcher_cause(p, problem),
+                                              !type                         ? ""
+                                              : makes_tensor(p, type, name) ? TENSOR_ADVICE
+                                              : type->record                ? ""
+                                              : type->target                ? POINTER_ADVICE
+                                                                            : NUMBER_ADVICE));
         preprocessor_note(
             &p->file_macros,
             "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
@@ -132,9 +175,14 @@ static bool pass_over(Parser *p, TokenRange statement, Error problem) {
     const Token *name = declared_name(statement);
     if (!name || !p->at.frame->unit || may_launch(p, p->at.frame->unit, statement, &(Names){0}))
         return false;
-    for (const Token *token = name + 1; token < statement.end; token++)
-        if (token->kind == TOKEN_NAME && may_change(p, token))
+    const Token *call =
+        token_is(name + 1, "=") ? torch_call(name + 2) : NULL; // it takes its numbers by value
+    for (const Token *token = name + 1, *inner = token; token < statement.end; token++) {
+        if (call && token > call && token >= inner && token_is(token, "("))
+            inner = token_skip(token);
+        if (token->kind == TOKEN_NAME && may_change(p, token, call && token >= inner))
             return false;
+    }
     Attempt attempt;
     p->at.token = statement.first;
     c_attempt(p, &attempt);
@@ -150,26 +198,33 @@ void launcher_statement(Parser *p, void (*parse)(Parser *p)) {
     Launcher *launcher = p->launcher;
     Frame *frame = p->at.frame, before = *frame;
     size_t sites = launcher->sites.count, calls = launcher->attribute_calls.count;
+    Span outer = launcher->statement;
+    if (frame->unit != &launcher->library)
+        launcher->statement = c_peek(p)->span;
     Attempt attempt;
     c_attempt(p, &attempt);
     parse(p);
+    Error problem = {attempt.problem.message, launcher_place(p, attempt.problem.span)};
+    launcher->statement = outer;
     if (c_succeeds(p, &attempt))
         return;
     launcher->sites.count = sites;
     launcher->attribute_calls.count = calls;
     *frame = before;
 
-    // The runtime's own text is placed at the launcher's name, which says little.
-    Error problem = attempt.problem;
     TokenRange statement = {.first = c_peek(p)};
-    if (span_equals(problem.span, launcher->function->name->span))
-        problem.span = statement.first->span;
-    if (frame->unit == &launcher->runtime || c_at(p, "}"))
+    if (frame->unit == &launcher->library || c_at(p, "}"))
         c_fail_with(p, problem);
+    bool is_declaration = declared_type(p) != NULL;
     c_skip_statement(p);
     statement.end = p->at.token;
     if (c_failed(p) || pass_over(p, statement, problem))
         return;
     frame->refusal = frame->refusal.message ? frame->refusal : problem;
+    if (!launcher->lost_launch.message &&
+        (is_declaration || (frame->unit && may_launch(p, frame->unit, statement, &(Names){0}))))
+        launcher->lost_launch = problem;
     launcher_refuse(p, problem);
+    if (declared_name(statement)) // so that each later use says why
+        launcher_declare_unknown(p, declared_name(statement), launcher_cause(p, problem));
 }

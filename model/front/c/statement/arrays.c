@@ -289,6 +289,8 @@ static bool suits_cells(const Parser *p, const CType *type, const Token *name) {
 Operand c_declare_array(Parser *p, Specifiers specifiers, const CType *type, const Token *name) {
     Initials initials = {0};
     bool has_values = c_consume(p, "=") || c_at(p, "{");
+    if (ctype_leaf(type)->record && !specifiers.is_shared)
+        return record_declare_array(p, type, name, has_values);
     if (ctype_is_opaque(type))
         return c_unsupported(p, name->span, "an array of structs");
     if (ctype_is_open(type) || (has_values && specifiers.is_shared))

@@ -35,8 +35,8 @@ void survey_addresses(Parser *p, const Token *first, const Token *end) {
 static Operand new_variable(Parser *p, const Token *name, const CType *type, const Operand *value) {
     Span span = name ? name->span : p->last;
     if (type->record) {
-        Operand object = record_copy(p, name ? name->text : NULL,
-                                     value ? *value : parse_record_value(p, type, false, span));
+        Operand object = record_variable(p, name ? name->text : NULL,
+                                         value ? *value : parse_record_value(p, type, false, span));
         object.type = c_failed(p) ? object.type : type;
         return object;
     }
@@ -173,9 +173,11 @@ static const CType *parse_aliased_type(Parser *p) {
 }
 
 static void parse_using(Parser *p) {
-    if (c_peek(p)->kind == TOKEN_NAME && token_is(c_peek(p) + 1, "=")) {
+    if (c_peek(p)->kind == TOKEN_NAME && token_is_any(c_peek(p) + 1, "= [")) {
         const Token *name = c_next(p);
-        c_next(p);
+        if (c_at(p, "[")) // as in [[maybe_unused]]
+            c_skip_brackets(p);
+        c_expect(p, "=");
         const CType *type = parse_aliased_type(p);
         c_declare(p, name, c_void_value(name->span))->alias = type;
         return;

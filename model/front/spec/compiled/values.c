@@ -65,6 +65,12 @@ Argument read_argument(Kernel *kernel, const Node *node) {
         node->kind == NODE_TEXT ? names_get(&kernel->tensor_maps, node->text) : NULL;
     if (map)
         return *map;
+    if (node->kind == NODE_TEXT && loader->recipe->has_launcher && node->text[0] == '"') {
+        Operand string = runtime_string(loader->p, node->text, node->span);
+        if (strchr(node->text + 1, '"') != node->text + strlen(node->text) - 1)
+            c_fail(loader->p, node->span, "a string is one literal, as in '\"auto\"'");
+        return (Argument){NODE_TEXT, node->span, .value = string.parts[0], string.type};
+    }
     if (node->kind == NODE_TEXT)
         return read_expression(
             loader, node->is_plain && token_is_any(&(Token){.text = node->text}, "null None")

@@ -159,6 +159,7 @@ static void write_source(Text *text, const Draft *draft) {
 }
 
 static void write_buffer(Text *text, const DraftBuffer *buffer, const char *size) {
+    size = buffer->shape ? buffer->shape : size;
     if (buffer->rows) {
         text_add(text, "  %s: {type: pointer, size: %s, init: %s + i}\n", buffer->name, size,
                  buffer->rows);
@@ -176,6 +177,12 @@ const char *draft_write(const Draft *draft) {
     if (draft->remark)
         text_add(&text, "# %.*s.\n", (int)strcspn(draft->remark, "\r\n"), draft->remark);
     write_source(&text, draft);
+    if (draft->target)
+        text_add(&text, "%s: the device, which the launcher asks about.\ntarget: %s\n", draft_mark,
+                 draft->target);
+    if (draft->functions.length)
+        text_add(&text, "%s: what each returns. The file does not define them.\nfunctions: |\n%s",
+                 draft_mark, text_string(&draft->functions));
     if (draft->params.length)
         text_add(&text, "%s: the values that your %s.\nparams:\n%s", draft_mark,
                  draft->launcher ? "callers pass" : "launcher allows", text_string(&draft->params));
@@ -223,7 +230,8 @@ const char *spec_draft(Arena *arena, const DraftRequest *request, Error *error) 
                    source_read(arena, request->path, error),
                    {arena, .unsafe = NULL},
                    .types = empty,
-                   .params = empty};
+                   .params = empty,
+                   .functions = empty};
     SourceKind kind = source_kind_of(request->path);
     read_settings(&draft, kind);
     if (error->message)

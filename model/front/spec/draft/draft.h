@@ -10,7 +10,8 @@ typedef struct DraftBuffer {
     Type type;
     uint32_t width; // elements for each of the kernel's own
     bool is_written;
-    const char *rows; // for a table of pointers, the buffer that it points into
+    const char *rows;  // for a table of pointers, the buffer that it points into
+    const char *shape; // a tensor's size, or NULL
 } DraftBuffer;
 
 typedef struct Draft {
@@ -21,9 +22,11 @@ typedef struct Draft {
     BuildSettings settings;
 
     const char *kernel, *launcher; // either may be NULL
+    const char *target;            // or NULL for the default
     const char *remark;            // on the launcher, or NULL
     bool says_compile;
-    Text types, params;
+    Text types, params, functions;
+    Names axes; // the params that tensors' shapes share
     ARRAY(DraftBuffer) buffers;
     Strings arguments;    // a launcher's are only those that cannot bind by name, each with its key
     bool needs_arguments; // they cannot all bind by name
@@ -55,6 +58,9 @@ DeclarationList draft_list_launchers(Parser *p, const char *kernel);
 const char *draft_launcher_name(Parser *p, const Declaration *function);
 // False, with no more than a remark, unless Draft.kernel is a launcher or has one that can be read.
 bool draft_from_launcher(Draft *draft, Parser *p);
+
+// tensors.c: a parameter of the launcher that is a PyTorch tensor.
+void draft_tensor(Draft *draft, const Declaration *launcher, const char *name, const char *buffer);
 
 // compiled.c
 // A likely value of a template's parameter, or for a type its name.

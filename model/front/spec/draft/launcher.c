@@ -2,7 +2,7 @@
 #include "model/front/c/call/call.h"
 #include "model/front/spec/draft/draft.h"
 
-enum { MAX_TRIED_LAUNCHERS = 8 };
+enum { MAX_TRIED_LAUNCHERS = 8, MAX_STAND_INS = 8 };
 
 static bool mentions(const Declaration *function, const char *name) {
     const char *colon = strrchr(name, ':');
@@ -82,6 +82,24 @@ static void draft_parameter(Draft *draft, Parser *p, const Declaration *function
     if (c_failed(p) || !name || c_at(p, "=") || runtime_is_stream(type) ||
         !front_is_mentioned(function, name))
         return;
+    const CType *whole = type;
+    type = library_held_type(p, type);
+    bool is_string = library_is(p, type, "string");
+    if (is_string || (type == whole && library_is(p, type, "optional")) ||
+        (type != whole && type->record && !library_is(p, type, "Tensor"))) {
+        array_push(
+            p->arena, &draft->arguments,
+            arena_format(p->arena, "%s: %s", name->text, is_string ? "'\"auto\"'" : "nullptr"));
+        return;
+    }
+    if (library_is(p, type, "Tensor")) {
+        const char *own = draft_name(draft, name->text, NULL);
+        draft_tensor(draft, function, name->text, own);
+        if (strcmp(own, name->text) != 0)
+            array_push(p->arena, &draft->arguments,
+                       arena_format(p->arena, "%s: %s", name->text, own));
+        return;
+    }
     bool is_pointed_to =
         type->target && type->target->record && is_followed_by_arrow(function, name);
     const Layout *layout = is_pointed_to  ? record_layout(p, type->target, function)
@@ -143,6 +161,52 @@ static const char *describe(Arena *arena, const Error *error) {
                       : error->message;
 }
 
+// ---- What stands in for the rest of the program
+
+// A definition that gives 0, or false, in place of a prototype.
+static bool add_function(Draft *draft, Parser *p, const char *name) {
+    const Declaration *prototype =
+        names_get(&(p->host_file ? p->host_file : &p->file)->latest, name);
+    const Token *result = prototype ? prototype->name - 1 : NULL;
+    if (!prototype || prototype->kind != DECLARES_PROTOTYPE || prototype->template_list ||
+        !token_is_any(result, "bool int int64_t size_t"))
+        return false;
+    text_add(&draft->functions, "  %s %s(", result->text, name);
+    const Token *token = prototype->parameters;
+    for (bool is_empty = token_is(token + 1, ")") ||
+                         (token_is(token + 1, "void") && token_is(token + 2, ")"));
+         !is_empty && token_is_any(token, "( ,");) {
+        text_add(&draft->functions, "%sauto", token_is(token, ",") ? ", " : "");
+        for (token = launcher_parameter_end(token + 1);
+             token->kind != TOKEN_END && !token_is_any(token, ", )");)
+            token = token_skip(token);
+    }
+    text_add(&draft->functions, ") { return %s; }\n", token_is(result, "bool") ? "false" : "1");
+    return true;
+}
+
+// An error about a name starts with it, and ends in advice on what may stand in for it.
+static bool add_stand_in(Draft *draft, Parser *p, const Declaration *function, const Error *error) {
+    if (!draft->target && strstr(error->message, TARGET_ADVICE)) {
+        draft->target = "h100";
+        return true;
+    }
+    const char *name = error->message + 1;
+    name = arena_string(p->arena, name, strcspn(name, "'"));
+    if (*error->message != '\'' || names_get(&draft->names, name) || name_is_reserved(name))
+        return false;
+    if (strstr(error->message, NUMBER_ADVICE))
+        draft_number(draft, name, TYPE_I32);
+    else if (strstr(error->message, POINTER_ADVICE))
+        array_push(p->arena, &draft->buffers, {name, TYPE_F32, .width = 1});
+    else if (strstr(error->message, TENSOR_ADVICE))
+        draft_tensor(draft, function, name, name);
+    else if (!add_function(draft, p, name))
+        return false;
+    draft_name(draft, name, NULL);
+    return true;
+}
+
 // The draft from this launcher, with a remark on what is in its way. Sets whether it can launch.
 static Draft try_launcher(const Draft *draft, Parser *p, Declaration *function, bool *serves) {
     Draft trial = *draft;
@@ -152,7 +216,13 @@ static Draft try_launcher(const Draft *draft, Parser *p, Declaration *function, 
     p->error = &error;
     draft_signature(&trial, p, function);
     p->error = outer;
-    *serves = !error.message && reaches_a_launch(&trial, &error);
+    *serves = false;
+    for (int round = 0; !error.message; round++) {
+        *serves = reaches_a_launch(&trial, &error);
+        if (!error.message || round == MAX_STAND_INS || !add_stand_in(&trial, p, function, &error))
+            break;
+        error = (Error){0};
+    }
     Draft narrowed = trial; // what is in the way may be its other kernels
     narrowed.kernel = draft->kernel;
     if (error.message && narrowed.kernel && reaches_a_launch(&narrowed, &second) &&

@@ -62,11 +62,11 @@ void draft_template(Draft *draft, Parser *p, const Declaration *function) {
         const CType *type;
         const Token *name = parse_template_parameter(p, &type);
         bool has_default = c_consume(p, "=");
-        const char *guess = draft_guess(name ? name->text : "", true, false);
-        if (token_is(p->at.token - 1, ")"))
-            guess = "the_function";
+        bool is_function = token_is(p->at.token - 1, ")"); // for the user to name
+        const char *guess =
+            is_function ? "name_of_a_function" : draft_guess(name ? name->text : "", true, false);
         TemplateArgument argument = {
-            .type = type ? NULL : ctype_scalar(*guess == 'i' ? TYPE_I32 : TYPE_F32),
+            .type = type ? NULL : ctype_scalar(strcmp(guess, "int") == 0 ? TYPE_I32 : TYPE_F32),
             c_value_from(c_integer(p, TYPE_I32, 1, p->last)),
             p->at};
         if (has_default)

@@ -11,6 +11,14 @@ static void copy_values(const Expr *const from[SITE_VALUE_COUNT],
     to[LAUNCH_SHARED_BYTES] = from[SITE_SHARED_BYTES];
 }
 
+static void copy_attributes(const Expr *const from[SITE_VALUE_COUNT],
+                            const Expr *to[LAUNCH_FIELD_COUNT]) {
+    memcpy(to + LAUNCH_CLUSTER, from + SITE_CLUSTER, 3 * sizeof *to);
+    to[LAUNCH_HAS_CLUSTER] = from[SITE_HAS_CLUSTER];
+    to[LAUNCH_COOPERATIVE] = from[SITE_COOPERATIVE];
+    to[LAUNCH_DEPENDENT] = from[SITE_DEPENDENT];
+}
+
 void launched_values(const LaunchSite *site, const Expr *values[LAUNCH_FIELD_COUNT]) {
     copy_values(site->values, values);
 }
@@ -52,6 +60,7 @@ void read_launcher(Loader *loader) {
         return;
     loader->launcher = launcher;
     copy_values(launcher->values, loader->launch.values);
+    copy_attributes(launcher->values, loader->launch.values);
     read_launch(loader, launch ? launch : &(Node){NODE_MAP, .span = name->span});
     add_attribute(loader, LAUNCH_SHARED_OPT_IN, ATTRIBUTE_SHARED_LIMIT, 0);
     add_attribute(loader, LAUNCH_NON_PORTABLE_CLUSTER, ATTRIBUTE_NON_PORTABLE_CLUSTER, 1);

@@ -48,6 +48,18 @@ static const Token *token_for(Parser *p, const char *text, Span span) {
     return arena_copy(p->arena, &(Token){TOKEN_NAME, .text = text, .span = span}, 1, sizeof(Token));
 }
 
+// The spec gives one of these as it would a pointer or a number, and not field by field.
+static bool is_one_value(const Parser *p, const CType *type) {
+    return library_is(p, type, "Tensor") || library_is(p, type, "optional") ||
+           library_is(p, type, "string");
+}
+
+static const Argument *argument_from(Parser *p, Operand value, const Token *name) {
+    value = c_value_of(p, value);
+    Argument argument = {NODE_TEXT, name->span, .value = value.parts[0], value.type};
+    return arena_copy(p->arena, &argument, 1, sizeof argument);
+}
+
 // With no argument, each field is the spec's value of its name. Returns how many items it has used.
 static size_t fill_fields(Parser *p, Operand object, const Argument *argument, size_t used) {
     bool is_list = argument && argument->kind == NODE_LIST;
@@ -68,7 +80,9 @@ static size_t fill_fields(Parser *p, Operand object, const Argument *argument, s
                                    : item_named(argument, field->name);
         const Symbol *symbol = argument ? NULL : spec_value(p, field->name);
         used += item != NULL;
-        if (item || (!argument && part.type->record))
+        if (symbol && is_one_value(p, part.type))
+            item = argument_from(p, symbol->operand, name);
+        if (item || (!argument && part.type->record && !is_one_value(p, part.type)))
             fill_object(p, part, item, name);
         else if (symbol && part.type->shape != SHAPE_ARRAY)
             c_store(p, part, value_by_name(p, symbol, part.type, name), object.span);
@@ -83,19 +97,74 @@ static size_t fill_fields(Parser *p, Operand object, const Argument *argument, s
     return used;
 }
 
+static Operand operand_of(const Argument *argument) {
+    return (Operand){.type = argument->type, argument->span, {argument->value}};
+}
+
+// NULL if the map has no such key.
+static const ExprList *numbers_at(Parser *p, const Argument *map, const char *key) {
+    const Argument *list = item_named(map, key);
+    ExprList *numbers = list ? arena_make(p->arena, ExprList) : NULL;
+    bool is_valid = !list || list->kind == NODE_LIST;
+    for (size_t i = 0; is_valid && list && i < list->items.count; i++) {
+        const Argument *item = &list->items.items[i];
+        is_valid = item->kind == NODE_TEXT && type_is_integer(item->value->type) &&
+                   argument_is_on_host(item->value);
+        if (is_valid)
+            array_push(p->arena, numbers, c_converted(p, item->value, TYPE_I64));
+    }
+    if (!is_valid)
+        c_fail(p, list->span, "`%s` is a list of integers that do not depend on the rank", key);
+    return numbers;
+}
+
+static void fill_tensor(Parser *p, Operand tensor, const Argument *argument) {
+    const Argument *data = argument->kind == NODE_TEXT ? argument : item_named(argument, "data");
+    const ExprList *sizes = numbers_at(p, argument, "sizes"),
+                   *strides = numbers_at(p, argument, "strides");
+    if (data && data->kind == NODE_TEXT && argument->items.count <= 1U + !!sizes + !!strides)
+        tensor_fill(p, tensor, operand_of(data), sizes, strides);
+    else
+        c_fail(p, argument->span,
+               "a tensor is a buffer, or a map of its `data`, `sizes` and `strides`");
+}
+
+// `nullptr` leaves it empty.
+static void fill_optional(Parser *p, Operand optional, const Argument *argument,
+                          const Token *name) {
+    bool is_empty =
+        argument->kind == NODE_TEXT && argument->type->target && argument->type->is_twin;
+    c_store(p, optional, record_default(p, optional.type, true, name->span), name->span);
+    c_store(p, record_member(p, optional, "has_value_"),
+            c_value_from(c_integer(p, TYPE_BOOL, !is_empty, name->span)), name->span);
+    if (!is_empty)
+        fill_object(p, record_member(p, optional, "value_"), argument, name);
+}
+
 static void fill_object(Parser *p, Operand object, const Argument *argument, const Token *name) {
     const CType *type = object.type;
     bool is_row = type->shape == SHAPE_ARRAY || type->shape == SHAPE_VECTOR;
     if (c_failed(p))
         return;
-    if (type->record && (!argument || argument->kind != NODE_TEXT)) {
+    if (library_is(p, type, "Tensor")) {
+        fill_tensor(p, object, argument);
+    } else if (library_is(p, type, "string")) {
+        if (argument->kind != NODE_TEXT || argument->value->op != OP_BUFFER ||
+            argument->value->buffer < HANDLE_STRING)
+            c_fail(p, argument->span, "the launcher takes '%s' as a string, such as '\"auto\"'",
+                   name->text);
+        else
+            c_store(p, record_member(p, object, "text_"), operand_of(argument), argument->span);
+    } else if (library_is(p, type, "optional")) {
+        fill_optional(p, object, argument, name);
+    } else if (type->record && (!argument || argument->kind != NODE_TEXT)) {
         size_t used = fill_fields(p, object, argument, 0);
         if (argument && used < argument->items.count)
             c_fail(p, argument->span,
                    "%zu of these %zu values are for no field of %s that can be read",
                    argument->items.count - used, argument->items.count, ctype_name(p->arena, type));
     } else if (argument->kind == NODE_TEXT && type->shape != SHAPE_ARRAY) {
-        Operand value = {.type = argument->type, argument->span, {argument->value}};
+        Operand value = operand_of(argument);
         if (argument->value->type != TYPE_POINTER && !argument_is_on_host(argument->value))
             c_fail(p, argument->span,
                    "a launcher runs once, so its numbers cannot depend on the rank");
@@ -140,13 +209,24 @@ static Operand value_given(Parser *p, const Argument *argument, const CType *typ
 // ---- Parameters
 
 static void bind_unknown(const Binder *binder, const Token *name, const CType *type) {
-    const char *where = type->shape != SHAPE_POINTER ? "`params`, or declare it in `host`"
-                        : type->target->record
-                            ? "`buffers`, or give its fields under `source.arguments`"
-                            : "`buffers`, or pass nullptr under `source.arguments`";
+    const char *where =
+        library_is(binder->p, type, "Tensor")   ? "`buffers`"
+        : library_is(binder->p, type, "string") ? "`source.arguments`, as in '\"auto\"'"
+        : library_is(binder->p, type, "optional")
+            ? "`buffers` or `params`, or pass nullptr under `source.arguments`"
+        : type->shape != SHAPE_POINTER ? "`params`, or declare it in `host`"
+        : type->target->record         ? "`buffers`, or give its fields under `source.arguments`"
+                                       : "`buffers`, or pass nullptr under `source.arguments`";
     launcher_declare_unknown(
         binder->p, name,
         arena_format(binder->p->arena, "the spec does not give it; add it under %s", where));
+}
+
+// `= {}` or `= std::nullopt`
+static bool defaults_to_none(const Token *token) {
+    return token_is(token, "=") &&
+           (token_is(token + 1, "{") ? token_is(token + 2, "}")
+                                     : token_is(token + 2, "::") && token_is(token + 3, "nullopt"));
 }
 
 // One that cannot be read or is not given is an error only where the launcher uses it.
@@ -171,6 +251,12 @@ static void bind_parameter(const Binder *binder, size_t place) {
     const Argument *given = is_listed && place < all->items.count ? &all->items.items[place]
                                                                   : item_named(all, name->text);
     const Symbol *symbol = is_listed ? NULL : spec_value(p, name->text);
+    if (!given && symbol && is_one_value(p, type))
+        given = argument_from(p, symbol->operand, name);
+    if (!given && library_is(p, type, "optional") && defaults_to_none(end))
+        given = argument_from(p, c_null(p, name->span), name);
+    if (!given && is_one_value(p, type))
+        return bind_unknown(binder, name, type);
     Operand value;
     if (runtime_is_stream(type))
         value = c_cast(p, runtime_stream(p, name->span), ctype_plain(p->arena, type), name->span);
