@@ -29,8 +29,11 @@ static const char *message_of(const Report *report, Check check, Status status) 
 }
 
 static void agrees(Arena *arena, const char *path) {
-    const Spec *spec = load_spec(arena, path);
-    Report report = run_at(arena, spec, first_case(spec), 60);
+    const Spec *outline = load_spec(arena, path);
+    SpecAtCaseList launched =
+        spec_for_case(arena, outline, first_case(outline), &(Control){0}, &(Error){0});
+    assert_true(launched.count);
+    Report report = run_at(arena, launched.items->spec, &launched.items->at, 60);
     print_message("%s\n", path);
     assert_contains(message_of(&report, CHECK_HARDWARE, STATUS_PASSED), "agree");
     assert_int_equal(report_verdict(&report), VERDICT_OK);
@@ -79,6 +82,21 @@ static void the_users_own_text_is_run_too(void **state) {
     report = run_own_kernel(*state, "soften", "expect: 'expf(logf(2.0f + x[i]))'");
     assert_int_equal(report_verdict(&report), VERDICT_OK);
     message_of(&report, CHECK_HARDWARE, STATUS_PASSED);
+}
+
+// The device gets another text than the simulator did, as if the subset had misread it.
+static void a_guard_zone_catches_an_unforeseen_write(void **state) {
+    Spec spec = *parse_spec(*state, "spec: 1\n"
+                                    "source: {file: own.cu, kernel: soften}\n"
+                                    "params: {n: 32}\n"
+                                    "buffers:\n"
+                                    "  x: {type: half, size: n, init: random}\n"
+                                    "  y: {type: float, size: n}\n"
+                                    "launch: {grid: 1, block: n}\n");
+    spec.native.text = "__global__ void soften(const void *x, float *y, size_t n) { y[n] = 0; }";
+    Report report = run_at(*state, &spec, first_case(&spec), 60);
+    assert_contains(message_of(&report, CHECK_HARDWARE, STATUS_VIOLATED),
+                    "y is written at byte 128 on the device, but has 128");
 }
 
 static const char *spec_with(Arena *arena, const char *keys, const char *size, const char *kernel) {
@@ -227,6 +245,7 @@ int main(void) {
         cmocka_unit_test(every_feature_agrees),
         cmocka_unit_test(plans_agree_and_the_device_judges_their_sums),
         cmocka_unit_test(the_users_own_text_is_run_too),
+        cmocka_unit_test(a_guard_zone_catches_an_unforeseen_write),
         cmocka_unit_test(each_fault_is_seen_on_both),
         cmocka_unit_test(each_kind_of_difference_is_found),
         cmocka_unit_test(the_device_judges_billions_of_elements_alone),
