@@ -170,6 +170,18 @@ static Outcome explain_failure(const DeviceJob *job, const KernelLaunch *launch)
                        job_device_name(job), device->failure);
 }
 
+// Copies each buffer that stands for one of the kernel's variables there, or back.
+static void copy_variables(DeviceJob *job, uint32_t rank, bool is_back) {
+    if (!job->spec->compiled)
+        return;
+    array_each (variable, &job->spec->compiled->variables) {
+        uint64_t own = device_find(&job->device, MODULE_USER, variable->symbol),
+                 buffer = job_address(job, variable->buffer, rank);
+        device_copy(&job->device, is_back ? buffer : own, is_back ? own : buffer,
+                    job->program.layout.buffers[variable->buffer].bytes);
+    }
+}
+
 Outcome bare_compare(DeviceJob *job, const Compiled *compiled) {
     Device *device = &job->device;
     device_load(device, MODULE_USER, compiled->cubin);
@@ -188,7 +200,9 @@ Outcome bare_compare(DeviceJob *job, const Compiled *compiled) {
             return job_failure(job);
         for (uint32_t rank = 0; rank < job->program.layout.ranks; rank++) {
             arguments_write(job, rank, arguments);
+            copy_variables(job, rank, false);
             device_launch(device, MODULE_USER, compiled->symbol, &launch, arguments);
+            copy_variables(job, rank, true);
         }
         if (device->failure)
             return explain_failure(job, &launch);

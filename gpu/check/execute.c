@@ -65,8 +65,8 @@ Outcome job_prepare(DeviceJob *job) {
     Device *device = &job->device;
     device_load(device, MODULE_GENERATED, job->cubin);
     if (program->case_values.count)
-        device_write(device, device_find(device, "case_values"), program->case_values.items,
-                     program->case_values.count * sizeof(int64_t));
+        device_write(device, device_find(device, MODULE_GENERATED, "case_values"),
+                     program->case_values.items, program->case_values.count * sizeof(int64_t));
     if (device->failure)
         return job_failure(job);
     uint64_t barriers = program->layout.memory_bytes, log = barriers + barrier_bytes(job);
@@ -84,7 +84,8 @@ static double run_kernel(DeviceJob *job, const char *name, KernelLaunch *launch)
     double timeout = job_timeout(job);
     job->arguments.timeout = (uint64_t)(timeout * 1e9);
     launch->seconds = timeout + GRACE_SECONDS;
-    device_write(device, device_find(device, "arguments"), &job->arguments, sizeof(Arguments));
+    device_write(device, device_find(device, MODULE_GENERATED, "arguments"), &job->arguments,
+                 sizeof(Arguments));
     device_set(device, job->arguments.log + offsetof(DeviceLog, started), 0, sizeof(uint64_t));
     return device_launch(device, MODULE_GENERATED, name, launch, NULL);
 }

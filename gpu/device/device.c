@@ -239,10 +239,8 @@ static bool call_by_name(Device *device, Command kind, Module module, const char
     return call(device, kind, 0, 0);
 }
 
-uint64_t device_find(Device *device, const char *variable) {
-    return call_by_name(device, COMMAND_FIND, MODULE_GENERATED, variable)
-               ? device->gpu->channel->address
-               : 0;
+uint64_t device_find(Device *device, Module module, const char *variable) {
+    return call_by_name(device, COMMAND_FIND, module, variable) ? device->gpu->channel->address : 0;
 }
 
 KernelFacts device_inspect(Device *device, Module module, const char *kernel,

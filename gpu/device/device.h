@@ -35,8 +35,8 @@ void device_encode_map(Device *device, uint64_t address, const TensorMapRequest 
                        void *encoded);
 
 void device_load(Device *device, Module module, Bytes cubin);
-// The address of a variable of the generated module.
-uint64_t device_find(Device *device, const char *variable);
+// The address of a variable.
+uint64_t device_find(Device *device, Module module, const char *variable);
 KernelFacts device_inspect(Device *device, Module module, const char *kernel,
                            const KernelLaunch *launch);
 // Runs a kernel to its end, and returns the seconds that it took. `arguments` may be NULL.

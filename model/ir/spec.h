@@ -160,6 +160,12 @@ typedef struct TensorMapArgument {
     TensorBox box;    // without coordinates
 } TensorMapArgument;
 
+// A __constant__ or __device__ variable that a buffer of the spec stands for.
+typedef struct BoundVariable {
+    BufferId buffer;
+    const char *symbol; // as the PTX names it
+} BoundVariable;
+
 // What it takes to launch the user's own PTX. The shapes and the dynamic shared memory are in
 // Spec.launch.
 typedef struct CompiledKernel {
@@ -167,6 +173,7 @@ typedef struct CompiledKernel {
     const char *entry;               // as the PTX names it
     ARRAY(KernelArgument) arguments; // one for each parameter of the entry
     ARRAY(TensorMapArgument) tensor_maps;
+    ARRAY(BoundVariable) variables;
     const char *warp_roles[MAX_BLOCK_WARPS]; // by warp, such as "warps 4-11 at line 52"; NULL where
                                              // it has none
 } CompiledKernel;

@@ -75,6 +75,20 @@ buffers:
 launch: {grid: "ceil_div(n, BLOCK)"}
 cases: [{n: 208}]
 """
+ROWS_KERNEL = """\
+import triton
+import triton.language as tl
+@triton.jit
+def clear(y, stride):
+    tl.store(y + tl.multiple_of(tl.program_id(0) * stride, 16), 0)
+"""
+ROWS = """\
+spec: 1
+source: {file: rows.py, kernel: clear}
+params: {stride: {type: int64_t, min: 1, max: 99}}
+buffers: {y: {type: int, size: 2 * stride}}
+launch: {grid: 2}
+"""
 VALUE = """\
 spec: 1
 source: {file: value.cu, compile: true, kernel: put, include: [first, second]}
@@ -342,6 +356,12 @@ class Triton(Compiled):
         self.assertFalse(
             stores_vectors("nullptr, n]", "nullptr, n - (n == 777776)]", "write: once", "init: 0")
         )
+
+    def test_what_a_launch_may_compile_otherwise_is_noted(self):
+        self.write("rows.py", ROWS_KERNEL)
+        notes = " ".join(self.report("verify", self.write("spec.yaml", ROWS))["notes"])
+        self.assertIn("takes none of stride for a multiple of 16", notes)
+        self.assertIn("'stride' was compiled with 64 bits", notes)
 
     def test_mistakes_are_named(self):
         self.assert_refused(self.spec(SCALE, '"}', '", block: 64}'), "is Triton's to choose")

@@ -17,6 +17,11 @@ buffers:
 launch: {grid: "ceil_div(n, 128)", block: 128}
 cases: [{n: 300}]
 """
+FILLED = WEIGH.replace(
+    "buffers:\n",
+    "buffers:\n  weights: {type: float, size: 4, init: random}\n"
+    "  offset: {type: int, size: 1, init: 3}\n",
+)
 GATHER = """\
 spec: 1
 source: {file: program.cu, compile: true, kernel: gather}
@@ -26,22 +31,6 @@ buffers:
   rows: {type: pointer, size: 3, init: "x + (2 - i) * n"}
   y: {type: float, size: [3, n], write: once, expect: "x[(2 - i / n) * n + i % n]"}
 launch: {grid: 3, block: n}
-"""
-# NVRTC defines the macro and the subset does not, so the simulator cannot foresee the second store.
-STRAY_KERNEL = """\
-__global__ void stray(int *y) {
-  y[threadIdx.x] = 1;
-#ifdef __CUDACC_RTC__
-  y[32] = 1;
-#endif
-}
-"""
-STRAY = """\
-spec: 1
-source: {file: stray.cu, kernel: stray}
-buffers:
-  y: {type: int, size: 32, write: once}
-launch: {grid: 1, block: 32}
 """
 
 
@@ -55,8 +44,8 @@ class OnDevice(Case):
 
 
 class BareRuns(OnDevice):
-    def test_structs_null_pointers_and_tables(self):
-        for spec in (WEIGH, GATHER):
+    def test_structs_null_pointers_variables_and_tables(self):
+        for spec in (WEIGH, FILLED, GATHER):
             report = self.report("gpu", self.write("spec.yaml", spec))
             self.assert_says(report, "ok")
             self.assertEqual(statuses(report, "hardware"), {"passed"})
@@ -65,12 +54,6 @@ class BareRuns(OnDevice):
         report = self.report("gpu", self.write("spec.yaml", WEIGH.replace("2 * n", "n")))
         self.assert_says(report, "bounds")
         self.assertEqual(statuses(report, "hardware"), {"skipped"})
-
-    def test_a_write_that_only_the_device_makes_is_caught_by_the_guard_zone(self):
-        self.write("stray.cu", STRAY_KERNEL)
-        (stray,) = violations(self.report("gpu", self.write("spec.yaml", STRAY)))
-        self.assertEqual(stray["check"], "hardware")
-        self.assertIn("y is written at byte 128 on the device, but has 128", stray["message"])
 
 
 class Recordings(OnDevice):

@@ -55,8 +55,17 @@ typedef struct PtxLaunch {
     int64_t registers; // of each thread at the launch, as ptxas counts them; 0 or less if not known
     const Expr *condition;      // host bool: this entry is the one launched; NULL for always
     const Expr *is_cooperative; // not 0 if it is; NULL for never
-    bool is_triton; // the author wrote for a whole block, and the compiler laid out its threads
+    bool is_triton;     // the author wrote for a whole block, and the compiler laid out its threads
+    BufferList offered; // each may stand for the variable of its name, if that has no initializer
 } PtxLaunch;
+
+// A variable that one of the offered buffers stands for.
+typedef struct PtxVariable {
+    BufferId buffer;
+    const char *symbol;
+    uint64_t size;
+    uint32_t align;
+} PtxVariable;
 
 // Something that cannot be read, once for each cause and source line.
 typedef struct PtxRefusal {
@@ -70,6 +79,7 @@ typedef struct PtxKernel {
                                              // it has none
     ARRAY(const char *) notes;               // for the report
     ARRAY(PtxRefusal) refusals;              // the error lists these too
+    ARRAY(PtxVariable) variables;
 } PtxKernel;
 
 // Appends the entry's code to the builder's block, and a buffer for each variable that it uses to

@@ -104,13 +104,45 @@ static Buffer buffer_for(Translator *t, const Symbol *variable) {
     return buffer;
 }
 
+// The start of the spec's buffer that stands for a variable which the host fills, or NULL.
+static Expr *offered_start(Translator *t, const Symbol *variable) {
+    if (window_of(variable->space) || variable->space == STATE_PARAM || variable->is_extern ||
+        variable->initial.count || variable->relocations.count)
+        return NULL;
+    Arena *arena = t->refusals->arena;
+    PtxKernel *kernel = t->refusals->kernel;
+    const char *name = ptx_source_name(arena, variable->name), *scope = strrchr(name, ':');
+    array_each (id, &t->draft->launch->offered) {
+        if (strcmp(t->builder->spec->buffers.items[*id].name, scope ? scope + 1 : name) != 0)
+            continue;
+        array_each (known, &kernel->variables)
+            if (known->buffer == *id)
+                ptx_refuse(t, arena_format(arena, "two variables for one buffer, as '%s'", name));
+        array_push(
+            arena, &kernel->variables,
+            {*id, arena_format(arena, "%s", variable->name), variable->size, variable->align});
+        Expr *start = build_leaf(t->builder, OP_BUFFER, TYPE_POINTER, t->span);
+        start->buffer = *id;
+        return start;
+    }
+    if (variable->space == STATE_CONST)
+        ptx_add_note(t->refusals, t->span,
+                     arena_format(arena,
+                                  "the __constant__ '%s' holds zeros in a run; if the host fills "
+                                  "it, list a buffer of that name",
+                                  name));
+    return NULL;
+}
+
 // All arrays of dynamic shared memory are one.
 static const Expr *start_of(Translator *t, const Symbol *variable, unsigned depth) {
     Arena *arena = t->builder->arena;
     Spec *spec = t->builder->spec;
     const char *key = is_dynamic(variable) ? "" : arena_format(arena, "%p", (const void *)variable);
     Expr *start = names_get(&t->objects, key);
-    if (!start) {
+    if (!start && (start = offered_start(t, variable))) {
+        names_set(arena, &t->objects, key, start);
+    } else if (!start) {
         start = build_leaf(t->builder, OP_BUFFER, TYPE_POINTER, t->span);
         start->buffer = (BufferId)spec->buffers.count;
         names_set(arena, &t->objects, key, start);

@@ -93,6 +93,10 @@ void argument_list_fields(Arena *arena, const Layout *layout, uint32_t offset, b
 void bind_cuda_arguments(Kernel *kernel, Instance *instance);
 void bind_ptx_arguments(Kernel *kernel, Instance *instance);
 
+// variables.c
+BufferList variables_offered(Loader *loader, const CompiledKernel *compiled);
+void variables_bind(Loader *loader, const Instance *instance, const PtxVariable *variable);
+
 // template.c
 typedef struct TemplateParameter {
     const Token *first;
@@ -117,6 +121,7 @@ void name_launched_instance(Loader *loader, Instance *instance);
 // triton.c
 void read_triton_slots(Kernel *kernel);
 const char *name_triton_instance(const Kernel *kernel, const uint64_t *selected);
+void note_triton_hints(const Kernel *kernel, const uint64_t *selected);
 TritonBinding triton_binding_of(const Kernel *kernel, const TritonSlot *slot,
                                 const uint64_t *selected);
 

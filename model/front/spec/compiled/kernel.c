@@ -121,9 +121,12 @@ static Block lower_instance(Kernel *kernel, const Instance *instance) {
     }
     launch.registers = instance->build->registers;
     launch.condition = instance->condition;
+    launch.offered = variables_offered(loader, instance->compiled);
     PtxKernel lowered = {0};
     ptx_lower(&builder, instance->module, instance->entry, &launch, &lowered, loader->p->error);
     memcpy(instance->compiled->warp_roles, lowered.warp_roles, sizeof lowered.warp_roles);
+    array_each (variable, &lowered.variables)
+        variables_bind(loader, instance, variable);
     array_each (note, &lowered.notes)
         loader_note(loader, "%s", *note);
     if (instance->build->static_shared < 0)
@@ -186,6 +189,8 @@ static Block compile_and_lower(Kernel *kernel) {
         selectors_require(loader, conditions, kernel->span);
     else if (count)
         loader->spec->compiled = instances->compiled;
+    if (variant->purpose == PURPOSE_PROOF && is_triton(loader) && count)
+        note_triton_hints(kernel, instances->selected);
     describe_builds(loader, builds, count);
     demands_settle_launch(kernel, instances, count);
     Block code = lower_all(kernel, instances, count);

@@ -35,6 +35,13 @@ static void pass_pointer(Loader *loader, const TritonParameter *parameter, Trito
         slot->is_aligned = add_fact(loader, fact_is_aligned_to_16(loader->p, pointer), pointer);
 }
 
+static bool may_fit_int(const Spec *spec, const Expr *value) {
+    array_each (param, &spec->params)
+        if (value->op == OP_VARIABLE && value->variable == param->variable)
+            return param->min <= INT32_MAX;
+    return value->op != OP_CONSTANT || (int64_t)value->bits == (int32_t)value->bits;
+}
+
 // Triton passes every Python float as fp32, unless the parameter's annotation says otherwise.
 static void pass_number(Loader *loader, const TritonParameter *parameter, TritonSlot *slot) {
     Type type = type_is_float(slot->argument.value->type) ? TYPE_F32 : slot->argument.value->type;
@@ -49,6 +56,12 @@ static void pass_number(Loader *loader, const TritonParameter *parameter, Triton
     slot->binding.type = triton_names[type];
     if (!type_is_integer(type) || type == TYPE_BOOL)
         return;
+    if (!parameter->type && type_size(type) == 8 && may_fit_int(loader->spec, value))
+        loader_note(
+            loader,
+            "'%s' was compiled with 64 bits, but Triton's launcher gives a value below 2^31 "
+            "only 32, with which a product may overflow; to check that, make it an `int`",
+            parameter->name);
     if (parameter->specializes_on_one)
         slot->is_one = add_fact(
             loader,
@@ -211,6 +224,24 @@ void read_triton_slots(Kernel *kernel) {
 
 static bool is_set(const uint64_t *selected, size_t selector) {
     return selector != NO_SELECTOR && selected[selector];
+}
+
+// The variants of a kernel do the same unless a hint is false: then one with wider accesses may
+// fault where the proof's does not.
+void note_triton_hints(const Kernel *kernel, const uint64_t *selected) {
+    Loader *loader = kernel->loader;
+    Text names = {.arena = loader->arena};
+    array_each (slot, &kernel->parameters)
+        if (slot->is_aligned != NO_SELECTOR && !selected[slot->is_aligned] &&
+            loader->selectors.items[slot->is_aligned].value->op != OP_CONSTANT)
+            text_add(&names, "%s%s", names.length ? ", " : "", slot->binding.name);
+    const Source *file = names.length ? read_named_file(loader) : NULL;
+    if (file && (strstr(file->text, "multiple_of(") || strstr(file->text, "max_contiguous(")))
+        loader_note(loader,
+                    "the proof is of the variant that takes none of %s for a multiple of 16; a "
+                    "false tl.multiple_of or tl.max_contiguous may show only in another, which a "
+                    "case or `multiple_of: 16` selects",
+                    text_string(&names));
 }
 
 // Such as "tensordesc<fp16[128, 64]>", with the outermost side first.
