@@ -86,6 +86,8 @@ def list_doubts(results: list[Result]) -> list[str]:
                 text = f"{title_of(launch)}: {why}\n  launch: {quote(launch.place)}"
                 if report["verdict"] == "error" and runtime_of(launch):
                     text += f"\n  help:   {advice(launch)}"
+                elif "a loaded value" in why:
+                    text += "\n  help:   if that is an index, say under `values` what it may be"
                 doubts.setdefault((launch.place, why), f"{text}\n  spec:   {report['spec']}")
     return list(doubts.values())
 
@@ -96,7 +98,7 @@ def list_notes(captured: Capture, reports: list[Json]) -> list[str]:
     counts = Counter(note for note in notes if "allow" in note)
     notes = [note for note in notes if note not in counts or counts[note] >= len(reports)]
     allowed = [check for report in reports for check in findings(report, "allowed")]
-    notes += [f"allowed: {check['check']} at {place_of(check)}" for check in allowed]
+    notes += [f"allowed: {check['check']} at {place_of(check) or 'any line'}" for check in allowed]
     return list(dict.fromkeys(captured.notes + notes))
 
 

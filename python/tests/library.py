@@ -24,6 +24,10 @@ def scale(x, wide=True):
     return y
 
 
+def scale_nothing(rows, cols):
+    return scale(torch.empty(rows, cols, device="cuda"))
+
+
 class Scale(torch.autograd.Function):
     @staticmethod
     def forward(ctx, x, wide_backward):

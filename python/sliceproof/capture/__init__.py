@@ -6,6 +6,7 @@ picks the next sizes from outside the guards of all paths so far, until there ar
     device       answers for a GPU that is not there
     backward     runs autograd's graph without its engine
     operators    follows what torch's operators put in tensors, and runs custom ones
+    sizes        keeps a size symbolic through bit_length, next_power_of_2 and caches
     launcher     stands in for Triton's
     calls        a launch and its arguments
     trace        runs the test once, and holds its launches and guards

@@ -50,13 +50,14 @@ def load_module(request: Request) -> Any:
 
 
 def capture(request: Request) -> Capture:
-    from sliceproof.capture import backward, device, explore, launcher, operators
+    from sliceproof.capture import backward, device, explore, launcher, operators, sizes
 
     os.chdir(request.folder)
     device.pretend(request.target)
     backward.install()
     launcher.install()
     operators.install()
+    sizes.install()
     owner, test = None, load_module(request)
     for part in request.function.split("."):
         owner, test = test, getattr(test, part)

@@ -19,8 +19,17 @@ def answer(value: Any) -> Any:
     return lambda *arguments, **named: value
 
 
-class NoDevice(contextlib.nullcontext[None]):
-    pass
+class Inert(contextlib.nullcontext[None]):
+    """A device, a stream or an event. Each launch is checked by itself, in no order."""
+
+    cuda_stream = 0
+    record = wait = wait_event = wait_stream = synchronize = answer(None)
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__()
+
+    def record_event(self, event: Any = None) -> Inert:
+        return self
 
 
 def pretend(target: dict[str, Any]) -> None:
@@ -52,7 +61,10 @@ def pretend(target: dict[str, Any]) -> None:
         set_device=answer(None),
         synchronize=answer(None),
         _lazy_init=answer(None),
-        device=NoDevice,
+        empty_cache=answer(None),
+        **dict.fromkeys(
+            ("Event", "Stream", "current_stream", "default_stream", "stream", "device"), Inert
+        ),
     )
     torch._C._ensureCUDADeviceGuardSet()
     fake_tensor.FakeTensorMode.avoid_device_init = property(answer(True))

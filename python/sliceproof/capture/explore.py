@@ -8,6 +8,7 @@ import random
 import re
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ from sliceproof.capture.expressions import Term, Unsupported, value_at
 from sliceproof.capture.operators import Watcher
 from sliceproof.capture.region import Region, within
 from sliceproof.capture.specs import launches_of
-from sliceproof.capture.trace import Trace
+from sliceproof.capture.trace import NOT_THE_USERS, Trace
 from sliceproof.properties import Condition, Property
 from sliceproof.protocol import Capture
 
@@ -45,6 +46,18 @@ def sizes_text(sizes: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in sizes.items()) or "its only sizes"
 
 
+def explain(error: Exception) -> str:
+    """With the frames that are the user's, and the one that raised it."""
+    *outer, last = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in outer if not frame.filename.startswith(NOT_THE_USERS)]
+    if isinstance(error, Unsupported):
+        return "\n".join([str(error), "".join(traceback.format_list(frames[-1:]))]).rstrip()
+    lines = [*traceback.format_exception_only(error), *traceback.format_list([*frames, last])]
+    if "non-nested SymInt" in str(error):
+        lines.append("  help:   a size is the key of a dict or a set there, so give it as a list")
+    return "".join(lines).rstrip()
+
+
 class Explorer:
     """Covers the sizes that are ranges, for one choice of those that are lists."""
 
@@ -67,17 +80,17 @@ class Explorer:
         try:
             trace.run(self.test, self.sizes, self.claim.function)
         except Exception as error:
-            lines = traceback.format_exception(error)
-            why = str(error) if isinstance(error, Unsupported) else "\n" + "".join(lines).rstrip()
+            why = explain(error)
             raise Gap(f"at {sizes_text(point | self.choice)}, capture stopped: {why}") from None
         return trace
 
-    def cover(self, check_budget: Callable[[], None]) -> None:
+    def cover(self, spent_budget: Callable[[], str]) -> None:
         solver = z3.Solver()
         solver.set(timeout=SOLVER_MILLISECONDS)
         solver.add(within(self.ranges))
         while (answer := solver.check()) == z3.sat:
-            check_budget()
+            if budget := spent_budget():
+                raise Gap(budget + self.why_so_many())
             model = solver.model()
             point = {name: model.eval(z3.Int(name), True).as_long() for name in self.ranges}
             path = self.trace(point, is_symbolic=True)
@@ -87,6 +100,13 @@ class Explorer:
             solver.add(within(path.ranges), z3.Not(path.guard))
         if answer != z3.unsat:
             raise Gap("Z3 could not tell whether the paths so far cover all sizes")
+
+    def why_so_many(self) -> str:
+        equalities = set().union(*(path.equalities for path in self.paths))
+        for place, count in Counter(place for place, _ in equalities).most_common(1):
+            if count > len(self.paths) // 2:
+                return f". {place} needs a size's own value, so give that size as a list"
+        return ""
 
     def check(self, path: Trace, point: dict[str, int]) -> None:
         """torch may decide a branch and leave no guard. A run on plain integers then differs."""
@@ -126,19 +146,20 @@ def explore(claim: Property, fixtures: dict[str, Any]) -> Capture:
     captured = Capture()
     deadline = time.monotonic() + claim.timeout if claim.timeout else float("inf")
 
-    def check_budget() -> None:
+    def spent_budget() -> str:
         captured.paths += 1
         if captured.paths > claim.max_paths:
-            raise Gap(f"the sizes take more than max_paths={claim.max_paths} paths")
+            return f"the sizes take more than max_paths={claim.max_paths} paths"
         if time.monotonic() > deadline:
-            raise Gap(f"following the paths takes more than timeout={claim.timeout} seconds")
+            return f"following the paths takes more than timeout={claim.timeout} seconds"
+        return ""
 
     lists = {name: one for name, one in claim.sizes.items() if not isinstance(one, range)}
     unused = set(claim.values)
     for chosen in itertools.product(*lists.values()):
         explorer = Explorer(claim, fixtures, dict(zip(lists, chosen, strict=True)))
         try:
-            explorer.cover(check_budget)
+            explorer.cover(spent_budget)
             explorer.check_at_random()
         except Gap as gap:
             captured.gaps.append(str(gap))

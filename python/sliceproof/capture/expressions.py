@@ -43,6 +43,12 @@ OPERATORS: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
+def is_mask(expression: Any) -> bool:
+    """Whether it is 2^k - 1, or the complement of that."""
+    low = max(int(expression), ~int(expression)) if expression.is_Integer else 0
+    return low > 0 and low & (low + 1) == 0
+
+
 def term_of(expression: Any, symbols: Mapping[Any, Term]) -> Term:
     if isinstance(expression, (bool, sympy.logic.boolalg.BooleanAtom)):
         return z3.BoolVal(bool(expression))
@@ -56,10 +62,15 @@ def term_of(expression: Any, symbols: Mapping[Any, Term]) -> Term:
         return floor_divide(a + b - 1 if kind == "CeilToInt" else a, b)
     if kind in ("Pow", "PowByNatural") and inner[1].is_Integer and inner[1] > 0:
         return functools.reduce(operator.mul, [term_of(inner[0], symbols)] * int(inner[1]))
+    if kind == "BitwiseFn_bitwise_and" and (mask := next(filter(is_mask, inner), None)):
+        value = term_of(inner[inner[0] is mask], symbols)
+        return value % (int(mask) + 1) if mask > 0 else floor_divide(value, -int(mask)) * -int(mask)
     if kind == "Not":
         return z3.Not(term_of(inner[0], symbols))
     if kind not in OPERATORS:
-        raise Unsupported(f"a size is worked out as {expression}, which is no integer arithmetic")
+        raise Unsupported(
+            f"a size is worked out with {kind}, which cannot be followed; give it as a list"
+        )
     return functools.reduce(OPERATORS[kind], [term_of(part, symbols) for part in inner])
 
 

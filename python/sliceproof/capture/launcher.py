@@ -39,13 +39,12 @@ class Arguments:
     def pointer(self, tensor: Any, parameter: str) -> Pointer:
         if not tensor.is_cuda and not tensor.is_pinned():
             raise Unsupported(f"'{parameter}' is a tensor on the {tensor.device}, not on the GPU")
-        init = self.trace.storage_of(tensor).contents.init
         return Pointer(
             self.names.setdefault(storage_key(tensor), parameter),
             self.trace.term(tensor.untyped_storage().nbytes()),
             tensor.dtype,
             self.trace.term(tensor.storage_offset()),
-            Contents(init, self.trace.values_of(tensor, parameter)),
+            Contents(self.trace.init_of(tensor), self.trace.values_of(tensor, parameter)),
         )
 
     def descriptor(self, given: Any, parameter: str) -> Descriptor:
@@ -150,17 +149,8 @@ def install() -> None:
         listed = dict(zip(kernel.arg_names, arguments, strict=False))
         launch(Trace.current, kernel, grid, listed | named)
 
-    def next_power_of_2(n: Any) -> Any:
-        """A plain integer with two guards, in place of a nest of shifts."""
-        if not isinstance(n, torch.SymInt):
-            return plain(n)
-        power = plain(n.node.hint)
-        assert n <= power and (power == 0 or n > power // 2)
-        return power
-
     # A library's own autotuner may hash the sizes in its `run`, so a subscript goes round that.
     KernelInterface.__getitem__ = lambda kernel, grid: (
         lambda *arguments, **named: run(kernel, *arguments, grid=grid, **named)
     )
     JITFunction.run = Autotuner.run = Heuristics.run = run
-    plain, triton.next_power_of_2.fn = triton.next_power_of_2.fn, next_power_of_2

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from sliceproof.capture.calls import Contents
-from sliceproof.capture.trace import Trace, storage_key, user_frames
+from sliceproof.capture.trace import Trace, storage_key
 
 TORCHS_OWN = ("aten", "prim", "prims", "profiler")
 # Each element of the result is one of the first argument's.
@@ -40,10 +40,9 @@ def index_range(name: str, given: dict[str, Any]) -> tuple[Any, Any] | None:
 
 def contents_after(name: str, given: dict[str, Any], result: Any, is_last: bool) -> Contents:
     trace = Trace.current
-    is_by_the_test = next(user_frames()).f_code.co_filename == trace.body.co_filename
-    if "empty" in name and not is_by_the_test:
+    if "empty" in name:
         return Contents(None)
-    if "zeros" in name and not is_by_the_test:
+    if "zeros" in name:
         return Contents("0")
     if result.dtype not in (torch.int32, torch.int64):
         return Contents()

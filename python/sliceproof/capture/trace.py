@@ -40,6 +40,7 @@ def storage_key(value: Any) -> int | None:
 class Storage:
     handle: Any  # keeps it alive, so that no other gets its key
     contents: Contents
+    maker: FrameType | None = None  # the call into the library that gave it these contents
     # The launches that were given it since it got these contents, and their names for it.
     users: list[tuple[Call, str]] = field(default_factory=list)
 
@@ -58,6 +59,8 @@ class Trace:
     notes: set[str] = field(default_factory=set)
     used_tables: set[str] = field(default_factory=set)
     addresses: dict[int | None, int] = field(default_factory=dict)  # those that were asked for
+    caches: set[Any] = field(default_factory=set)  # of the library's, that hold its tensors
+    equalities: set[tuple[str, Any]] = field(default_factory=set)  # among the guards, by place
     is_excluded: bool = False
     refusal: str = ""  # the library's own
 
@@ -78,6 +81,9 @@ class Trace:
                 self.is_excluded = not test(**{n: self.size(n, r) for n, r in sizes.items()})
             except Exception as error:
                 self.refusal = self.as_refusal(error)
+        for cache in self.caches:
+            cache.cache_clear()
+        self.equalities = {(str(g.sloc), g.expr) for g in self.shapes.guards if g.expr.is_Equality}
         guards = [self.term(guard.expr) for guard in self.shapes.guards]
         divisors = [inner.arg(1) for term in self.terms.values() for inner in divisions_in(term)]
         if any(value_at(divisor, self.point) <= 0 for divisor in divisors):
@@ -134,7 +140,24 @@ class Trace:
         return self.storages.setdefault(storage_key(tensor), unknown)
 
     def set_contents(self, tensor: Any, contents: Contents) -> None:
-        self.storages[storage_key(tensor)] = Storage(tensor.untyped_storage(), contents)
+        self.storages[storage_key(tensor)] = Storage(
+            tensor.untyped_storage(), contents, self.library_call()
+        )
+
+    def library_call(self) -> FrameType | None:
+        """The running call that the test's own file made, if any."""
+        call = None
+        for frame in user_frames():
+            if frame.f_code.co_filename == self.body.co_filename:
+                break
+            call = frame
+        return call
+
+    def init_of(self, tensor: Any) -> str | None:
+        """Whatever the test has had in its hands is an input, even if `torch.empty` made it."""
+        storage = self.storage_of(tensor)
+        is_the_librarys = storage.maker and storage.maker is self.library_call()
+        return storage.contents.init if is_the_librarys else "random"
 
     def values_of(self, tensor: Any, parameter: str = "") -> tuple[tuple[str, Any], ...]:
         """`values` goes by the kernel's name for a tensor, or by the test's own variable."""
