@@ -28,6 +28,7 @@ typedef struct BufferUse {
     bool is_updated;          // by an atomic
     bool is_observed;         // touched by something other than an atomic whose result is unused
     bool has_strong_loads;
+    bool has_narrow_scope; // a strong access leaves out some threads that can reach it
     bool is_ordered;       // its strong accesses can synchronize, or race among themselves
     unsigned strong_unit;  // the bytes of its strong accesses; UINT_MAX if they differ
     bool is_touched_async; // by a copy, a queue or a wgmma

@@ -27,7 +27,7 @@ bool engine_open(SimRun *run, const RunMode *mode) {
                        .semaphores = semaphores_new(run->arena),
                        .grid_barriers = grid_barriers_new(run),
                        .timeline = run->options.keeps_history ? timeline_new(run->arena) : NULL};
-    kernel_code_open(&engine->kernel, run);
+    kernel_code_open(&engine->kernel, run, mode->explores);
     if (!grid_open(&engine->grid, run, &engine->kernel)) {
         engine_stop(
             engine, STOP_ERROR,

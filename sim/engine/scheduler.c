@@ -1,9 +1,13 @@
 // Decides who runs next. The plain schedule runs a team until it waits, lands each copy at once,
 // and starts another block only when nothing else can go on. Any other chooses at random.
 #include "sim/engine/search.h"
+#include "sim/explore/explore.h"
 #include "sim/matrix/matrix.h"
 
 enum { EFFECT_STEPS = 128, MIXED_BLOCKS = 8, LONGEST_SLICE_BITS = 8 };
+// A block that has not started may still read every message, which keeps states apart. So where
+// orders are explored, this many start at once.
+enum { EXPLORED_BLOCKS = 16 };
 
 static bool draw_blocks(Engine *engine) {
     WorkQueue *work_queue = engine->mode.work_queue;
@@ -98,6 +102,8 @@ static void run_effect(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     case STMT_LEAVE:
     case STMT_EXIT: assert(false && "the SIMT group runs control flow");
     }
+    if (engine->mode.order)
+        order_record(engine, team, stmt);
     simt_proceed(&team->simt);
 }
 
@@ -182,10 +188,14 @@ static bool find_work(Engine *engine) {
     if (async_do_one(engine) || (engine->queue.has_spinners && retry_waits(engine, WAIT_CHANGE)))
         return true;
     bool needs_others = engine->kernel.is_coupled || engine->queue.has_spinners;
+    if (engine->mode.order && engine->queue.residents.count < EXPLORED_BLOCKS &&
+        start_next_block(engine))
+        return true;
+    if (engine->mode.order && order_take_step(engine))
+        return true;
     if ((needs_others || !engine->queue.residents.count) && start_next_block(engine))
         return true;
-    return (engine->mode.order && order_take_step(engine)) || semaphores_grant_one(engine) ||
-           retry_waits(engine, WAIT_TEAMMATES);
+    return semaphores_grant_one(engine) || retry_waits(engine, WAIT_TEAMMATES);
 }
 
 // Schedules differ in how late copies land: from every other time slice, to only when all else
@@ -210,6 +220,8 @@ void engine_run(Engine *engine) {
     }
     if (engine->budget.room < 0)
         engine_poll(engine);
+    if (engine->mode.order && order_is_dead_end(engine->mode.order))
+        engine_stop(engine, STOP_ABANDONED, "");
     if (!engine->budget.stop && engine->queue.residents.count) {
         report_deadlock(engine);
         engine_stop(engine, STOP_DEADLOCK, "the threads never end");

@@ -22,9 +22,3 @@ SimOptions search_quiet_options(const SimRun *run);
 // orders.c. Tries each order of the strong accesses that the run found to matter. It adds what
 // they violate to the report, and if they are all that the schedule decides, clears the doubt.
 void explore_orders(const SimRun *run);
-
-// steps.c, for a run with RunMode.order.
-// Stops the active lanes that must wait for their step. False if none is left.
-bool order_admits(Engine *engine, ResidentTeam *team, const Stmt *stmt);
-// Nothing else can run. False if no thread waits for a step either.
-bool order_take_step(Engine *engine);

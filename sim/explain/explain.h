@@ -55,3 +55,6 @@ void report_undefined_bytes(Engine *engine, const Accessor *accessor, uint32_t l
 
 // fences.c. NULL unless strong accesses lie between the two statements, which are both known.
 const char *fence_help(const SimRun *run, const RacingAccess *earlier, const RacingAccess *later);
+// A strong read has seen an older value than any interleaving gives it, and something has failed.
+void report_stale_read(Engine *engine, const Memory *memory, int64_t byte, RacingAccess missed,
+                       RacingAccess read);

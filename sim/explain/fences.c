@@ -1,13 +1,6 @@
 // Says which fence a race lacks, where the code passes a flag or a ticket between its two sides.
 #include "sim/explain/explain.h"
 
-static const MemoryAccess *strong_access_of(const Stmt *stmt) {
-    bool is_access =
-        stmt->kind == STMT_LOAD || stmt->kind == STMT_STORE || stmt->kind == STMT_ATOMIC;
-    const MemoryAccess *access = is_access ? stmt->effects->accesses.items : NULL;
-    return access && access->order != MEMORY_WEAK ? access : NULL;
-}
-
 static bool scope_covers(ThreadScope scope, ThreadScope needed) {
     return scope == needed || scope == SCOPE_SYSTEM ||
            (scope == SCOPE_DEVICE && needed != SCOPE_SYSTEM) ||
@@ -44,9 +37,9 @@ static uint32_t line_of(const Stmt *stmt) {
 static bool find_signal(const Spec *spec, const Stmt *earlier, const Stmt *later,
                         const Stmt **write, const Stmt **read) {
     for (size_t id = earlier->id + 1; id < spec->statements.count; id++) {
-        const MemoryAccess *sent = strong_access_of(*write = spec->statements.items[id]);
+        const MemoryAccess *sent = stmt_strong_access(*write = spec->statements.items[id]);
         for (size_t other = later->id; sent && access_writes(sent) && other-- > 0;) {
-            const MemoryAccess *seen = strong_access_of(*read = spec->statements.items[other]);
+            const MemoryAccess *seen = stmt_strong_access(*read = spec->statements.items[other]);
             if (seen && (*read)->effects->outputs.count && share_a_buffer(sent, seen))
                 return true;
         }
@@ -54,42 +47,81 @@ static bool find_signal(const Spec *spec, const Stmt *earlier, const Stmt *later
     return false;
 }
 
-const char *fence_help(const SimRun *run, const RacingAccess *earlier, const RacingAccess *later) {
-    const Spec *spec = run->spec;
+// The narrowest scope that holds two threads.
+typedef struct Reach {
+    ThreadScope scope;
+    const char *name, *fence;
+} Reach;
+
+static Reach reach_between(const SimRun *run, Agent first, Agent second) {
+    ThreadPlace a = agent_place(run, first), b = agent_place(run, second);
+    if (a.rank != b.rank)
+        return (Reach){SCOPE_SYSTEM, "system", "__threadfence_system()"};
+    if (memcmp(a.block, b.block, sizeof a.block) != 0)
+        return (Reach){SCOPE_DEVICE, "device", "__threadfence()"};
+    return (Reach){SCOPE_BLOCK, "block", "__threadfence_block()"};
+}
+
+// What keeps a signal from ordering two statements, or NULL if the text shows nothing.
+static const char *signal_help(const SimRun *run, Reach reach, const Stmt *earlier,
+                               const Stmt *write, const Stmt *read, const Stmt *later) {
     Arena *arena = run->report->arena;
-    ThreadPlace a = agent_place(run, earlier->agent), b = agent_place(run, later->agent);
-    bool is_one_block = a.rank == b.rank && memcmp(a.block, b.block, sizeof a.block) == 0;
-    ThreadScope needed = is_one_block       ? SCOPE_BLOCK
-                         : a.rank == b.rank ? SCOPE_DEVICE
-                                            : SCOPE_SYSTEM;
-    const char *scope = is_one_block ? "block" : a.rank == b.rank ? "device" : "system";
-    const char *fence = is_one_block       ? "__threadfence_block()"
-                        : a.rank == b.rank ? "__threadfence()"
-                                           : "__threadfence_system()";
-    const Stmt *write = earlier->stmt, *read = later->stmt;
-    bool are_strong = strong_access_of(write) && strong_access_of(read);
-    if (!are_strong && !find_signal(spec, earlier->stmt, later->stmt, &write, &read))
-        return NULL;
-    const MemoryAccess *sent = strong_access_of(write), *seen = strong_access_of(read);
-    if (!scope_covers(sent->scope, needed) || !scope_covers(seen->scope, needed))
-        return arena_format(arena,
-                            "the access on line %u needs %s scope, to reach the other thread",
-                            line_of(scope_covers(sent->scope, needed) ? read : write), scope);
-    bool releases = is_fenced(spec, sent, earlier->stmt, write, MEMORY_RELEASE, needed);
-    bool acquires = is_fenced(spec, seen, read, later->stmt, MEMORY_ACQUIRE, needed);
+    const MemoryAccess *sent = stmt_strong_access(write), *seen = stmt_strong_access(read);
+    if (!scope_covers(sent->scope, reach.scope) || !scope_covers(seen->scope, reach.scope))
+        return arena_format(
+            arena, "the access on line %u needs %s scope, to reach the other thread",
+            line_of(scope_covers(sent->scope, reach.scope) ? read : write), reach.name);
+    bool releases = is_fenced(run->spec, sent, earlier, write, MEMORY_RELEASE, reach.scope);
+    bool acquires = is_fenced(run->spec, seen, read, later, MEMORY_ACQUIRE, reach.scope);
     if (releases && acquires)
-        return arena_format(arena,
-                            "if lines %u and %u are meant to order them, each fence must be run by "
-                            "the thread that makes that access, with a barrier between it and any "
-                            "other thread that it speaks for",
-                            line_of(write), line_of(read));
+        return NULL;
     Text text = {.arena = arena};
-    text_add(&text, "a fence of %s scope is missing: put %s", scope, fence);
+    text_add(&text, "a fence of %s scope is missing: put %s", reach.name, reach.fence);
     if (!releases)
-        text_add(&text, " after line %u and before the signal on line %u%s", line_of(earlier->stmt),
+        text_add(&text, " after line %u and before the signal on line %u%s", line_of(earlier),
                  line_of(write), acquires ? "" : ", and");
     if (!acquires)
         text_add(&text, " after the signal is read on line %u and before line %u", line_of(read),
-                 line_of(later->stmt));
+                 line_of(later));
     return text_string(&text);
+}
+
+const char *fence_help(const SimRun *run, const RacingAccess *earlier, const RacingAccess *later) {
+    const Stmt *write = earlier->stmt, *read = later->stmt;
+    bool are_strong = stmt_strong_access(write) && stmt_strong_access(read);
+    if (!are_strong && !find_signal(run->spec, earlier->stmt, later->stmt, &write, &read))
+        return NULL;
+    const char *help = signal_help(run, reach_between(run, earlier->agent, later->agent),
+                                   earlier->stmt, write, read, later->stmt);
+    return help ? help
+                : arena_format(run->report->arena,
+                               "if lines %u and %u are meant to order them, a barrier must lie "
+                               "between each of those and any other thread that it speaks for",
+                               line_of(write), line_of(read));
+}
+
+void report_stale_read(Engine *engine, const Memory *memory, int64_t byte, RacingAccess missed,
+                       RacingAccess read) {
+    const SimRun *run = engine->run;
+    Arena *arena = run->report->arena;
+    Finding *finding =
+        agent_violation(engine, read.agent, CHECK_RACE, memory->buffer->name, read.stmt->span);
+    if (!finding)
+        return;
+    const char *writer = agent_name(run, arena, missed.agent);
+    finding->message = arena_format(
+        arena, "%s may miss the write to %s by %s, though no interleaving of the threads would",
+        agent_name(run, arena, read.agent), byte_name(run, memory, byte), writer);
+    array_push(arena, &finding->remarks,
+               {missed.stmt->span, arena_format(arena, "%s writes it here", writer)});
+    Reach reach = reach_between(run, missed.agent, read.agent);
+    const Stmt *sent, *seen;
+    if (find_signal(run->spec, missed.stmt, read.stmt, &sent, &seen))
+        finding->help = signal_help(run, reach, missed.stmt, sent, seen, read.stmt);
+    if (!finding->help)
+        finding->help = arena_format(
+            arena,
+            "a fence.sc of %s scope is missing: put %s after line %u in one thread and before line "
+            "%u in the other; releases and acquires do not keep a read after a write",
+            reach.name, reach.fence, line_of(missed.stmt), line_of(read.stmt));
 }

@@ -36,6 +36,14 @@ static void add_note(SimRun *run, Conflict conflict, const Memory *memory, Racin
                     "barrier before another's (%s): CUDA promises no order between them; let it "
                     "reach the barrier before it returns",
                     name, first, second);
+    else if (conflict == CONFLICT_RELAXED && run->engine->kernel.has_memory_order &&
+             !run->engine->kernel.has_grid_objects)
+        report_note(
+            run->report,
+            "the accesses to %s (%s; then %s) are ordered by a fence in another thread than "
+            "the signal, with a barrier between them: GPUs keep that order, but PTX "
+            "promises it only if the thread that signals or waits runs the fence",
+            name, first, second);
     else if (conflict == CONFLICT_RELAXED)
         report_note(run->report, "only a relaxed signal orders the accesses to %s (%s; then %s)",
                     name, first, second);

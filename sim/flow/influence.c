@@ -6,6 +6,7 @@
 typedef struct InfluenceTracer {
     SimtProgram *program;
     bool *steering; // by buffer
+    bool spares_retries;
     bool has_grown, has_new_buffer, output_steers;
 } InfluenceTracer;
 
@@ -40,7 +41,8 @@ static bool writes_steering(const InfluenceTracer *tracer, const Effects *effect
 
 // If what an instruction gives has a say in a branch, so has all that it reads.
 static void trace_steering(InfluenceTracer *tracer, const Instruction *instruction) {
-    tracer->output_steers = instruction->action == ACTION_BRANCH;
+    tracer->output_steers = instruction->action == ACTION_BRANCH &&
+                            !(tracer->spares_retries && instruction->is_in_retry_loop);
     instruction_each_output(instruction, ask_whether_steers, tracer);
     if (tracer->output_steers && instruction->action == ACTION_RECEIVE) {
         tracer->program->shuffles_steer = true;
@@ -83,8 +85,21 @@ static bool uses_ideals(const SimtProgram *program, const Instruction *instructi
            program_slot(program, instruction->stmt->assign.variable)->needs_ideal;
 }
 
-bool program_trace_influence(SimtProgram *program, bool steering[]) {
-    InfluenceTracer tracer = {.program = program, .has_grown = true};
+static void weigh_retry_loop(InfluenceTracer *tracer, const RetryLoop *loop) {
+    const Instruction *code = tracer->program->code.items;
+    tracer->output_steers = false;
+    for (uint32_t pc = loop->first; pc < loop->end; pc++)
+        instruction_each_output(&code[pc], ask_whether_steers, tracer);
+    if (loop->guess != NO_GUESS)
+        instruction_each_output(&code[loop->guess], ask_whether_steers, tracer);
+    if (tracer->output_steers && code[loop->first].is_in_retry_loop) {
+        program_mark_retry_loop(tracer->program, loop, false);
+        tracer->has_grown = true;
+    }
+}
+
+bool program_trace_influence(SimtProgram *program, bool steering[], bool spares_retries) {
+    InfluenceTracer tracer = {program, .spares_retries = spares_retries, .has_grown = true};
     tracer.steering = steering;
     while (tracer.has_grown) {
         tracer.has_grown = false;
@@ -96,6 +111,52 @@ bool program_trace_influence(SimtProgram *program, bool steering[]) {
                                                                      : trace_unneeded_ideal,
                                    &tracer);
         }
+        for (size_t i = 0; spares_retries && i < program->retry_loops.count; i++)
+            weigh_retry_loop(&tracer, &program->retry_loops.items[i]);
     }
     return tracer.has_new_buffer;
+}
+
+enum { MOST_DEPENDENTS = 32 };
+
+// The variables that depend on one read.
+typedef struct Dependents {
+    VariableId items[MOST_DEPENDENTS];
+    size_t count;
+    bool is_read;
+} Dependents;
+
+static void add_dependent(VariableId variable, void *context) {
+    Dependents *dependents = context;
+    if (dependents->count < MOST_DEPENDENTS)
+        dependents->items[dependents->count++] = variable;
+}
+
+static void find_dependent(VariableId variable, void *context) {
+    Dependents *dependents = context;
+    for (size_t i = 0; i < dependents->count; i++)
+        dependents->is_read |= dependents->items[i] == variable;
+}
+
+static void find_dependents_in(const Expr *expr, void *dependents) {
+    expr_each_variable(expr, find_dependent, dependents);
+}
+
+bool program_awaits(const SimtProgram *program, uint32_t pc) {
+    Dependents dependents = {0};
+    instruction_each_output(&program->code.items[pc], add_dependent, &dependents);
+    while (dependents.count && ++pc < program->code.count) {
+        const Instruction *instruction = &program->code.items[pc];
+        dependents.is_read = false;
+        instruction_each_input(instruction, find_dependents_in, &dependents);
+        if (dependents.is_read && instruction->action != ACTION_ASSIGN)
+            return true;
+        if (dependents.is_read)
+            instruction_each_output(instruction, add_dependent, &dependents);
+        const MemoryAccess *access =
+            instruction->action == ACTION_EFFECT ? stmt_strong_access(instruction->stmt) : NULL;
+        if (instruction->action == ACTION_BACK_EDGE || (access && access_writes(access)))
+            break;
+    }
+    return false;
 }

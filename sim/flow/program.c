@@ -53,7 +53,7 @@ static uint32_t here(const Compiler *compiler) {
 
 static uint32_t emit(Compiler *compiler, Action action, const Stmt *stmt, const Expr *condition) {
     array_push(compiler->arena, &compiler->program->code,
-               {action, 0, stmt, condition, compiler->nest});
+               {action, 0, stmt, condition, .nest = compiler->nest});
     array_push(compiler->arena, &compiler->block_ends, 0);
     return here(compiler) - 1;
 }

@@ -31,8 +31,17 @@ typedef struct Instruction {
     uint32_t target;
     const Stmt *stmt;
     const Expr *condition;
-    const LoopNest *nest; // the innermost loop around it, or NULL
+    const LoopNest *nest;  // the innermost loop around it, or NULL
+    bool is_in_retry_loop; // of one whose values steer nothing else; or it loads the first guess
 } Instruction;
+
+// Instructions [first, end) try a compare-and-swap until it succeeds, and do nothing else.
+typedef struct RetryLoop {
+    uint32_t first, end;
+    uint32_t guess; // the load of the value to expect at first
+} RetryLoop;
+
+#define NO_GUESS UINT32_MAX
 
 // What is known of one variable.
 typedef struct VariableInfo {
@@ -49,6 +58,7 @@ typedef struct SimtProgram {
     VariableInfo *slots;
     bool shuffles_steer; // a value from another lane has a say in a branch
     uint32_t counted_loops;
+    ARRAY(RetryLoop) retry_loops;
 } SimtProgram;
 
 // If there is a `result`, it is evaluated last, by the ACTION_EXIT that ends the program.
@@ -71,6 +81,25 @@ void instruction_each_input(const Instruction *instruction, ExprVisit *visit, vo
 void instruction_each_output(const Instruction *instruction, VariableVisit *visit, void *context);
 void expr_each_variable(const Expr *expr, VariableVisit *visit, void *context);
 
+// The access of a load, a store or an atomic, if it is strong; or else NULL.
+static inline const MemoryAccess *stmt_strong_access(const Stmt *stmt) {
+    bool is_access =
+        stmt->kind == STMT_LOAD || stmt->kind == STMT_STORE || stmt->kind == STMT_ATOMIC;
+    const MemoryAccess *access = is_access ? stmt->effects->accesses.items : NULL;
+    return access && access->order != MEMORY_WEAK ? access : NULL;
+}
+
+// retries.c
+
+void program_find_retry_loops(Arena *arena, SimtProgram *program);
+void program_mark_retry_loop(SimtProgram *program, const RetryLoop *loop, bool is_one_atomic);
+
+// influence.c
+
 // Sets `steers` and `needs_ideal` of the variables, and marks in `steering` the buffers whose
-// contents have a say in a branch. Returns whether it marked any more of those.
-bool program_trace_influence(SimtProgram *program, bool steering[]);
+// contents have a say in a branch. Returns whether it marked any more of those. If it
+// `spares_retries`, the branches of a retry loop count only once something that it assigns steers,
+// and the loop then loses its mark.
+bool program_trace_influence(SimtProgram *program, bool steering[], bool spares_retries);
+// Whether something uses what the instruction at `pc` reads, before the next strong write.
+bool program_awaits(const SimtProgram *program, uint32_t pc);

@@ -1,5 +1,6 @@
 // Atomics, which are done lane by lane, in the order of the lanes.
 #include "sim/memory/operation.h"
+#include "sim/state/strong.h"
 
 // A kernel with more atomics than this is bound by them, and gains nothing from more host threads.
 enum { MOST_UPDATES = 1 << 19 };
@@ -32,7 +33,8 @@ static void update(MemoryOp *op, const Memory *memory, uint32_t lane) {
 
 static bool result_steers(const MemoryOp *op) {
     VariableId result = op->stmt->atomic.result;
-    return result != NO_VARIABLE && program_slot(op->team->simt.program, result)->steers;
+    return result != NO_VARIABLE && program_slot(op->team->simt.program, result)->steers &&
+           !op->engine->now.instruction->is_in_retry_loop;
 }
 
 static void serve_atomic(MemoryOp *op, Allocation *allocation, LaneRange lanes) {
@@ -45,7 +47,9 @@ static void serve_atomic(MemoryOp *op, Allocation *allocation, LaneRange lanes) 
             report_undefined_bytes(engine, &op->accessor, lane, memory, at,
                                    "is updated by this atomic");
         memory_op_watch_write(op, allocation, &access);
-        update(op, memory, lane);
+        // One that is to read a given message changes nothing.
+        if (!engine->mode.order || !strong_thread(engine, op->accessor.first + lane)->source)
+            update(op, memory, lane);
         if (memory_op_is_strong(op, allocation))
             strong_access(op, allocation, lane, result_steers(op));
         if (op->has_undefined_values)
@@ -69,15 +73,17 @@ void run_atomic(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     op.has_undefined_values = op.values[0]->has_undefined;
     memory_op_open_results(&op);
     memory_op_serve(&op, serve_atomic);
-    bool steers = result_steers(&op) && !engine->kernel.has_memory_order;
     array_each (id, &atomic->address.targets) {
         BufferState *state = &engine->memory.buffers[*id];
         state->has_racing_atomics |= op.context.is_contended;
-        state->steering_atomic = steers ? stmt : state->steering_atomic;
-        if (state->has_racing_atomics && state->steering_atomic)
-            engine_note_dependence(
-                engine, state->steering_atomic->span,
-                "the schedule decides what this atomic returns, and a branch depends on that");
+        if (result_steers(&op) && !engine->run->uses[*id].is_ordered)
+            state->steering_atomic = stmt;
+        if (!state->has_racing_atomics || !state->steering_atomic)
+            continue;
+        state->depends_on_order = true;
+        engine_note_dependence(
+            engine, state->steering_atomic->span,
+            "the schedule decides what this atomic returns, and a branch depends on that");
     }
     if (atomic->result != NO_VARIABLE)
         simt_assign(simt, atomic->result, column_simplify(op.results[0], &simt->active));

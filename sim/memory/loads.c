@@ -115,6 +115,7 @@ void run_load(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
         op.accessor.class_count = 1;
         op.context.lacks_program_order = true;
     }
+    op.context.is_strong_read = engine->now.instruction->is_in_retry_loop;
     Test counted, used;
     op.counted = lanes_where(simt, access->counted, &counted);
     op.used = lanes_where(simt, access->used, &used);

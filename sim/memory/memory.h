@@ -81,6 +81,8 @@ void run_load(Engine *engine, ResidentTeam *team, const Stmt *stmt);
 void run_store(Engine *engine, ResidentTeam *team, const Stmt *stmt);
 void run_atomic(Engine *engine, ResidentTeam *team, const Stmt *stmt);
 void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt);
+// These lanes of a block's teams meet at a barrier, after which each can use the others' fences.
+void fences_meet(Engine *engine, const Cta *block, const Mask lanes[]);
 // Returns the old value.
 uint64_t memory_update(const Memory *memory, const Atomic *atomic, int64_t offset, uint64_t value,
                        uint64_t expected);

@@ -29,28 +29,76 @@ static void take_snapshot(Snapshot *snapshot, const Accessor *accessor, uint32_t
     *snapshot = (Snapshot){clock_keep(accessor_class(accessor, lane)->clock), accessor->time};
 }
 
+// Neighbours have mostly found the same, and then acquire it together.
+static void acquire_pending(Engine *engine, ResidentTeam *team, unsigned level) {
+    Mask lanes = {0};
+    Clock *found = NULL;
+    mask_each (lane, &team->simt.active.mask) {
+        Clock **pending = &strong_thread(engine, team->clocks.first + lane)->pending[level];
+        if (*pending != found) {
+            team_clocks_acquire(&team->clocks, &lanes, found);
+            clock_drop(found);
+            found = clock_keep(*pending);
+            lanes = (Mask){0};
+        }
+        mask_put(&lanes, lane, true);
+        clock_drop(*pending);
+        *pending = NULL;
+    }
+    team_clocks_acquire(&team->clocks, &lanes, found);
+    clock_drop(found);
+}
+
 void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     const Sync *fence = &stmt->sync;
     if (!engine->kernel.has_memory_order)
         return;
     unsigned widest = level_of(fence->scope);
+    for (unsigned level = 0; acquires(fence->order) && level <= widest; level++)
+        acquire_pending(engine, team, level);
+    if (!releases(fence->order))
+        return;
+    team->block->has_new_fences = true;
+    Accessor accessor = team_accessor(engine, team);
     mask_each (lane, &team->simt.active.mask) {
         StrongThread *thread = strong_thread(engine, team->clocks.first + lane);
-        for (unsigned level = 0; acquires(fence->order) && level <= widest; level++) {
-            if (!thread->pending[level])
-                continue;
-            Mask alone = mask_of(lane, lane + 1);
-            team_clocks_acquire(&team->clocks, &alone, thread->pending[level]);
-            clock_drop(thread->pending[level]);
-            thread->pending[level] = NULL;
-        }
-        Accessor accessor = team_accessor(engine, team);
-        for (unsigned level = 0; releases(fence->order) && level <= widest; level++)
+        for (unsigned level = 0; level <= widest; level++)
             take_snapshot(&thread->released[level], &accessor, lane);
-        if (fence->is_sequential &&
-            widest >= level_of(engine->run->ranks > 1 ? SCOPE_SYSTEM : SCOPE_DEVICE))
-            take_snapshot(&thread->sequenced, &accessor, lane);
     }
+}
+
+static void share_level(Engine *engine, const Cta *block, const Mask lanes[], unsigned level) {
+    Clock *released = NULL, *pending = NULL;
+    for (uint32_t i = 0; i < block->team_count; i++)
+        mask_each (lane, &lanes[i]) {
+            Agent agent = block->teams[i]->clocks.first + lane;
+            const StrongThread *thread = strong_thread(engine, agent);
+            Time time = thread->released[level].time;
+            clock_join(&released, thread->released[level].clock);
+            clock_join(&released, thread->borrowed[level]);
+            if (time)
+                clock_learn(&released, (Segment){agent, agent + 1, 0, time});
+            clock_join(&pending, thread->pending[level]);
+        }
+    clock_relax(&released);
+    clock_relax(&pending);
+    for (uint32_t i = 0; (released || pending) && i < block->team_count; i++)
+        mask_each (lane, &lanes[i]) {
+            StrongThread *thread = strong_thread(engine, block->teams[i]->clocks.first + lane);
+            clock_drop(thread->borrowed[level]);
+            thread->borrowed[level] = clock_keep(released);
+            clock_join(&thread->pending[level], pending);
+        }
+    clock_drop(released);
+    clock_drop(pending);
+}
+
+// PTX wants the fence and the strong access in one thread. But NVIDIA's samples and PyTorch put a
+// barrier between them, and hardware keeps that order, so it counts as a relaxed signal does.
+void fences_meet(Engine *engine, const Cta *block, const Mask lanes[]) {
+    for (unsigned level = 1; block->has_new_fences && level < SCOPE_LEVELS; level++)
+        if (is_used(engine, level))
+            share_level(engine, block, lanes, level);
 }
 
 static const MemoryAccess *shape_of(const StrongAccess *access) {
@@ -79,92 +127,63 @@ static void check_scopes(const MemoryOp *op, const Allocation *allocation, uint3
             (RacingAccess){now->agent, now->time, now->stmt, access_writes(own)});
 }
 
-static Release *release_for(Engine *engine, StrongLocation *location, unsigned level,
-                            uint32_t domain, bool makes) {
-    for (size_t i = location->releases.count; i-- > 0;)
-        if (location->releases.items[i].level == level &&
-            location->releases.items[i].domain == domain)
-            return &location->releases.items[i];
-    if (!makes)
-        return NULL;
-    array_push(engine->arena, &location->releases, {level, domain, NULL});
-    return &location->releases.items[location->releases.count - 1];
-}
-
-static void acquire(MemoryOp *op, uint32_t lane, StrongLocation *location,
+static void acquire(MemoryOp *op, uint32_t lane, StrongLocation *location, StrongThread *thread,
                     const StrongAccess *now) {
-    StrongThread *thread = strong_thread(op->engine, now->agent);
     const MemoryAccess *access = shape_of(now);
     Mask alone = mask_of(lane, lane + 1);
     for (unsigned level = 0; level <= level_of(access->scope); level++) {
         const Release *release =
-            release_for(op->engine, location, level, now->domains[level], false);
-        if (release && acquires(access->order))
+            releases_find(thread->source ? &thread->source->releases : &location->releases, level,
+                          now->domains[level]);
+        if (release && acquires(access->order)) {
             team_clocks_acquire(&op->team->clocks, &alone, release->clock);
-        else if (release && release->clock)
+        } else if (release) {
             clock_join(&thread->pending[level], release->clock);
+            op->team->block->has_new_fences = true;
+        }
     }
+    op->accessor = team_accessor(op->engine, op->team);
+    if (thread->source && thread->source_is_stale)
+        return;
+    location->read = *now;
     thread->observed = location;
     thread->observed_at = now->time;
-    op->accessor = team_accessor(op->engine, op->team);
 }
 
 // An atomic carries on the releases before it, and a store ends them.
-static void release(MemoryOp *op, uint32_t lane, StrongLocation *location,
+static void release(MemoryOp *op, uint32_t lane, ReleaseList *list, const StrongThread *thread,
                     const StrongAccess *now) {
-    Engine *engine = op->engine;
     const MemoryAccess *access = shape_of(now);
-    const StrongThread *thread = strong_thread(engine, now->agent);
-    Clock *replaced = NULL, *passed = NULL;
-    for (; access->kind == ACCESS_WRITE && location->releases.count; location->releases.count--) {
-        Clock *old = location->releases.items[location->releases.count - 1].clock;
-        clock_join(&replaced, old);
-        clock_drop(old);
-    }
+    for (; access->kind == ACCESS_WRITE && list->count; list->count--)
+        clock_drop(list->items[list->count - 1].clock);
     for (unsigned level = 0; level <= level_of(access->scope); level++) {
         Snapshot known = releases(access->order)
                              ? (Snapshot){accessor_class(&op->accessor, lane)->clock, now->time}
                              : thread->released[level];
-        if (!known.time || !is_used(engine, level))
+        if ((!known.time && !thread->borrowed[level]) || !is_used(op->engine, level))
             continue;
-        Clock **clock = &release_for(engine, location, level, now->domains[level], true)->clock;
+        if (!releases_find(list, level, now->domains[level]))
+            array_push(op->engine->arena, list, {level, now->domains[level], NULL});
+        Clock **clock = &releases_find(list, level, now->domains[level])->clock;
+        clock_join(clock, thread->borrowed[level]);
         clock_join(clock, known.clock);
-        clock_learn(clock, (Segment){now->agent, now->agent + 1, known.time, known.time});
-        passed = *clock;
+        if (known.time)
+            clock_learn(clock, (Segment){now->agent, now->agent + 1, known.time, known.time});
     }
-    location->has_lost_release |=
-        replaced && clock_first_gap(passed, replaced, NO_AGENT) != NO_AGENT;
-    clock_drop(replaced);
 }
 
-static bool snapshot_knows(const Snapshot *snapshot, Agent own, const OrderStep *step) {
-    return step->agent == own ? step->time <= snapshot->time
-                              : clock_order(snapshot->clock, step->agent, step->agent + 1,
-                                            step->time) != ORDER_NONE;
-}
-
-// Fills in the step that this access is, before it acquires anything.
-static void record_step(const MemoryOp *op, uint32_t lane, StrongLocation *location,
-                        const StrongAccess *now) {
-    OrderRun *order = op->engine->mode.order;
-    OrderStep *step = &order->steps.items[order->steps.count - 1];
-    assert(step->agent == now->agent);
-    if (step->location) {
-        step->is_repeated = true;
-        return;
+// The lane's results become those of an older message.
+static void read_message(const MemoryOp *op, const Allocation *allocation, uint32_t lane,
+                         const Contents *contents) {
+    Mask alone = mask_of(lane, lane + 1);
+    for (unsigned part = 0; part < op->width; part++) {
+        op->results[part]->lanes->bits[lane] = number_load(op->type, contents->bytes, part);
+        if (contents->is_undefined)
+            column_mark_undefined(op->results[part], &alone);
     }
-    step->location = location;
-    step->time = now->time;
-    step->is_fenced = true;
-    const StrongThread *thread = strong_thread(op->engine, now->agent);
-    for (const OrderStep *earlier = order->steps.items; earlier < step; earlier++) {
-        if (earlier->is_void ||
-            accessor_order(&op->accessor, lane, earlier->agent, earlier->time) != ORDER_FIRM)
-            continue;
-        step_set_add(&step->ordered, (size_t)(earlier - order->steps.items));
-        step->is_fenced &= earlier->location == location ||
-                           snapshot_knows(&thread->sequenced, now->agent, earlier);
-    }
+    if (contents->is_undefined)
+        op->engine->memory.undefined_loads[op->stmt->id] =
+            (UndefinedLoad){op->stmt, allocation->memory, (int64_t)op->offsets[lane]};
 }
 
 static bool knows_all(const MemoryOp *op, uint32_t lane, const Clock *accesses) {
@@ -176,7 +195,7 @@ static bool knows_all(const MemoryOp *op, uint32_t lane, const Clock *accesses) 
 static void watch_schedule(const MemoryOp *op, uint32_t lane, BufferId id, StrongLocation *location,
                            bool observes) {
     const MemoryAccess *access = op->operand.access;
-    bool commutes = access->kind == ACCESS_UPDATE && !observes;
+    bool commutes = access->kind != ACCESS_WRITE && !observes;
     if (!knows_all(op, lane, commutes ? location->deciders : location->writers) ||
         (access_writes(access) && !knows_all(op, lane, location->readers))) {
         op->engine->memory.buffers[id].depends_on_order = true;
@@ -193,17 +212,12 @@ static void watch_schedule(const MemoryOp *op, uint32_t lane, BufferId id, Stron
 
 void strong_access(MemoryOp *op, Allocation *allocation, uint32_t lane, bool observes) {
     Engine *engine = op->engine;
-    const Cta *block = op->team->block;
     const MemoryAccess *access = op->operand.access;
     BufferId id = allocation->memory->id;
     StrongLocation *location = strong_location(engine, allocation, (int64_t)op->offsets[lane]);
-    StrongAccess now = {op->accessor.first + lane,
-                        op->accessor.time,
-                        op->stmt,
-                        {block->first, block->cluster->blocks[0]->first, block->rank, 0}};
-    bool is_explored = engine->mode.order && engine->mode.order->explores[id];
-    if (is_explored)
-        record_step(op, lane, location, &now);
+    StrongAccess now = strong_access_by(engine, op->team, lane);
+    StrongThread *thread = strong_thread(engine, now.agent);
+    observes &= !engine->now.instruction->is_in_retry_loop;
     const StrongAccess *others[] = {&location->write, &location->foreign_write, &location->narrow,
                                     &location->read};
     for (size_t i = 0; i < COUNT_OF(others); i++)
@@ -213,17 +227,18 @@ void strong_access(MemoryOp *op, Allocation *allocation, uint32_t lane, bool obs
         engine_note_dependence(engine, op->stmt->span,
                                "the strong accesses to this buffer differ in size, and the "
                                "simulator does not follow their order");
-    if (!is_explored && !engine->memory.buffers[id].depends_on_order)
+    if (!location->history && !engine->memory.buffers[id].depends_on_order)
         watch_schedule(op, lane, id, location, observes);
-    if (observes) {
-        location->read = now;
-        acquire(op, lane, location, &now);
-    }
+    if (thread->source)
+        read_message(op, allocation, lane, &thread->source->contents);
+    if (observes)
+        acquire(op, lane, location, thread, &now);
     if (access->scope == SCOPE_BLOCK || access->scope == SCOPE_CLUSTER)
         location->narrow = now;
     if (!access_writes(access))
         return;
-    release(op, lane, location, &now);
+    if (!thread->source)
+        release(op, lane, &location->releases, thread, &now);
     if (location->write.domains[0] != now.domains[0])
         location->foreign_write = location->write;
     location->write = now;

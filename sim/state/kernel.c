@@ -12,8 +12,10 @@ static void add_strong_access(Summarizer *summarizer, const MemoryAccess *access
                               bool is_global) {
     KernelCode *kernel = summarizer->kernel;
     kernel->uses_scope[access->scope] = true;
-    bool is_narrow = is_global && (access->scope == SCOPE_BLOCK || access->scope == SCOPE_CLUSTER);
-    use->is_ordered |= access->kind != ACCESS_UPDATE || is_narrow;
+    use->has_narrow_scope |= (access->scope == SCOPE_CLUSTER && is_global) ||
+                             (access->scope == SCOPE_BLOCK &&
+                              (is_global || summarizer->run->point->launch[LAUNCH_HAS_CLUSTER]));
+    use->is_ordered |= access->kind != ACCESS_UPDATE || use->has_narrow_scope;
     summarizer->goes_beyond_atomics |= use->is_ordered || access->order != MEMORY_RELAXED;
     use->has_strong_loads |= access->kind == ACCESS_READ;
     use->strong_unit =
@@ -27,7 +29,7 @@ static void add_access(Summarizer *summarizer, const Effects *effects, const Mem
     bool is_global = summarizer->run->spec->buffers.items[id].space == SPACE_GLOBAL;
     if (access->kind == ACCESS_OBJECT) {
         kernel->has_queues |= access->type == TYPE_QUEUE;
-        kernel->is_coupled |= is_global;
+        kernel->has_grid_objects |= is_global;
         use->counts_copies |= access->type == TYPE_QUEUE || effects->accesses.count > 1;
         return;
     }
@@ -75,7 +77,7 @@ static void add_statement(Stmt *stmt, void *context) {
     const Effects *effects = stmt->effects;
     if (stmt->kind == STMT_SYNC && stmt->sync.kind == SYNC_FENCE)
         summarizer->goes_beyond_atomics = summarizer->kernel->uses_scope[stmt->sync.scope] = true;
-    summarizer->kernel->is_coupled |=
+    summarizer->kernel->has_grid_objects |=
         effects->peers == SCOPE_DEVICE || effects->peers == SCOPE_SYSTEM;
     if (stmt->kind == STMT_MATRIX && type_is_float(stmt->product->form.a))
         array_each (target, &summarizer->run->spec->targets)
@@ -90,7 +92,25 @@ static void add_statement(Stmt *stmt, void *context) {
             add_access(summarizer, effects, access, *id);
 }
 
-void kernel_code_open(KernelCode *kernel, SimRun *run) {
+// What one role stores in a buffer can steer another.
+static void trace_influence(const KernelCode *kernel, const Spec *spec, bool steering[],
+                            bool spares_retries) {
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t role = 0; role < spec->roles.count; role++)
+            has_grown |= program_trace_influence(kernel->programs[role], steering, spares_retries);
+    }
+}
+
+// A wrong guess only costs a retry, so its load is watched as a strong one is.
+static void watch_guesses(const SimRun *run, const SimtProgram *program) {
+    array_each (instruction, &program->code)
+        if (instruction->is_in_retry_loop && instruction->action == ACTION_EFFECT &&
+            instruction->stmt->kind == STMT_LOAD)
+            run->uses[*instruction->stmt->access.address.targets.items].has_strong_loads = true;
+}
+
+void kernel_code_open(KernelCode *kernel, SimRun *run, const bool *explores) {
     const Spec *spec = run->spec;
     bool *steering = arena_array(run->arena, bool, spec->buffers.count);
     *kernel = (KernelCode){.programs = arena_array(run->arena, SimtProgram *, spec->roles.count),
@@ -101,20 +121,20 @@ void kernel_code_open(KernelCode *kernel, SimRun *run) {
         const Block *code = &spec->roles.items[role].code;
         block_walk(code, add_statement, &summarizer);
         kernel->programs[role] = program_compile(run->arena, spec, code, NULL, NO_VARIABLE);
+        program_find_retry_loops(run->arena, kernel->programs[role]);
     }
     kernel->uses_channel[CHANNEL_COPY_FENCED] =
         kernel->uses_channel[CHANNEL_COPY] && kernel->uses_channel[CHANNEL_FENCED];
-    // What one role stores in a buffer can steer another.
-    for (bool has_grown = true; has_grown;) {
-        has_grown = false;
-        for (size_t role = 0; role < spec->roles.count; role++)
-            has_grown |= program_trace_influence(kernel->programs[role], steering);
-    }
+    trace_influence(kernel, spec, steering, true);
+    for (size_t role = 0; role < spec->roles.count; role++)
+        watch_guesses(run, kernel->programs[role]);
+    trace_influence(kernel, spec, steering, false);
     for (size_t id = 0; id < spec->buffers.count; id++) {
         BufferUse *use = &run->uses[id];
         kernel->steers_by_memory |= steering[id] && use->is_written;
         use->is_ordered |= summarizer.goes_beyond_atomics && steering[id] && use->strong_unit;
+        use->is_ordered |= explores && explores[id];
         kernel->has_memory_order |= use->is_ordered;
     }
-    kernel->is_coupled |= kernel->has_memory_order;
+    kernel->is_coupled = kernel->has_grid_objects || kernel->has_memory_order;
 }

@@ -22,6 +22,7 @@ typedef struct KernelCode {
     bool has_relaxed_cluster_barrier;
     SimtProgram **programs; // by role
     bool has_packets, has_queues;
+    bool has_grid_objects; // semaphores, queues or barriers that blocks share
     // It has strong accesses, and more of the memory model than relaxed atomics of device scope.
     bool has_memory_order;
     bool uses_scope[SCOPE_SYSTEM + 1];
@@ -31,5 +32,5 @@ typedef struct KernelCode {
     bool steers_by_memory; // a buffer that the kernel writes has a say in a branch
 } KernelCode;
 
-// Fills in SimRun.uses too.
-void kernel_code_open(KernelCode *kernel, SimRun *run);
+// Fills in SimRun.uses too. `explores` is as in RunMode.
+void kernel_code_open(KernelCode *kernel, SimRun *run, const bool *explores);

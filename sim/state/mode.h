@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/run.h"
-#include "sim/state/order.h"
 
 // One element of a buffer on a rank.
 typedef struct ElementRef {
@@ -37,6 +36,7 @@ typedef struct UseTrace {
 } UseTrace;
 
 typedef struct NanTrace NanTrace; // sim/explain/nan.h
+typedef struct OrderRun OrderRun; // sim/explore/explore.h
 
 // Hands the blocks of a grid to the host threads that share it.
 typedef struct WorkQueue {
@@ -55,7 +55,8 @@ typedef struct RunMode {
     const ElementRef *contended;
     size_t contended_count;
 
-    OrderRun *order; // or NULL
+    OrderRun *order;      // or NULL
+    const bool *explores; // by buffer: `order` decides the order of its strong accesses; or NULL
     const Probe *probe;
     UseTrace *use_trace;
     NanTrace *nan_trace;

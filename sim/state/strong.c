@@ -57,6 +57,21 @@ StrongThread *strong_thread(Engine *engine, Agent agent) {
     return look_up(engine, 0, agent, sizeof(StrongThread));
 }
 
+Release *releases_find(const ReleaseList *releases, unsigned level, uint32_t domain) {
+    for (size_t i = releases->count; i-- > 0;)
+        if (releases->items[i].level == level && releases->items[i].domain == domain)
+            return &releases->items[i];
+    return NULL;
+}
+
+StrongAccess strong_access_by(const Engine *engine, const ResidentTeam *team, uint32_t lane) {
+    const Cta *block = team->block;
+    return (StrongAccess){team->clocks.first + lane,
+                          engine->now.time,
+                          engine->now.instruction->stmt,
+                          {block->first, block->cluster->blocks[0]->first, block->rank, 0}};
+}
+
 void strong_records_free(Engine *engine) {
     for (size_t at = 0; engine->strong && at < engine->strong->capacity; at++) {
         const Record *record = &engine->strong->slots[at];
@@ -72,8 +87,8 @@ void strong_records_free(Engine *engine) {
         for (unsigned level = 0; thread && level < SCOPE_LEVELS; level++) {
             clock_drop(thread->released[level].clock);
             clock_drop(thread->pending[level]);
+            clock_drop(thread->borrowed[level]);
         }
-        clock_drop(thread ? thread->sequenced.clock : NULL);
     }
 }
 

@@ -21,10 +21,24 @@ typedef struct Release {
     Clock *clock;
 } Release;
 
+typedef ARRAY(Release) ReleaseList;
+
+// The bytes of one access.
+typedef struct Contents {
+    uint8_t bytes[MAX_VECTOR_WIDTH * sizeof(uint64_t)];
+    bool is_undefined;
+} Contents;
+
+// What one write has left at a location, for those who read it.
+typedef struct Message {
+    Contents contents;
+    ReleaseList releases;
+    bool carries_on; // it releases all that the message before it does
+} Message;
+
 typedef struct StrongLocation {
-    ARRAY(Release) releases; // of the last store, and of the atomics since
-    bool has_lost_release;   // a store has replaced a release that it did not pass on
-    bool is_polled;          // a thread has spun on it in vain
+    ReleaseList releases;    // of the last store, and of the atomics since
+    struct History *history; // if its orders are explored
     // Who has written it; who has done so by a store or an atomic that steers; who has loaded it.
     Clock *writers, *deciders, *readers;
     StrongAccess write, read;
@@ -41,15 +55,22 @@ typedef struct Snapshot {
 
 typedef struct StrongThread {
     Snapshot released[SCOPE_LEVELS]; // at its last releasing fence of each level, or of a wider one
-    Snapshot sequenced;              // at its last fence.sc for the device
+    Clock *borrowed[SCOPE_LEVELS];   // likewise, of the threads that it has met at a barrier since
     Clock *pending[SCOPE_LEVELS];    // what its relaxed reads have found, for a fence to acquire
     const StrongLocation *observed;  // by its last read
     Time observed_at;
+    const Message *source; // what the access that it is about to make must read, or NULL
+    bool source_is_stale;
 } StrongThread;
 
 // Each is all zeroes at first.
 StrongLocation *strong_location(Engine *engine, const Allocation *allocation, int64_t offset);
 StrongThread *strong_thread(Engine *engine, Agent agent);
+
+// NULL if there is none.
+Release *releases_find(const ReleaseList *releases, unsigned level, uint32_t domain);
+// What a lane of the team that runs does now.
+StrongAccess strong_access_by(const Engine *engine, const ResidentTeam *team, uint32_t lane);
 
 void strong_records_free(Engine *engine);
 

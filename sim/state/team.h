@@ -112,6 +112,7 @@ struct Cta {
     NamedBarrier *named;
     Cluster *cluster;
     bool has_ended;
+    bool has_new_fences; // or relaxed reads of releases, since all its threads last met
     uint32_t open_tests; // of mbarriers, by lanes that have not waited there since
     const Stmt *last_test;
     ARRAY(OutsideAccess) outside_accesses;
@@ -135,6 +136,11 @@ typedef enum WaitKind {
     WAIT_STEP,   // for its place in the order that the run follows
     WAIT_CHANGE, // it spins on memory that nobody has changed
 } WaitKind;
+
+static inline Clock *team_clock(const ResidentTeam *team, uint32_t lane) {
+    Accessor accessor = {.clocks = team->clocks.items, .class_count = team->clocks.count};
+    return accessor_class(&accessor, lane)->clock;
+}
 
 static inline const Stmt *split_stmt(const ResidentTeam *team, const Split *split) {
     return team->simt.program->code.items[split->pc].stmt;

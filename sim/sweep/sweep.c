@@ -20,7 +20,7 @@ Sweep *sweep_new(const SimRun *run, const Code *code, VariableId extra, uint32_t
                                  .context = sweep}};
     SimtProgram *program =
         program_compile(arena, run->spec, &code->setup, code->value, run->spec->element);
-    program_trace_influence(program, arena_array(arena, bool, run->spec->buffers.count));
+    program_trace_influence(program, arena_array(arena, bool, run->spec->buffers.count), false);
     if (program_slot(program, extra))
         program_slot(program, extra)->last = UINT32_MAX;
     else

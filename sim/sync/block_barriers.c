@@ -64,7 +64,7 @@ static Mask live_lanes_of(const ResidentTeam *team, uint32_t warps) {
 
 // A thread that has ended takes no part, so CUDA promises no order for what it did. Hardware keeps
 // that order all the same, which makes it a note and not a race.
-static void order_whole_block(const Engine *engine, const Cta *block) {
+static void order_whole_block(Engine *engine, Cta *block) {
     Time now = engine->now.time;
     Clock *clock = NULL;
     bool has_ended_threads = false;
@@ -89,6 +89,13 @@ static void order_whole_block(const Engine *engine, const Cta *block) {
     for (uint32_t i = 0; i < block->team_count; i++)
         team_clocks_reset(&block->teams[i]->clocks, clock);
     clock_drop(clock);
+    if (!block->has_new_fences)
+        return;
+    Mask lanes[MAX_BLOCK_TEAMS];
+    for (uint32_t i = 0; i < block->team_count; i++)
+        lanes[i] = block->teams[i]->simt.live;
+    fences_meet(engine, block, lanes);
+    block->has_new_fences = false;
 }
 
 static void check_one_iteration(Engine *engine, const ResidentTeam *team, const Split *split) {
@@ -133,7 +140,7 @@ static void count_votes(const Callers *callers, VoteCount *votes) {
     votes->is_undefined |= test.has_undefined;
 }
 
-static void complete(Engine *engine, const Cta *block, NamedBarrier *barrier) {
+static void complete(Engine *engine, Cta *block, NamedBarrier *barrier) {
     Mask lanes[MAX_BLOCK_TEAMS];
     bool is_whole_block = !barrier->gathering;
     for (uint32_t i = 0; i < block->team_count; i++) {
@@ -145,6 +152,8 @@ static void complete(Engine *engine, const Cta *block, NamedBarrier *barrier) {
     if (is_whole_block) {
         check_one_call(engine, block);
         order_whole_block(engine, block);
+    } else {
+        fences_meet(engine, block, lanes);
     }
     for (uint32_t i = 0; i < block->team_count && !is_whole_block; i++)
         team_clocks_release(&block->teams[i]->clocks, &lanes[i], engine->now.time,
@@ -203,7 +212,7 @@ static void check_warp_agrees(Engine *engine, const ResidentTeam *team, const Sp
     }
 }
 
-static void count_warp(Engine *engine, const Cta *block, NamedBarrier *barrier, uint32_t warp) {
+static void count_warp(Engine *engine, Cta *block, NamedBarrier *barrier, uint32_t warp) {
     int64_t threads = ALL_THREADS;
     for (uint32_t i = 0; i < block->team_count; i++) {
         ResidentTeam *team = block->teams[i];
@@ -230,7 +239,7 @@ static void count_warp(Engine *engine, const Cta *block, NamedBarrier *barrier, 
         complete(engine, block, barrier);
 }
 
-static void settle(Engine *engine, const Cta *block, NamedBarrier *barrier) {
+static void settle(Engine *engine, Cta *block, NamedBarrier *barrier) {
     uint32_t here = 0, elsewhere = 0;
     for (uint32_t i = 0; i < block->team_count; i++) {
         const ResidentTeam *team = block->teams[i];
@@ -254,7 +263,7 @@ void block_barriers_settle(Engine *engine, Cta *block) {
 // Most often the whole block comes as one, to a barrier that nothing else has used.
 static bool pass_as_one(const Callers *callers, int64_t id) {
     ResidentTeam *team = callers->team;
-    const Cta *block = team->block;
+    Cta *block = team->block;
     if (callers->stmt->sync.numbers[1] || block->running_count > 1 ||
         !mask_within(&team->simt.live, &callers->lanes.mask) ||
         (block->named && (block->named[id].counted || block->named[id].previous)))

@@ -25,7 +25,7 @@ static const char *awaited_text(const SimRun *run, Arena *arena, Stuck stuck) {
         return arena_format(
             arena, "a packet with flag %u at %s", stuck.team->awaited_flag,
             byte_name(run, ((const Allocation *)wait->object)->memory, wait->number));
-    case WAIT_STEP: return "its place in the order";
+    case WAIT_STEP:
     case WAIT_CHANGE: return "a change in memory that would end the loop";
     case WAIT_ALIGNED: return "the rest of the warp or warpgroup, which must execute it as one";
     case WAIT_CLUSTER: return "the other threads of the cluster";

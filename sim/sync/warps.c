@@ -158,6 +158,11 @@ static void meet(const WarpCall *group, int64_t kind, Mask *done) {
         team_clocks_release(&team->clocks, &lanes, group->engine->now.time, &clock);
         team_clocks_acquire(&team->clocks, &lanes, clock);
         clock_drop(clock);
+        if (team->block->has_new_fences) {
+            Mask met[MAX_BLOCK_TEAMS] = {0};
+            met[team != team->block->teams[0]] = lanes;
+            fences_meet(group->engine, team->block, met);
+        }
         return;
     }
     Lanes *inbox = team_inbox(group->engine, team)->lanes;

@@ -346,3 +346,28 @@ void cells_free_sets(Shadow *shadow) {
             free(shadow->sets[i].by_use[use].items);
     free(shadow->sets);
 }
+
+static void visit_epochs(EpochRange epochs, uint64_t shape, AccessKind use, PastAccessVisit *visit,
+                         void *context) {
+    for (Agent agent = epochs.first; epochs.time && agent < epochs.end; agent++)
+        visit(context, &(PastAccess){shape, use, agent, agent + 1, epochs.time});
+}
+
+void cells_each_access(Shadow *shadow, int64_t index, uint64_t place, PastAccessVisit *visit,
+                       void *context) {
+    const Page *page = &shadow->pages[index];
+    for (size_t i = 0; i < cell_count(shadow, index, page->cell_shift); i++) {
+        const Cell *cell = &page->cells[i];
+        uint64_t shape = random_bits(place + page->cell_shift, i);
+        visit_epochs(epochs_of(cell->write), shape, ACCESS_WRITE, visit, context);
+        if (cell->read.agent != IN_SET)
+            visit_epochs(epochs_of(cell->read), shape, ACCESS_READ, visit, context);
+        for (unsigned use = 0; cell->read.agent == IN_SET && use < DATA_ACCESS_KINDS; use++) {
+            EpochList *list = &shadow->sets[cell->read.time].by_use[use];
+            if (list->count)
+                prune(list);
+            array_each (epochs, list)
+                visit_epochs(*epochs, shape, use, visit, context);
+        }
+    }
+}

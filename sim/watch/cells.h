@@ -80,3 +80,6 @@ void cells_expand(Shadow *shadow, int64_t index);
 void cells_access(Shadow *shadow, int64_t index, AccessContext *context, const LaneAccess *access,
                   const LogEntry *entry);
 void cells_free_sets(Shadow *shadow);
+// `place` is a digest that tells the page from all others.
+void cells_each_access(Shadow *shadow, int64_t index, uint64_t place, PastAccessVisit *visit,
+                       void *context);

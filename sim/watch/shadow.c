@@ -226,3 +226,28 @@ void shadow_access(Shadow *shadow, AccessContext *context, const LaneAccess *acc
                              .time = accessor->time,
                              .stmt = accessor->stmt ? accessor->stmt->id : HOST_STMT});
 }
+
+static void visit_pages(Shadow *shadow, uint64_t name, PastAccessVisit *visit, void *context) {
+    for (int64_t index = shadow->used.first; index < shadow->used.end; index++) {
+        const Page *page = &shadow->pages[index];
+        uint64_t place = random_bits(name, (uint64_t)index);
+        if (page->has_cells)
+            cells_each_access(shadow, index, place, visit, context);
+        for (unsigned i = 0; !page->has_cells && i < page->count; i++) {
+            const LogEntry *entry = &page->log[i];
+            uint64_t bytes =
+                (uint64_t)entry->piece << 32 | (uint32_t)entry->first << 16 | entry->end;
+            uint64_t shape =
+                random_bits(random_bits(place + entry->agents, bytes), (uint64_t)entry->origin);
+            visit(context, &(PastAccess){shape, entry->use, entry->agent,
+                                         entry->agent + entry->agents, entry->time});
+        }
+    }
+}
+
+void shadow_each_access(Shadow *shadow, PastAccessVisit *visit, void *context) {
+    deferred_flush(shadow);
+    visit_pages(shadow, 0, visit, context);
+    if (shadow->strong_reads)
+        visit_pages(shadow->strong_reads, 1, visit, context);
+}

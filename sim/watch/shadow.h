@@ -67,3 +67,14 @@ bool shadow_defer_reads(Shadow *shadow, AccessContext *context, const uint64_t *
                         LaneRange lanes, unsigned size);
 // All that the threads have read so far is ordered before all that is to come.
 void shadow_forget_reads(Shadow *shadow);
+
+// What agents [first, end) did, and a later access may still race with.
+typedef struct PastAccess {
+    uint64_t shape; // a digest of the bytes, and of how the agents share them
+    AccessKind use;
+    Agent first, end;
+    Time time;
+} PastAccess;
+
+typedef void PastAccessVisit(void *context, const PastAccess *access);
+void shadow_each_access(Shadow *shadow, PastAccessVisit *visit, void *context);

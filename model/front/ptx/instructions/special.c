@@ -97,6 +97,8 @@ static const Expr *grid_workspace(Translator *t, bool is_high) {
             (Symbol){SYMBOL_VARIABLE, "grid_barrier", t->span,    .type = ptx_data_type(".u32"),
                      STATE_GLOBAL,    .size = 8,      .align = 8, .is_array = true};
         names_set(t->builder->arena, &t->objects, "workspace", workspace);
+        ptx_address_of(t, workspace);
+        t->builder->spec->buffers.items[t->builder->spec->buffers.count - 1].is_scratch = true;
     }
     const Expr *flag = t->draft->launch->is_cooperative, *address = ptx_address_of(t, workspace);
     if (!flag || (flag->op == OP_CONSTANT && !flag->bits))
