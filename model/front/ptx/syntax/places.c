@@ -1,4 +1,5 @@
 // Turns .file and .loc directives into places in the user's source.
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,14 +64,22 @@ static const Source *open_file(PtxModule *module, SourceFile *file) {
     return file->source = source;
 }
 
-// Triton's columns point at the last operand of an expression, so its places are whole lines.
+static bool is_inside_word(Span span) {
+    const char *at = span.source ? span.source->text + span.offset : NULL;
+    return at && span.offset && (isalnum((unsigned char)at[-1]) || at[-1] == '_') &&
+           (isalnum((unsigned char)*at) || *at == '_');
+}
+
+// Triton's columns point at the last operand of an expression, so its places are whole lines. So is
+// one whose column is plainly wrong, as nvcc's may be after a macro.
 static Span locate(PtxModule *module, Position position) {
     const Source *source = position.file ? open_file(module, position.file) : NULL;
     if (!source)
         return (Span){0};
     const char *extension = strrchr(source->path, '.');
     bool is_python = extension && strcmp(extension, ".py") == 0;
-    return source_line(source, position.line, is_python ? 0 : position.column);
+    Span span = source_line(source, position.line, position.column);
+    return is_python || is_inside_word(span) ? source_line(source, position.line, 0) : span;
 }
 
 static Position parse_position(PtxModule *module, Lexer *lexer, const char **key) {
