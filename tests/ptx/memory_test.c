@@ -28,6 +28,15 @@ static void each_variable_has_its_own_bounds(void **state) {
          .module = ".extern .shared .align 4 .b8 a[];", "grid: 1, block: 64, shared_bytes: 8"});
 }
 
+#define THREE ".const .align 16 .u32 three[3] = {4, 5, 6};"
+#define LOAD_FOUR "ld.const.v4.u32 {%r0, %r1, %r2, %r3}, [three];"
+
+static void a_load_may_take_in_padding_that_it_does_not_use(void **state) {
+    (void)state;
+    CHECK_PTX({LOAD_FOUR "mad.lo.u32 %v, %r0, %r1, %r2;", "26", .module = THREE},
+              {LOAD_FOUR "mov.u32 %v, %r3;", .verdict = "bounds", .module = THREE});
+}
+
 #define STACK(mask)                                                                                \
     ".local .align 8 .b8 __local_depot0[16]; .reg .b64 %SP, %SPL; mov.u64 %SPL, __local_depot0;"   \
     "cvta.local.u64 %SP, %SPL; add.u64 %d0, %SPL, 0; add.u64 %d1, %SP, 8;"                         \
@@ -242,6 +251,7 @@ int main(void) {
         cmocka_unit_test(bytes_that_an_argument_lacks_stay_uninitialized_in_a_wider_load),
         cmocka_unit_test(a_branch_that_only_selects_passes_an_undefined_condition_on),
         cmocka_unit_test(each_variable_has_its_own_bounds),
+        cmocka_unit_test(a_load_may_take_in_padding_that_it_does_not_use),
         cmocka_unit_test(each_object_on_the_stack_has_its_own_bounds),
         cmocka_unit_test(pointers_are_followed),
         cmocka_unit_test(an_address_keeps_its_base),

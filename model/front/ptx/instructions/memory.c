@@ -110,6 +110,38 @@ static Stmt *add_access(Translator *t, StmtKind kind, StateSpace space) {
     return stmt;
 }
 
+static bool mentions(const Operand *operand, const Symbol *symbol) {
+    for (uint32_t at = 0; at < operand->count; at++)
+        if (mentions(&operand->items[at], symbol))
+            return true;
+    return operand->kind == OPERAND_SYMBOL && operand->symbol == symbol;
+}
+
+static bool is_unused(const Translator *t, const Operand *result) {
+    array_each (other, &t->frame->function->instructions)
+        array_each (operand, &other->operands)
+            if (result->kind == OPERAND_SYMBOL && other != t->at &&
+                mentions(operand, result->symbol))
+                return false;
+    return true;
+}
+
+// A compiler loads three floats of an aligned variable as four, since the padding after it cannot
+// fault. Returns how many elements of such a load lie inside, and the whole width for any other.
+static unsigned width_without_padding(Translator *t, const Operand *from, const Operand *results,
+                                      unsigned width, unsigned size) {
+    const Symbol *variable = variable_in(from);
+    uint64_t bytes = (uint64_t)width * size;
+    if (!variable || variable->align % bytes || from->bits % bytes ||
+        from->bits >= variable->size || variable->size - from->bits >= bytes)
+        return width;
+    unsigned inside = (unsigned)(variable->size - from->bits) / size;
+    for (unsigned at = inside; at < width; at++)
+        if (!is_unused(t, &results[at]))
+            return width;
+    return inside ? inside : width;
+}
+
 void ptx_load(Translator *t) {
     Semantics how = take_access(t);
     bool is_non_coherent = how.space == STATE_GLOBAL && ptx_take(t, ".nc");
@@ -132,18 +164,24 @@ void ptx_load(Translator *t) {
     }
     if (parameter)
         return;
-    Access access = {{.pointer = ptx_pointer_at(t, ptx_generic_address(t, from, how.space))},
-                     type,
-                     how.width,
-                     .order = how.order,
-                     .scope = how.scope,
-                     .is_non_coherent = is_non_coherent};
-    for (unsigned at = 0; at < how.width; at++) {
-        access.results[at] = ptx_temporary(t, type);
-        ptx_write(t, &results[at],
-                  ptx_cast(t, extended, build_read(t->builder, access.results[at], t->span)));
+    const Expr *address = ptx_generic_address(t, from, how.space);
+    unsigned width = width_without_padding(t, from, results, how.width, type_size(type));
+    unsigned step = width == how.width ? width : 1;
+    for (unsigned first = 0; first < width; first += step) {
+        const Expr *place = ptx_op_by(t, OP_ADD, address, (uint64_t)first * type_size(type));
+        Access access = {{.pointer = ptx_pointer_at(t, place)},
+                         type,
+                         step,
+                         .order = how.order,
+                         .scope = how.scope,
+                         .is_non_coherent = is_non_coherent};
+        for (unsigned at = 0; at < step; at++) {
+            access.results[at] = ptx_temporary(t, type);
+            ptx_write(t, &results[first + at],
+                      ptx_cast(t, extended, build_read(t->builder, access.results[at], t->span)));
+        }
+        add_access(t, STMT_LOAD, how.space)->access = access;
     }
-    add_access(t, STMT_LOAD, how.space)->access = access;
 }
 
 void ptx_store(Translator *t) {
