@@ -32,7 +32,8 @@ static const char *condition(Generator *g) {
         return arena_format(g->text.arena, "%s %s", turn(g),
                             PICK(g->dice, "% 2 == 0", "< 2", "> 0", "+ 1 < n", "== 3"));
     return PICK(g->dice, "t < 32", "t >= 32", "t == 0", "t % 32 < 16", "t < 16 * n",
-                "blockIdx.x == 0", "d[0] > 0", "d[t] > 0", "v > 0");
+                "blockIdx.x == 0", "d[0] > 0", "d[t] > 0", "v > 0", "s[0] > 0", "s[64] & 1",
+                "g[0] & 1");
 }
 
 static const char *barrier(Generator *g) {
@@ -65,7 +66,8 @@ static void add_statement(Generator *g, int depth) {
     } else {
         char counter = (char)('i' + g->loops++);
         const char *first = PICK(g->dice, "0", "0", "0", "1", "t / 32", "blockIdx.x");
-        const char *end = PICK(g->dice, "n", "n", "2", "n - 1", "(n + t / 32) / 2", "(d[1] & 3)");
+        const char *end =
+            PICK(g->dice, "n", "n", "2", "n - 1", "(n + t / 32) / 2", "(d[1] & 3)", "(s[1] & 3)");
         text_add(&g->text, "for (int %c = %s; %c < %s; %c++) ", counter, first, counter, end,
                  counter);
         add_block(g, depth + 1);

@@ -75,6 +75,8 @@ static const char *const KINDRED[][2] = {
     {"barrier.cluster.wait", "bar.sync 0"},
     {"bar.sync 0", "bar.warp.sync -1"},
     {"bar.sync 0", "bar.sync 1, 128"},
+    {"arrive.noinc", "arrive"},
+    {"arrive.expect_tx.shared.b64 _,", "expect_tx.shared.b64"},
     {"ld.global", "ld.global.nc"},
     {"setp.lt", "setp.le"},
     {"%own", "%other"},
@@ -98,7 +100,7 @@ static const char *any_instruction(Dice *dice) {
                 "wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned 0;",
                 "barrier.cluster.arrive; barrier.cluster.wait;", "ld.shared.u32 %v, [%other];",
                 "st.shared.u32 [%own], %t;", "ld.global.u32 %v, [%to];", "st.global.u32 [%to], %t;",
-                "mov.f32 %f0, 1.0;", "exit;");
+                "mbarrier.inval.shared.b64 [%full];", "mov.f32 %f0, 1.0;", "exit;");
 }
 
 static const char *with_kindred_word(Arena *arena, Dice *dice, const char *line) {

@@ -89,12 +89,15 @@ static Doubt prove_deadlock(Stages *stages) {
     start(stages, CHECK_DEADLOCK);
     proof->doubt = stages->host;
     loops_prove_ending(proof, false);
+    agreement_find(proof);
     meetings_find_groups(proof);
     meetings_prove(proof);
     async_prove_sizes(proof);
     proof->meetings_hold = !proof->doubt.reason;
     if (proof->meetings_hold && proof->signals.count)
         rings_prove(proof);
+    array_each (buffer, &proof->steering)
+        races_prove(proof, *buffer, false);
     return proof->doubt;
 }
 
@@ -109,7 +112,7 @@ static bool is_sync_object(const Proof *proof, BufferId id) {
 static Doubt prove_race(Stages *stages, BufferId id, Doubt deadlock) {
     Proof *proof = stages->proof;
     const Buffer *buffer = proof_buffer(proof, id);
-    if (deadlock.reason && is_sync_object(proof, id))
+    if (deadlock.reason && (is_sync_object(proof, id) || proof->steering.count))
         return deadlock;
     start(stages, CHECK_RACE);
     if (deadlock.reason && leads_smallest(stages->results) < proof->spec->claims.count)

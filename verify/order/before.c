@@ -7,15 +7,6 @@ const Instance *meeting_arrival(Proof *proof, const Meeting *meeting, const Inst
                : instance;
 }
 
-// The conjuncts of the formula that are not among those of `known`.
-static const Formula *beyond(Proof *proof, const Formula *formula, Formulas known) {
-    Formulas conjuncts = formula_conjuncts(proof->logic, formula);
-    array_each (conjunct, &conjuncts)
-        array_each (other, &known)
-            *conjunct = *conjunct == *other ? proof_bool(proof, true) : *conjunct;
-    return proof_all(proof, conjuncts.items, conjuncts.count);
-}
-
 // CUDA promises no order for a thread that ends in place of coming to a barrier.
 static const Formula *passes_through(Proof *proof, const Meeting *meeting, const Instance *a,
                                      const Instance *between, const Instance *b) {
@@ -39,7 +30,7 @@ const Formula *meetings_order(Proof *proof, const Instance *a, const Instance *b
     const Formula *ordered = ALL(proof, thread_is_same(proof, a->thread, b->thread), earlier);
     if (a->thread == b->thread || formula_is_false(earlier) || !proof->meetings_hold)
         return ordered;
-    Formulas known = formula_conjuncts(logic, ALL(proof, a->runs, b->runs));
+    const Formula *known = ALL(proof, a->runs, b->runs);
     array_each (item, &proof->meetings) {
         const Meeting *meeting = *item;
         if (!meeting->orders || meeting->step->actor != a->step->actor)
@@ -50,7 +41,7 @@ const Formula *meetings_order(Proof *proof, const Instance *a, const Instance *b
             array_each (between, &near)
                 ordered = formula_or(
                     logic, ordered,
-                    beyond(proof, passes_through(proof, meeting, a, *between, b), known));
+                    proof_beyond(proof, passes_through(proof, meeting, a, *between, b), known));
         }
     }
     return ordered;

@@ -13,6 +13,7 @@ static bool is_alike(Proof *proof, const DataAccess *a, const DataAccess *b, Wid
            shape->agent == other->agent && shape->kind == other->kind &&
            shape->order == other->order && shape->scope == other->scope &&
            access_is_non_coherent(a) == access_is_non_coherent(b) &&
+           access_may_only_read(a) == access_may_only_read(b) &&
            first->condition == second->condition && first->rank == second->rank &&
            first->size == second->size &&
            term_is_constant(term_sub(proof->logic, second->offset, first->offset), shift);

@@ -126,6 +126,25 @@ static Meeting warp_group(Proof *proof) {
         .kind = MEETING_GROUP, .count = proof_number(proof, WARP_GROUP_THREADS), .needs_all = true};
 }
 
+static bool list_mbarrier_use(Lister *lister, const Term *number) {
+    SyncKind kind = lister->step->stmt->sync.kind;
+    const Term *zero = proof_number(lister->proof, 0), *one = proof_number(lister->proof, 1);
+    bool is_late = kind == SYNC_MBAR_AFTER_COPIES;
+    if ((kind == SYNC_MBAR_ARRIVE || is_late) && number == one)
+        return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE, .covers_copies = is_late});
+    if ((is_late && number == zero) || kind == SYNC_MBAR_ADD_BYTES)
+        return add_object_signal(lister, (Signal){.kind = SIGNAL_COPY,
+                                                  .bytes = number,
+                                                  .is_extra = true,
+                                                  .covers_copies = is_late});
+    if (kind == SYNC_MBAR_EXPECT)
+        return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE, .bytes = number});
+    if (kind == SYNC_MBAR_WAIT)
+        return add_object_signal(lister, (Signal){.kind = SIGNAL_WAIT, .parity = number});
+    return kind == SYNC_MBAR_INIT &&
+           add_object_signal(lister, (Signal){.kind = SIGNAL_INIT, .arrivals = number});
+}
+
 static bool list_sync(Lister *lister) {
     const Step *step = lister->step;
     const Sync *sync = &step->stmt->sync;
@@ -136,12 +155,10 @@ static bool list_sync(Lister *lister) {
         return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE});
     if (sync->kind == SYNC_WAIT && has_shape(step, 1, 0))
         return add_object_signal(lister, (Signal){.kind = SIGNAL_WAIT});
-    if (sync->kind == SYNC_MBAR_EXPECT && has_shape(step, 1, 1))
-        return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE, .bytes = first});
-    if (sync->kind == SYNC_MBAR_WAIT && has_shape(step, 1, 1))
-        return add_object_signal(lister, (Signal){.kind = SIGNAL_WAIT, .parity = first});
-    if (sync->kind == SYNC_MBAR_INIT && has_shape(step, 1, 1))
-        return add_object_signal(lister, (Signal){.kind = SIGNAL_INIT, .arrivals = first});
+    if (sync->kind == SYNC_MBAR_INVALIDATE && has_shape(step, 1, 0))
+        return add_object_signal(lister, (Signal){.kind = SIGNAL_INVALIDATE});
+    if (has_shape(step, 1, 1))
+        return first && list_mbarrier_use(lister, first);
     if (sync->kind == SYNC_FENCE) // it can only add to the order
         return has_shape(step, 0, 0);
     if (step->stmt->effects->peers == SCOPE_CLUSTER)

@@ -28,6 +28,18 @@ static inline bool access_is_non_coherent(const DataAccess *access) {
     return access->step->stmt->kind == STMT_LOAD && access->step->stmt->access.is_non_coherent;
 }
 
+// An atomic that may leave the value as it is, and whose result is used, is a load. As one, it may
+// miss a write that nothing orders before it.
+static inline bool access_may_only_read(const DataAccess *access) {
+    const Stmt *stmt = access->step->stmt;
+    if (stmt->kind != STMT_ATOMIC || stmt->atomic.result == NO_VARIABLE)
+        return false;
+    const Expr *value = stmt->atomic.value;
+    return stmt->atomic.kind == ATOMIC_ADD
+               ? value->op == OP_CONSTANT && !value->bits
+               : stmt->atomic.kind != ATOMIC_INCREMENT && stmt->atomic.kind != ATOMIC_DECREMENT;
+}
+
 // Whether the two cannot race where one thread makes both.
 static inline bool accesses_keep_thread_order(const DataAccess *a, const DataAccess *b) {
     return !access_is_async(a) && !access_is_async(b) && !access_is_non_coherent(a) &&
@@ -68,7 +80,14 @@ static inline bool meeting_spans_blocks(const Meeting *meeting) {
     return meeting->kind == MEETING_CLUSTER || meeting->kind == MEETING_ROLE;
 }
 
-typedef enum SignalKind { SIGNAL_ARRIVE, SIGNAL_WAIT, SIGNAL_COPY, SIGNAL_INIT } SignalKind;
+typedef enum SignalKind {
+    SIGNAL_ARRIVE,
+    SIGNAL_WAIT,
+    SIGNAL_COPY, // or anything else that holds a phase back without being one of its arrivals
+    SIGNAL_INIT,
+    SIGNAL_INVALIDATE,
+} SignalKind;
+
 typedef enum Medium { MEDIUM_MBARRIER, MEDIUM_NAMED, MEDIUM_SEMAPHORE } Medium;
 typedef struct Ring Ring;
 
@@ -81,6 +100,8 @@ struct Signal {
     const Term *rank, *key; // the object's offset, or its id
     const Term *parity;     // of a wait on an mbarrier
     const Term *bytes;      // that are expected or copied, or NULL
+    bool is_extra;          // SIGNAL_COPY: it adds to what the phase expects, before its owner
+    bool covers_copies;     // it takes effect once its thread's earlier cp.async are over
     const Term *arrivals;   // of an init, or at a named barrier
 
     // These are guessed, and then proved; see rings/rings.h.
@@ -92,10 +113,19 @@ struct Signal {
     const Signal *owner;           // of a copy: the arrival that expects its bytes
 };
 
+static inline bool signal_has_ticket(const Signal *signal) {
+    return signal->kind != SIGNAL_INIT && signal->kind != SIGNAL_INVALIDATE;
+}
+
 // ---- events.c
 
 // Sorts the trace into the proof's lists. A step that fits none of them leaves a doubt.
 void events_list(Proof *proof);
+
+// ---- agreement.c
+
+// Fills in Proof.agreed and Proof.steering. No instance may have been made yet.
+void agreement_find(Proof *proof);
 
 // ---- bundles.c
 

@@ -56,8 +56,9 @@ static uint32_t havoc_key(Proof *proof, Instance *instance, const Havoc *havoc) 
     unsigned depth = nest_depth(havoc->nest);
     if (havoc->actor != instance->step->actor || step_nest(instance->step, depth) != havoc->nest)
         return key_extend(proof, key_extend(proof, 0, UINT32_MAX), side_new(proof));
-    return with_iterations(proof, key_extend(proof, instance->thread->key, UINT32_MAX), instance,
-                           depth);
+    uint32_t holder = map_get(&proof->agreed, (uintptr_t)havoc) ? instance->thread->block_key
+                                                                : instance->thread->key;
+    return with_iterations(proof, key_extend(proof, holder, UINT32_MAX), instance, depth);
 }
 
 static void rename_havocs(Proof *proof, Instance *instance, VariableSet variables) {
@@ -75,7 +76,7 @@ static void rename_havocs(Proof *proof, Instance *instance, VariableSet variable
     }
 }
 
-static bool has_havocs(const Proof *proof, VariableSet variables) {
+bool variables_have_havocs(const Proof *proof, VariableSet variables) {
     for (uint32_t i = 0; i < variables.count; i++) {
         const Havoc *havoc = execution_havoc(proof->execution, variables.items[i]);
         if (havoc && !havoc->is_uniform)
@@ -101,22 +102,31 @@ static Terms terms_of(Proof *proof, const Step *step, bool are_data) {
     return terms;
 }
 
+// It only has to match the wait's ticket, and may be what an arrival has returned. NULL for any
+// other step.
+static const Term *parity_of(const Step *step) {
+    const Stmt *stmt = step->stmt;
+    return stmt->kind == STMT_SYNC && stmt->sync.kind == SYNC_MBAR_WAIT
+               ? step_input(step, stmt->sync.numbers)
+               : NULL;
+}
+
 // Returns what is known of them, before the renaming.
 static const Formula *rename_all_havocs(Proof *proof, Instance *instance) {
     const Path *path = instance->step->path;
     const Formula *known = execution_knowledge(proof->execution, path, path->whole);
-    instance->has_havocs = has_havocs(proof, path->whole->variables);
+    instance->has_havocs = variables_have_havocs(proof, path->whole->variables);
     rename_havocs(proof, instance, path->whole->variables);
     for (int are_data = 0; are_data < 2; are_data++) {
         Terms terms = terms_of(proof, instance->step, are_data);
         array_each (term, &terms) {
-            if (!has_havocs(proof, (*term)->variables))
+            if (!variables_have_havocs(proof, (*term)->variables))
                 continue;
             const Term *other = term_variable(proof->logic, "any", ANY_INTEGER);
             known = ALL(proof, known,
                         execution_knowledge(proof->execution, path,
                                             formula_le(proof->logic, *term, other)));
-            instance->has_havocs |= !are_data;
+            instance->has_havocs |= !are_data && *term != parity_of(instance->step);
             rename_havocs(proof, instance, (*term)->variables);
         }
     }
@@ -183,7 +193,7 @@ const Instance *instance_beside(Proof *proof, const Step *step, const Instance *
 static const Term *last_iteration(Proof *proof, const Step *step, const SymbolicThread *thread,
                                   const Term *const *iterations, unsigned depth) {
     const Term *count = step_nest(step, depth)->count;
-    if (!count || has_havocs(proof, count->variables))
+    if (!count || variables_have_havocs(proof, count->variables))
         return proof_number(proof, 0);
     return term_substitute(renaming_to(proof, step, thread, iterations, depth - 1),
                            term_plus(proof->logic, count, -1));
@@ -224,7 +234,8 @@ const Formula *instance_premise(Proof *proof, const Instance *instance) {
     return ALL(proof, instance->runs, instance->known);
 }
 
-// Of a loop that is not exact, a thread has surely taken the iterations up to the anchor's.
+// Of a loop that is not exact, a thread has surely taken the iterations up to the anchor's, and has
+// gone on from the earlier ones. If the loop is even, so have the others of its block.
 const Formula *instance_surely_runs(Proof *proof, const Instance *instance,
                                     const Instance *anchor) {
     const Nest *nest = instance->step->nest;
@@ -233,12 +244,20 @@ const Formula *instance_surely_runs(Proof *proof, const Instance *instance,
     if (!nest)
         return instance->runs;
     unsigned level = nest->depth - 1;
-    if (instance->thread != anchor->thread || step_nest(anchor->step, nest->depth) != nest ||
+    bool is_alike = map_get(&proof->agreed, (uintptr_t)nest)
+                        ? instance->thread->block_key == anchor->thread->block_key
+                        : instance->thread == anchor->thread;
+    if (!is_alike || step_nest(anchor->step, nest->depth) != nest ||
         with_iterations(proof, 0, instance, level) != with_iterations(proof, 0, anchor, level))
         return proof_bool(proof, false);
-    const Formula *rest = path_since(proof->logic, instance->step->path, nest->top);
-    return ALL(proof, iterations_in_range(proof, instance), instance_formula(instance, rest),
-               formula_le(proof->logic, instance->iterations[level], anchor->iterations[level]));
+    Logic *logic = proof->logic;
+    const Term *own = instance->iterations[level], *reached = anchor->iterations[level];
+    const Formula *rest = path_since(logic, instance->step->path, nest->top);
+    const Formula *unsure = proof_beyond(proof, rest, path_since(logic, nest->again, nest->top));
+    return ALL(
+        proof, iterations_in_range(proof, instance), instance_formula(instance, unsure),
+        formula_le(logic, own, reached),
+        formula_or(logic, formula_lt(logic, own, reached), instance_formula(instance, rest)));
 }
 
 const Formula *instance_is_earlier(Proof *proof, const Instance *a, const Instance *b) {

@@ -66,6 +66,8 @@ Substitution *thread_renaming(Proof *proof, const SymbolicThread *thread);
 const Nest *step_nest(const Step *step, unsigned depth);
 unsigned step_shared_depth(const Step *a, const Step *b);
 bool step_is_exact(const Step *step);
+// Values that the execution did not follow, and that need not be the same for all threads.
+bool variables_have_havocs(const Proof *proof, VariableSet variables);
 
 const Instance *instance_at(Proof *proof, const Step *step, const SymbolicThread *thread,
                             const Term *const *iterations);
@@ -103,8 +105,11 @@ typedef struct Wanted {
     Terms extras; // further variables to choose
     const Formula *condition;
     Equations equations;
+    const Instance *anchor; // one that runs, for the sake of loops that are not exact; or NULL
 } Wanted;
 
+// Those of the instance's counters and iterations that are variables of the side.
+Terms witness_variables(Proof *proof, const Instance *instance, Side side);
 // Returns a condition under which they can be chosen so that it runs and is as wanted. `given`
 // gains the definitions of the new variables in it.
 const Formula *witness_condition(Proof *proof, const Wanted *wanted, Formulas *given);

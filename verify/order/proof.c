@@ -29,6 +29,15 @@ const Formula *proof_is_multiple(const Proof *proof, const Term *term, const Ter
     return formula_eq(proof->logic, term_mod(proof->logic, term, unit), proof_number(proof, 0));
 }
 
+const Formula *proof_beyond(const Proof *proof, const Formula *formula, const Formula *known) {
+    Formulas conjuncts = formula_conjuncts(proof->logic, formula);
+    Formulas others = formula_conjuncts(proof->logic, known);
+    array_each (conjunct, &conjuncts)
+        array_each (other, &others)
+            *conjunct = *conjunct == *other ? proof_bool(proof, true) : *conjunct;
+    return proof_all(proof, conjuncts.items, conjuncts.count);
+}
+
 static Query decide(Proof *proof, const Formula *claim, Effort effort) {
     Query query = {"order", claim, effort, .answer = ANSWER_PROVED};
     if (!formula_is_true(claim))

@@ -34,9 +34,12 @@ struct Proof {
     Trace waits;                    // the steps at which a thread may wait
     Trace async_steps;              // commits, waits for groups, and proxy fences
     const Formula *supposed;        // of the host's values: the case that is being proved
+    bool reuses_mbarriers;          // their bytes hold data at other times
     bool meetings_hold, rings_hold; // only then do they order anything
 
     Map keys, variables, threads, instances; // of instance.c
+    Map agreed;                              // by address: the Havocs and Nests of agreement.c
+    BufferList steering;                     // those values are loaded from, if they do not race
     Map layouts;                             // by the address of a bundle
     uint32_t sides;                          // that are in use
     const Term *any_natural;                 // a counter for side_variable() that is no loop's
@@ -60,6 +63,8 @@ const Formula *proof_all(const Proof *proof, const Formula *const *parts, size_t
     proof_all(proof, (const Formula *[]){__VA_ARGS__},                                             \
               sizeof((const Formula *[]){__VA_ARGS__}) / sizeof(Formula *))
 const Formula *proof_is_multiple(const Proof *proof, const Term *term, const Term *unit);
+// The conjuncts of the formula that are not among those of `known`.
+const Formula *proof_beyond(const Proof *proof, const Formula *formula, const Formula *known);
 
 Answer proof_ask(Proof *proof, const Formula *premise, const Formula *conclusion, Effort effort);
 // For a guess, which may fail without harm.

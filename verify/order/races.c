@@ -24,7 +24,8 @@ static const Formula *is_harmless(Proof *proof, const DataAccess *first, const I
         return first == second ? instance_is_same(proof, a, b) : proof_bool(proof, false);
     const MemoryAccess *shape = first->operand->shape, *other = second->operand->shape;
     const Formula *harmless = thread_is_same(proof, a->thread, b->thread);
-    if (shape->kind != ACCESS_UPDATE || other->kind != ACCESS_UPDATE || shape->unit != other->unit)
+    if (shape->kind != ACCESS_UPDATE || other->kind != ACCESS_UPDATE ||
+        shape->unit != other->unit || access_may_only_read(first) || access_may_only_read(second))
         return harmless;
     return formula_or(proof->logic, harmless,
                       ALL(proof, scope_includes(proof, shape->scope, a->thread, b->thread),

@@ -14,6 +14,7 @@ typedef struct Nest {
     const Term *iteration; // a variable, or 0 if there is no other
     const Term *count;     // of its iterations, where it has any; NULL if that is not known
     const Path *top;       // where its body starts
+    const Path *again;     // leads from there to another iteration; NULL if none does
     bool is_exact;         // the path allows only the iterations that are taken
     Terms changes;         // of each value that it carries and that stays within its type
 } Nest;

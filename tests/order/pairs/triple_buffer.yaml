@@ -1,4 +1,4 @@
-# proves: race deadlock uninitialized
+# proves: race deadlock uninitialized result
 # slip: int slots = ahead + 1;
 # with: int slots = min(ahead + 1, 4);
 # breaks: race

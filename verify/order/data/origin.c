@@ -83,25 +83,53 @@ static const Formula *follow_guess(Goal goal, const Reading *reading, const Form
     return is_impossible(proof, rest) ? proof_bool(proof, false) : rest;
 }
 
+// A write may be the last only where no later one is, as a prologue's is. So a guess that fails is
+// tried once more, if others have since left less.
+static const Formula *follow_guesses(Goal goal, const Reading *reading) {
+    typedef struct Try {
+        const DataAccess *write;
+        unsigned guess;
+        const Formula *failed_on;
+    } Try;
+
+    Proof *proof = goal.proof;
+    ARRAY(Try) tries = {0};
+    for (unsigned guess = 0; guess <= nest_depth(reading->instance->step->nest) + FREE_GUESSES;
+         guess++)
+        for (size_t i = proof->accesses.count; i-- > 0;) {
+            const DataAccess *write = proof->accesses.items[i];
+            if (write->operand->buffer == reading->access->operand->buffer &&
+                guess < writing_guess_count(reading, write))
+                array_push(proof->arena, &tries, {.write = write, guess});
+        }
+    const Formula *rest = reading->premise;
+    for (size_t i = 0; i < tries.count && !formula_is_false(rest) && !proof->doubt.is_final &&
+                       !solver_should_stop(proof->solver);
+         i++) {
+        Try try = tries.items[i];
+        const Formula *before = rest;
+        if (try.failed_on != rest)
+            rest = follow_guess(goal, reading, rest, try.write, try.guess);
+        if (rest == before && !try.failed_on)
+            array_push(proof->arena, &tries, {try.write, try.guess, rest});
+    }
+    return rest;
+}
+
 static void follow_read(Goal goal, const Reading *reading) {
     Proof *proof = goal.proof;
     Logic *logic = proof->logic;
     const Step *step = reading->instance->step;
     assert(reading->access);
     const Operand *from = reading->access->operand;
-    const Formula *rest = reading->premise, *refuted;
+    const Formula *refuted;
     if (!writings_may_be_guessed(proof, reading->access))
         return;
+    if (proof->reuses_mbarriers)
+        proof_refuse(proof, step, "may read bytes that an mbarrier has had");
     if (goal.hops > MOST_HOPS)
         proof_refuse(proof, step, "reads a value that has been passed on too often to follow");
-    for (unsigned guess = 0; guess <= nest_depth(step->nest) + FREE_GUESSES; guess++)
-        for (size_t i = proof->accesses.count; i-- > 0;) {
-            const DataAccess *write = proof->accesses.items[i];
-            if (write->operand->buffer == from->buffer &&
-                guess < writing_guess_count(reading, write) && !formula_is_false(rest) &&
-                !proof->doubt.is_final && !solver_should_stop(proof->solver))
-                rest = follow_guess(goal, reading, rest, write, guess);
-        }
+    const Formula *rest = follow_guesses(goal, reading);
     if (formula_is_false(rest) || proof->doubt.is_final)
         return;
     const Buffer *buffer = proof_buffer(proof, from->buffer);

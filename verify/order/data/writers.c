@@ -109,7 +109,7 @@ bool writings_may_be_guessed(Proof *proof, const DataAccess *read) {
 }
 
 // In the reader's own iterations; in the one before, for each loop that they share; and in any,
-// with the item of a ring taken as it shows or a lap on.
+// with the item of a ring taken as it shows or a lap on, or else in step with the reader.
 unsigned writing_guess_count(const Reading *reading, const DataAccess *write) {
     return step_shared_depth(reading->instance->step, write->step) + FREE_GUESSES + 1;
 }
@@ -246,6 +246,21 @@ static bool match_items(Proof *proof, Wanted *wanted, const Reading *reading,
     return true;
 }
 
+// Roles often have loops of one shape. Where the address does not say which iteration of one is
+// meant, it is then the reader's. Returns false if there is no such loop.
+static bool match_iterations(Proof *proof, Wanted *wanted, const Instance *reader,
+                             const DataAccess *write) {
+    const Instance *b = wanted->instance;
+    unsigned depth = nest_depth(b->step->nest);
+    const Term **iterations = arena_copy(proof->arena, b->iterations, depth, sizeof *iterations);
+    for (unsigned i = 0; i < depth && i < nest_depth(reader->step->nest); i++)
+        if (term_atom(iterations[i]) &&
+            !term_mentions(instance_term(b, write->operand->offset), iterations[i]))
+            iterations[i] = reader->iterations[i];
+    wanted->instance = instance_at(proof, b->step, b->thread, iterations);
+    return wanted->instance != b;
+}
+
 // Or else it is the one that passes on the value that is wanted.
 static bool match_origin(Proof *proof, Wanted *wanted, const DataAccess *write, const Term *within,
                          const Provenance *hint, Wide unit) {
@@ -267,10 +282,10 @@ Writing writing_guess(Proof *proof, const Reading *reading, const DataAccess *wr
     const Instance *b = guess_instance(proof, reading, write, guess, side);
     if (!b || write->operand->shape->kind != ACCESS_WRITE || write->operand->shape->box)
         return writing;
-    Wanted wanted = {side, b, .condition = proof_bool(proof, true)};
+    Wanted wanted = {side, b, .condition = proof_bool(proof, true), .anchor = reader};
     Wide laps = (Wide)guess - step_shared_depth(reader->step, write->step) - 1;
     bool is_matched = laps >= 0 && match_items(proof, &wanted, reading, write, laps);
-    if (laps > 0 && !is_matched)
+    if (laps > 0 && !is_matched && !match_iterations(proof, &wanted, reader, write))
         return writing;
     b = wanted.instance;
     Extent range = access_range(proof, write, b, side);

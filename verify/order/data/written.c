@@ -7,30 +7,49 @@ static bool starts_filled(const Buffer *buffer) {
     return buffer->init != INIT_NONE;
 }
 
-static void prove_read(Proof *proof, const DataAccess *read) {
-    Logic *logic = proof->logic;
-    if (tile_is_written(proof, read) || !writings_may_be_guessed(proof, read))
-        return;
-    Reading reading = reading_any(proof, read, accesses_unit(proof, &read->operand->buffer));
-    const Formula *premise = reading.premise, *is_written = proof_bool(proof, false), *refuted;
+// Where one of the guessed writes comes before the reading. `premise` gains their facts.
+static const Formula *find_writes(Proof *proof, const Reading *reading, const Formula **premise) {
+    const DataAccess *read = reading->access;
+    const Formula *is_written = proof_bool(proof, false), *refuted;
     unsigned guesses = nest_depth(read->step->nest) + FREE_GUESSES + 1;
     for (unsigned guess = 0; guess < guesses; guess++)
         array_each (write, &proof->bundles) {
             if ((*write)->operand->buffer != read->operand->buffer ||
-                guess >= writing_guess_count(&reading, *write) || solver_should_stop(proof->solver))
+                guess >= writing_guess_count(reading, *write) || solver_should_stop(proof->solver))
                 continue;
-            Writing writing = writing_guess(proof, &reading, *write, guess, NULL);
-            Conflict conflict = {*write, writing.instance, read, reading.instance};
+            Writing writing = writing_guess(proof, reading, *write, guess, NULL);
+            Conflict conflict = {*write, writing.instance, read, reading->instance};
             if (formula_is_false(writing.exists) ||
                 !conflicts_prove_order(proof,
-                                       ALL(proof, reading.premise, writing.given, writing.exists),
+                                       ALL(proof, reading->premise, writing.given, writing.exists),
                                        &conflict, 1, &refuted))
                 continue;
-            premise = ALL(proof, premise, writing.facts);
-            is_written = formula_or(logic, is_written, writing.exists);
-            if (proof_shows(proof, premise, is_written))
-                return;
+            *premise = ALL(proof, *premise, writing.facts);
+            is_written = formula_or(proof->logic, is_written, writing.exists);
+            if (proof_shows(proof, *premise, is_written))
+                return proof_bool(proof, true);
         }
+    return is_written;
+}
+
+// A wrong guess is dear to refute, so all get a light try before any gets more.
+static void prove_read(Proof *proof, const DataAccess *read) {
+    if (proof->reuses_mbarriers &&
+        proof_buffer(proof, read->operand->buffer)->space == SPACE_SHARED)
+        proof_refuse(proof, read->step, "may read bytes that an mbarrier has had");
+    if (proof->doubt.is_final || tile_is_written(proof, read) ||
+        !writings_may_be_guessed(proof, read))
+        return;
+    Reading reading = reading_any(proof, read, accesses_unit(proof, &read->operand->buffer));
+    const Formula *premise = reading.premise;
+    Effort effort = proof->effort;
+    proof->effort = EFFORT_LIGHT;
+    const Formula *is_written = find_writes(proof, &reading, &premise);
+    proof->effort = effort;
+    if (!formula_is_true(is_written) && effort != EFFORT_LIGHT) {
+        premise = reading.premise;
+        is_written = find_writes(proof, &reading, &premise);
+    }
     proof_require(proof, read->step, "reads only what has been written", premise, is_written);
 }
 

@@ -77,8 +77,7 @@ Wanted phase_wanted(Proof *proof, const Signal *signal, const SymbolicThread *th
 
 // ---- Candidates
 
-// The thread that runs the signal on behalf of another, such as the first lane of its warp.
-static const SymbolicThread *delegate(Proof *proof, const Signal *signal,
+const SymbolicThread *signal_delegate(Proof *proof, const Signal *signal,
                                       const SymbolicThread *thread) {
     Logic *logic = proof->logic;
     const Term *behind = term_mod(logic, thread->member, proof_number(proof, signal->spacing));
@@ -108,7 +107,7 @@ static Phases phases_around(Chain *chain, const Instance *anchor, SignalKind kin
         if (signal->kind != kind || signal->step->actor != anchor->step->actor ||
             solver_should_stop(proof->solver))
             continue;
-        const SymbolicThread *thread = delegate(proof, signal, anchor->thread);
+        const SymbolicThread *thread = signal_delegate(proof, signal, anchor->thread);
         bool is_wanted = takes_all;
         unsigned far_count = 0;
         array_each (phase, wanted) {
@@ -186,8 +185,7 @@ static Phases ended_phases(Chain *chain, const Instance *anchor, const Phases *w
 
 // ---- Chains
 
-// That the first phase has ended once a wait has passed on the second.
-static const Formula *ends_by(Proof *proof, Phase first, Phase second) {
+const Formula *phase_ends_by(Proof *proof, Phase first, Phase second) {
     return first.ring->is_in_order ? ALL(proof, share_ring(proof, first, second),
                                          formula_le(proof->logic, first.ticket, second.ticket))
                                    : phase_leads_to(proof, first, second);
@@ -204,7 +202,7 @@ static const Formula *has_edge(Chain *chain, const Phases *pending, const Instan
             if (edges.count == MOST_EDGES)
                 break;
             const Formula *edge =
-                ALL(proof, ends_by(proof, *first, *last), first->condition, last->condition);
+                ALL(proof, phase_ends_by(proof, *first, *last), first->condition, last->condition);
             if (!formula_is_false(edge))
                 array_push(proof->arena, &edges, edge);
         }
@@ -223,6 +221,11 @@ static const Formula *is_ordered(Chain *chain, const Ordering *way) {
         ordered = formula_or(logic, ordered,
                              ALL(proof, milestone->condition,
                                  meetings_order(proof, milestone->instance, way->second)));
+        if (chain->reach.is_far)
+            ordered = formula_or(
+                logic, ordered,
+                ALL(proof, milestone->condition,
+                    peers_order(proof, milestone->instance, way->second, &chain->given)));
         Phases after = chain->reach.hops
                            ? phases_around(chain, milestone->instance, SIGNAL_ARRIVE, &known, true)
                            : (Phases){0};
@@ -272,6 +275,21 @@ static void add_fenced(Proof *proof, Orderings *ways, Ordering unfenced, BufferI
                    {unfenced.milestones, .second = fence->instance, .condition = fence->condition});
 }
 
+// A cp.async is also over by the end of a phase that a later signal of its thread holds back.
+static void add_covering_phases(Proof *proof, Orderings *ways, const Instance *a,
+                                const Instance *b) {
+    array_each (signal, &proof->signals) {
+        if (!(*signal)->covers_copies || (*signal)->step->actor != a->step->actor)
+            continue;
+        Instances near = instances_near(proof, (*signal)->step, a->thread, a, 1);
+        array_each (later, &near) {
+            Phase phase = phase_of(proof, *signal, *later);
+            phase.condition = ALL(proof, (*later)->runs, instance_is_earlier(proof, a, *later));
+            array_push(proof->arena, ways, {.phase = phase, .second = b});
+        }
+    }
+}
+
 // A bundle of accesses is over when its last one is.
 void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const Instance *a,
                    const DataAccess *second, const Instance *b) {
@@ -288,10 +306,13 @@ void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const
     Ordering way = ordering_between(proof, a, b);
     if (first->is_grouped)
         way.milestones = async_completions(proof, first, a, b);
-    if (crosses_proxies(first, second))
+    if (crosses_proxies(first, second)) {
         add_fenced(proof, ways, way, first->operand->buffer);
-    else
-        array_push(proof->arena, ways, way);
+        return;
+    }
+    array_push(proof->arena, ways, way);
+    if (first->is_grouped && first->unit == UNIT_COPY && proof->rings_hold)
+        add_covering_phases(proof, ways, a, b);
 }
 
 const Formula *chain_reaches_rank(Proof *proof, const Instance *a, const Term *rank,
@@ -361,4 +382,12 @@ bool chain_prove(Proof *proof, const Formula *premise, const Ordering *ways, siz
         *refuted = answer == ANSWER_REFUTED ? claims[level] : NULL;
     }
     return false;
+}
+
+void chain_require(Proof *proof, const Step *step, const char *text, const Formula *premise,
+                   const Ordering *ways, size_t count) {
+    const Formula *refuted;
+    if (!proof->doubt.is_final && !formula_is_false(premise) &&
+        !chain_prove(proof, premise, ways, count, &refuted))
+        proof_fail(proof, step, text, refuted);
 }

@@ -22,11 +22,7 @@ static void require(const Subject *s, const char *text, const Formula *premise,
 
 static void require_chain(const Subject *s, const char *text, const Formula *premise,
                           Ordering way) {
-    const Formula *refuted;
-    premise = ALL(s->proof, s->premise, premise);
-    if (!s->proof->doubt.is_final && !formula_is_false(premise) &&
-        !chain_prove(s->proof, premise, &way, 1, &refuted))
-        proof_fail(s->proof, s->signal->step, text, refuted);
+    chain_require(s->proof, s->signal->step, text, ALL(s->proof, s->premise, premise), &way, 1);
 }
 
 static Phase lap_before(const Subject *s) {
@@ -284,6 +280,7 @@ void rings_prove(Proof *proof) {
         if (!proof->doubt.is_final)
             find_order(proof, *ring);
     each_subject(proof, prove_order);
+    mbarriers_prove_lifetimes(proof);
     rings_prove_progress(proof, rings);
     proof->rings_hold = !proof->doubt.reason;
 }

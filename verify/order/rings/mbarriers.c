@@ -23,7 +23,8 @@ static void prove_set_up_before(Proof *proof, const Signal *use) {
         proof_require(
             proof, use->step, "comes after its mbarrier is set up as it expects", both,
             ALL(proof, meetings_order(proof, b, a),
-                formula_eq(logic, instance_term(b, init->arrivals), use->ring->arrivals)));
+                use->ring ? formula_eq(logic, instance_term(b, init->arrivals), use->ring->arrivals)
+                          : proof_bool(proof, true)));
         Wanted wanted = {side, b, .condition = thread_shares_block(proof, a->thread, b->thread)};
         array_push(proof->arena, &wanted.equations,
                    {instance_term(a, use->key), instance_term(b, init->key)});
@@ -35,38 +36,22 @@ static void prove_set_up_before(Proof *proof, const Signal *use) {
         is_set_up);
 }
 
-static void prove_sole_use(Proof *proof, const Signal *init) {
-    Logic *logic = proof->logic;
-    const Instance *a = instance_any(proof, init->step, SIDE_FIRST);
+// Of an init, or of an invalidation.
+static void prove_once(Proof *proof, const Signal *signal) {
+    const Instance *a = instance_any(proof, signal->step, SIDE_FIRST);
     const Formula *premise = instance_premise(proof, a);
-    const Term *key = instance_term(a, init->key);
-    proof_require(
-        proof, init->step, "has a legal count", premise,
-        formula_within(logic, instance_term(a, init->arrivals), (Interval){1, MOST_ARRIVALS}));
+    if (signal->arrivals)
+        proof_require(proof, signal->step, "has a legal count", premise,
+                      formula_within(proof->logic, instance_term(a, signal->arrivals),
+                                     (Interval){1, MOST_ARRIVALS}));
     array_each (other, &proof->signals) {
-        if ((*other)->kind != SIGNAL_INIT)
+        if ((*other)->kind != signal->kind)
             continue;
         const Instance *b = signal_beside(proof, *other, a->thread, SIDE_SECOND);
-        proof_require(proof, init->step, "sets up its mbarrier just once",
+        proof_require(proof, signal->step, "is done to its mbarrier just once",
                       ALL(proof, premise, instance_premise(proof, b),
-                          signals_share_object(proof, init, a, *other, b)),
+                          signals_share_object(proof, signal, a, *other, b)),
                       instance_is_same(proof, a, b));
-    }
-    array_each (access, &proof->accesses) {
-        if ((*access)->operand->buffer != init->buffer || proof->doubt.is_final)
-            continue;
-        if (operand_is_distributed(proof, (*access)->step, (*access)->operand))
-            proof_refuse(proof, (*access)->step,
-                         "reaches memory of another block that has mbarriers in it");
-        const Instance *b = instance_beside(proof, (*access)->step, a, SIDE_SECOND);
-        Extent extent = access_extent(proof, *access, b, SIDE_SECOND);
-        proof_require(
-            proof, (*access)->step, "stays clear of the mbarriers",
-            ALL(proof, premise, instance_premise(proof, b), extent.condition,
-                thread_shares_block(proof, a->thread, b->thread)),
-            formula_or(logic,
-                       formula_le(logic, term_plus(logic, key, MBARRIER_BYTES), extent.start),
-                       formula_le(logic, term_add(logic, extent.start, extent.size), key)));
     }
 }
 
@@ -76,12 +61,77 @@ void mbarriers_prove_set_up(Proof *proof) {
         if (signal->medium != MEDIUM_MBARRIER || proof->doubt.is_final)
             continue;
         bool is_ready = proof_buffer(proof, signal->buffer)->type == TYPE_MBARRIER;
-        if (signal->kind == SIGNAL_INIT && is_ready)
+        if (!signal_has_ticket(signal) && is_ready)
             proof_refuse(proof, signal->step, "sets up an mbarrier anew, which is not followed");
-        else if (signal->kind == SIGNAL_INIT)
-            prove_sole_use(proof, signal);
-        else if (!is_ready)
+        else if (!signal_has_ticket(signal))
+            prove_once(proof, signal);
+        if (signal->kind != SIGNAL_INIT && !is_ready)
             prove_set_up_before(proof, signal);
+    }
+}
+
+// ---- Lifetimes
+
+static void prove_unused(Proof *proof, const Signal *end) {
+    const Instance *b = instance_any(proof, end->step, SIDE_FIRST);
+    array_each (item, &proof->signals) {
+        const Signal *use = *item;
+        if (!use->ring)
+            continue;
+        const Instance *a = signal_beside(proof, use, b->thread, SIDE_SECOND);
+        Ordering way = use->kind == SIGNAL_COPY || use->covers_copies
+                           ? (Ordering){.phase = phase_of(proof, use, a), .second = b}
+                           : ordering_between(proof, a, b);
+        chain_require(proof, end->step, "comes after all uses of its mbarrier",
+                      ALL(proof, instance_premise(proof, a), instance_premise(proof, b),
+                          signals_share_object(proof, use, a, end, b)),
+                      &way, 1);
+    }
+}
+
+// Data may lie in an mbarrier's bytes before its init, and once it has been invalidated.
+static void prove_clear_of(Proof *proof, const Signal *init, const DataAccess *access) {
+    Logic *logic = proof->logic;
+    const Instance *a = instance_any(proof, init->step, SIDE_FIRST);
+    const Instance *b = instance_beside(proof, access->step, a, SIDE_SECOND);
+    Extent own = {instance_term(a, init->key), proof_number(proof, MBARRIER_BYTES),
+                  proof_bool(proof, true)};
+    const Formula *overlaps =
+        ALL(proof, instance_premise(proof, a), instance_premise(proof, b),
+            thread_shares_block(proof, a->thread, b->thread),
+            extents_overlap(proof, own, access_extent(proof, access, b, SIDE_SECOND)));
+    if (operand_is_distributed(proof, access->step, access->operand))
+        proof_refuse(proof, access->step,
+                     "reaches memory of another block that has mbarriers in it");
+    if (proof->doubt.is_final || proof_shows(proof, overlaps, proof_bool(proof, false)))
+        return;
+    Orderings ways = {0};
+    Formulas given = {0};
+    orderings_add(proof, &ways, access, b, &(DataAccess){.step = init->step}, a);
+    array_each (end, &proof->signals) {
+        if ((*end)->kind != SIGNAL_INVALIDATE || (*end)->buffer != init->buffer)
+            continue;
+        Side side = side_new(proof);
+        const Instance *c = signal_beside(proof, *end, a->thread, side);
+        Wanted wanted = {side, c, .condition = thread_shares_block(proof, a->thread, c->thread)};
+        array_push(proof->arena, &wanted.equations, {own.start, instance_term(c, (*end)->key)});
+        Ordering way = ordering_between(proof, c, b);
+        way.condition = witness_find(proof, &wanted, &given);
+        array_push(proof->arena, &ways, way);
+    }
+    proof->reuses_mbarriers = true;
+    chain_require(proof, access->step, "stays clear of the mbarriers that are in use",
+                  formula_and(logic, overlaps, proof_all(proof, given.items, given.count)),
+                  ways.items, ways.count);
+}
+
+void mbarriers_prove_lifetimes(Proof *proof) {
+    array_each (signal, &proof->signals) {
+        if ((*signal)->kind == SIGNAL_INVALIDATE)
+            prove_unused(proof, *signal);
+        array_each (access, &proof->bundles)
+            if ((*signal)->kind == SIGNAL_INIT && (*access)->operand->buffer == (*signal)->buffer)
+                prove_clear_of(proof, *signal, *access);
     }
 }
 
@@ -124,8 +174,10 @@ static const Term *bytes_copied(Proof *proof, const Signal *copy, const Instance
     const Instance *instance = instance_at(proof, copy->step, owner->thread, iterations);
     if (depth > outer && instance->has_havocs)
         proof_refuse(proof, copy->step, "depends on a value that is not followed");
-    const Term *sum = term_ite(logic, instance->runs, instance_term(instance, copy->bytes),
-                               proof_number(proof, 0));
+    const Term *bytes = instance_term(instance, copy->bytes);
+    const Term *sum =
+        term_ite(logic, instance->runs, term_scale(logic, bytes, copy->is_extra ? -1 : 1),
+                 proof_number(proof, 0));
     for (; depth > outer; depth--)
         sum = sum_over(proof, copy, instance, instance_premise(proof, owner), depth, sum);
     return sum;
@@ -140,6 +192,10 @@ static void prove_owned(Proof *proof, const Signal *copy) {
         ALL(proof, owner->runs,
             phase_is_later_by(proof, phase_of(proof, copy, a), phase_of(proof, copy->owner, owner),
                               proof_number(proof, 0))));
+    if (copy->is_extra)
+        proof_require(
+            proof, copy->step, "expects a legal number of bytes", instance_premise(proof, a),
+            formula_within(proof->logic, instance_term(a, copy->bytes), (Interval){0, MOST_BYTES}));
 }
 
 void mbarriers_prove_bytes(Proof *proof) {
@@ -148,10 +204,11 @@ void mbarriers_prove_bytes(Proof *proof) {
         const Signal *signal = *item;
         if (signal->kind == SIGNAL_COPY)
             prove_owned(proof, signal);
-        if (signal->kind != SIGNAL_ARRIVE || !signal->bytes || proof->doubt.is_final)
+        if (signal->kind != SIGNAL_ARRIVE || proof->doubt.is_final)
             continue;
         const Instance *a = instance_any(proof, signal->step, SIDE_FIRST);
-        const Term *expected = instance_term(a, signal->bytes), *copied = proof_number(proof, 0);
+        const Term *copied = proof_number(proof, 0);
+        const Term *expected = signal->bytes ? instance_term(a, signal->bytes) : copied;
         array_each (copy, &signal->ring->signals)
             if ((*copy)->kind == SIGNAL_COPY && (*copy)->owner == signal)
                 copied = term_add(logic, copied, bytes_copied(proof, *copy, a));

@@ -63,6 +63,11 @@ Phase phase_of(Proof *proof, const Signal *signal, const Instance *instance);
 const Formula *phase_is_later_by(Proof *proof, Phase first, Phase second, const Term *distance);
 // That they are phases of one object, and the first is no later.
 const Formula *phase_leads_to(Proof *proof, Phase first, Phase second);
+// That the first has ended once a wait has passed on the second.
+const Formula *phase_ends_by(Proof *proof, Phase first, Phase second);
+// The thread that runs the signal on behalf of another, such as the first lane of its warp.
+const SymbolicThread *signal_delegate(Proof *proof, const Signal *signal,
+                                      const SymbolicThread *thread);
 // Asks for an instance of the signal at that phase, by the thread or, if that is NULL, by any.
 Wanted phase_wanted(Proof *proof, const Signal *signal, const SymbolicThread *thread, Phase phase);
 Ordering ordering_between(Proof *proof, const Instance *a, const Instance *b);
@@ -79,13 +84,24 @@ bool chain_shows(Proof *proof, const Formula *premise, const Ordering *way);
 // claim that the solver refuted, or NULL.
 bool chain_prove(Proof *proof, const Formula *premise, const Ordering *ways, size_t count,
                  const Formula **refuted);
+// The same, and leaves a doubt if it fails.
+void chain_require(Proof *proof, const Step *step, const char *text, const Formula *premise,
+                   const Ordering *ways, size_t count);
+
+// ---- peers.c
+
+// A condition under which an arrival after the first leads to a wait before the second, where a
+// thread or an iteration picks the object of either. `given` gains what they are chosen to be.
+const Formula *peers_order(Proof *proof, const Instance *a, const Instance *b, Formulas *given);
 
 // ---- claims.c, mbarriers.c and progress.c
 
 // Proves that the signals keep to their tickets, and that every wait returns.
 void rings_prove(Proof *proof);
-// Each mbarrier in a buffer of data is set up once, before its use, and is used for nothing else.
+// Each mbarrier in a buffer of data is set up once, before its use.
 void mbarriers_prove_set_up(Proof *proof);
+// Its bytes hold no data while it is in use, and it is not invalidated either.
+void mbarriers_prove_lifetimes(Proof *proof);
 // Each phase gets the bytes that it expects.
 void mbarriers_prove_bytes(Proof *proof);
 void rings_prove_progress(Proof *proof, Rings rings);

@@ -114,7 +114,7 @@ static Rings sort_into_rings(Proof *proof) {
         Signal *next = NULL;
         Wide finest = UNBOUNDED;
         array_each (signal, &proof->signals) {
-            if ((*signal)->ring || (*signal)->kind == SIGNAL_INIT)
+            if ((*signal)->ring || !signal_has_ticket(*signal))
                 continue;
             Wrap wrap = wrap_of(proof, *signal);
             Wide stride = wrap.lap ? wrap.stride : UNBOUNDED - 1;
@@ -248,8 +248,31 @@ static const Term *match_parity(Proof *proof, const Signal *wait, const Term *co
     return term_sub(logic, read_off, term_mul(logic, stages, behind));
 }
 
-static const Term *guess_ticket(Proof *proof, const Signal *signal) {
+// An arrival may give the parity of its phase, for a wait to name. The claims about the arrival
+// show what that is. Returns the arrival, or NULL.
+static const Signal *read_token(Proof *proof, Signal *wait) {
     Logic *logic = proof->logic;
+    array_each (item, &wait->ring->signals) {
+        const Signal *arrival = *item;
+        const Step *step = arrival->step;
+        const Term *token = step->stmt->effects->outputs.count ? step->outputs[0] : NULL;
+        if (!token || !arrival->ticket || !term_atom(token) ||
+            !term_mentions(wait->parity, token) ||
+            step_shared_depth(step, wait->step) != nest_depth(step->nest))
+            continue;
+        const Term *phase = term_div(logic, arrival->ticket, wait->ring->stages);
+        wait->parity = term_replace(logic, wait->parity, token,
+                                    term_mod(logic, phase, proof_number(proof, 2)));
+        return arrival;
+    }
+    return NULL;
+}
+
+static const Term *guess_ticket(Proof *proof, Signal *signal) {
+    Logic *logic = proof->logic;
+    const Signal *arrival = signal->parity ? read_token(proof, signal) : NULL;
+    if (arrival)
+        return arrival->ticket;
     const Ring *ring = signal->ring;
     const Term *stages = ring->stages, *count = count_signals(proof, signal, false);
     const Term *stage = term_div(logic, term_sub(logic, signal->key, signal->base),
@@ -272,13 +295,16 @@ static const Term *guess_ticket(Proof *proof, const Signal *signal) {
 }
 
 // The arrival that expects a copy's bytes is mostly the last one on its object, in the same loops.
+// Otherwise they are expected apart, and it is the next.
 static void find_owner(Proof *proof, Signal *copy) {
-    array_each (item, &copy->ring->signals) {
+    array_each (item, &proof->signals) {
         const Signal *other = *item;
         const Step *step = other->step;
-        if (other->kind == SIGNAL_ARRIVE && other->bytes && step->actor == copy->step->actor &&
+        bool is_behind = step->position < copy->step->position;
+        if (other->kind == SIGNAL_ARRIVE && other->ring == copy->ring &&
+            step->actor == copy->step->actor &&
             step_shared_depth(step, copy->step) == nest_depth(step->nest) &&
-            (!copy->owner || step->position < copy->step->position) &&
+            (is_behind ? other->bytes && !copy->is_extra : !copy->owner) &&
             holds_at(
                 proof, copy,
                 ALL(proof, step->path->whole, formula_eq(proof->logic, other->key, copy->key))))

@@ -260,6 +260,7 @@ static void finish_events(const Summary *s, const Iteration *iteration, const Pa
 // The current path is the one that leads to another iteration.
 static void finish_nest(const Summary *s, const Iteration *iteration) {
     s->nest->top = iteration->top;
+    s->nest->again = s->ex->state.path;
     s->nest->is_exact = s->is_exact;
     if (!trace_add(s->ex, s->guess->stmt))
         return;
