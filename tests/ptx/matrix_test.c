@@ -49,6 +49,20 @@ static void a_wgmma_has_its_shared_factors_as_long(void **state) {
          TILE, WARPGROUP});
 }
 
+// One thread starts the next phase, as CUTLASS frees a stage. Only the wgmma keeps it from doing so
+// before the others have seen the last.
+static void a_wait_shows_that_the_whole_warpgroup_had_come(void **state) {
+    (void)state;
+#define BARRIER TILE ".shared .align 8 .b64 turn;"
+#define FIRST "setp.eq.and.u32 %p1, %t, 0, %p0; @%p1 mbarrier.init.shared.b64 [turn], 1;"
+#define NEXT_PHASE "@%p1 mbarrier.arrive.shared.b64 _, [turn];"
+#define SEE "SEE: mbarrier.try_wait.parity.shared.b64 %p2, [turn], 0; @!%p2 bra SEE;"
+    CHECK_PTX({FILL FIRST PUBLISH NEXT_PHASE SEE WGMMA(0) COMMIT WAIT(0) NEXT_PHASE USE, "16", NULL,
+               NULL, BARRIER, WARPGROUP},
+              {FILL FIRST PUBLISH NEXT_PHASE SEE WGMMA(0) COMMIT NEXT_PHASE WAIT(0) USE, NULL,
+               "deadlock", NULL, BARRIER, WARPGROUP});
+}
+
 static void a_block_must_not_end_with_one_in_flight(void **state) {
     (void)state;
     CHECK_PTX({FILL PUBLISH WGMMA(0) COMMIT "exit;", NULL, "race", "the block ends while a wgmma",
@@ -114,6 +128,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wgmma_has_its_registers_until_a_wait_covers_it),
         cmocka_unit_test(a_wgmma_has_its_shared_factors_as_long),
+        cmocka_unit_test(a_wait_shows_that_the_whole_warpgroup_had_come),
         cmocka_unit_test(a_block_must_not_end_with_one_in_flight),
         cmocka_unit_test(a_wgmma_needs_a_fence_before_it),
         cmocka_unit_test(fences_that_compilers_omit_are_notes),
