@@ -5,6 +5,8 @@
 
 #include "gpu/record/recording.h"
 
+#define UNFUSED_PTX_FILE "unfused.ptx"
+
 typedef struct SavedBuffer {
     const char *name;
     Type type;
@@ -17,6 +19,7 @@ typedef struct SpecWriter {
     const Capture *capture;
     const Parameter *parameters;
     SavedBuffer *buffers;
+    PtxRounding rounding;
     Text notes;
 } SpecWriter;
 
@@ -93,6 +96,14 @@ static void note_gaps(SpecWriter *writer) {
     Text pools = {.arena = writer->arena};
     if (*capture->failure)
         NOTE("%s, so there is no output to compare", capture->failure);
+    if (writer->rounding.fused)
+        NOTE("%s has the multiply-adds fused as ptxas does by default; for a program built with "
+             "`ptxas --fmad=false`, make `file` %s",
+             CAPTURE_PTX_FILE, UNFUSED_PTX_FILE);
+    if (writer->rounding.depends_on_order)
+        NOTE("the order of atomic additions decides the last bits, so the floats that it wrote "
+             "have `%s`",
+             "tolerance: auto");
     if (capture->has_unsaved_variable)
         NOTE("a __device__ or __constant__ variable was not saved, and keeps its first value: give "
              "it its own in %s",
@@ -236,8 +247,12 @@ static void write_buffers(const SpecWriter *writer, Text *text) {
     text_add(text, "%s", end > writer->buffers ? "buffers:\n" : "");
     for (const SavedBuffer *buffer = writer->buffers; buffer < end; buffer++)
         if (!buffer->is_table)
-            text_add(text, "  %s: {type: %s, size: %zu}\n", buffer->name, type_name(buffer->type),
-                     buffer->before.size / type_size(buffer->type));
+            text_add(text, "  %s: {type: %s, size: %zu%s}\n", buffer->name, type_name(buffer->type),
+                     buffer->before.size / type_size(buffer->type),
+                     writer->rounding.depends_on_order && type_is_float(buffer->type) &&
+                             is_changed(writer, buffer)
+                         ? ", tolerance: auto"
+                         : "");
     for (const SavedBuffer *buffer = end; buffer-- > writer->buffers;) {
         size_t count = buffer->before.size / sizeof(uint64_t);
         if (buffer->is_table)
@@ -353,17 +368,31 @@ static bool write_spec(SpecWriter *writer, const char *folder, Error *error) {
                       text_string(&text), text.length, error);
 }
 
+static bool write_code(const SpecWriter *writer, const Source *ptx, const char *folder,
+                       Error *error) {
+    Arena *arena = writer->arena;
+    const char *fused = writer->rounding.fused;
+    return file_write(
+               arena,
+               arena_format(arena, "%s/%s", folder, fused ? UNFUSED_PTX_FILE : CAPTURE_PTX_FILE),
+               ptx->text, ptx->size, error) &&
+           (!fused || file_write(arena, arena_format(arena, "%s/" CAPTURE_PTX_FILE, folder), fused,
+                                 strlen(fused), error));
+}
+
 bool recording_write(Arena *arena, const CapturedLaunch *launch, const char *folder, Error *error) {
     const Capture *capture = launch->capture;
     const Source *ptx =
         source_read(arena, arena_format(arena, "%s/" CAPTURE_PTX_FILE, launch->folder), error);
     if (!ptx)
         return false;
-    SpecWriter writer = {arena,
-                         capture,
-                         signature_find(arena, launch, &ptx),
+    SpecWriter writer = {arena, capture, signature_find(arena, launch, &ptx),
                          arena_array(arena, SavedBuffer, capture->allocation_count),
-                         {.arena = arena}};
+                         .notes.arena = arena};
+    PtxModule *module =
+        ptx_open(arena, ptx, ".", &(Error){0}); // a replay says what is wrong with it
+    if (module)
+        writer.rounding = ptx_settle_rounding(module, capture->kernel);
     for (uint32_t at = 0; at < capture->allocation_count; at++) {
         SavedBuffer *buffer = &writer.buffers[at];
         buffer->before =
@@ -375,8 +404,7 @@ bool recording_write(Arena *arena, const CapturedLaunch *launch, const char *fol
             error_set(error, arena, (Span){0}, "its memory was not saved whole");
     }
     bool is_written = !error->message && write_spec(&writer, folder, error) &&
-                      file_write(arena, arena_format(arena, "%s/" CAPTURE_PTX_FILE, folder),
-                                 ptx->text, ptx->size, error);
+                      write_code(&writer, ptx, folder, error);
     for (uint32_t at = 0; at < capture->allocation_count; at++) {
         recording_unmap(writer.buffers[at].before);
         recording_unmap(writer.buffers[at].after);

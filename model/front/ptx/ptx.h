@@ -38,6 +38,14 @@ const PtxEntry *ptx_entry(PtxModule *module, const char *name, Error *error);
 // A module that holds only this entry and what it uses, without debugging data but its lines.
 const char *ptx_extract(PtxModule *module, const char *entry);
 
+// What an entry's PTX leaves open about the last bits of its results.
+typedef struct PtxRounding {
+    const char *fused; // the module, line for line, with what ptxas fuses as `fma`; NULL if nothing
+    bool depends_on_order; // it adds floats atomically
+} PtxRounding;
+
+PtxRounding ptx_settle_rounding(PtxModule *module, const char *entry);
+
 // "ops::norm" for _ZN3ops4normIfEEvPT_, and "tile" for a variable declared in a function: the name
 // in the source, without template arguments or parameters. Any other name is returned as it is.
 const char *ptx_source_name(Arena *arena, const char *mangled);

@@ -221,7 +221,7 @@ static void read_tolerance(const Contents *contents) {
     Tolerance *tolerance = &contents->buffer->tolerance;
     if (!node)
         return;
-    if (!node_get(contents->node, "expect"))
+    if (!node_get(contents->node, "expect") && !node_get(loader->root, "recording"))
         c_fail(loader->p, node->span, "`tolerance` needs an `expect`");
     tolerance->kind = strcmp(node->text, "auto") == 0 ? TOLERANCE_AUTO : TOLERANCE_GIVEN;
     if (tolerance->kind == TOLERANCE_AUTO ||

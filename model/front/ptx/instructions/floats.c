@@ -104,6 +104,20 @@ static const Expr *refined_root(Translator *t, const Expr *given) {
     return ptx_select(t, ptx_op(t, OP_EQUAL, error, error), root, estimate);
 }
 
+// ptxas rounds the reciprocal of a literal correctly, which the special function unit does not. A
+// kernel's argument is no literal, even if the spec makes it a constant. NULL for any other
+// divisor.
+static const Expr *literal_reciprocal(Translator *t) {
+    const Operand *divisor = ptx_operand(t, 2);
+    if (divisor->kind == OPERAND_SYMBOL && divisor->symbol->write_count == 1 &&
+        divisor->symbol->moved)
+        divisor = divisor->symbol->moved;
+    float value = float_from_bits((uint32_t)divisor->bits);
+    return divisor->kind == OPERAND_FLOAT && fabsf(value) >= 0x1p-126F && fabsf(value) <= 0x1p126F
+               ? ptx_number(t, TYPE_F32, float_bits(1 / value))
+               : NULL;
+}
+
 // Division, the reciprocal and the square root round correctly, unless they are marked otherwise.
 // The other functions are only approximate.
 void ptx_float_function(Translator *t) {
@@ -131,8 +145,13 @@ void ptx_float_function(Translator *t) {
     bool is_refined = type == TYPE_F64 && how.kind == INTRINSIC_RSQRT_APPROX && !how.flags;
     if (rounding >= 0 || (type == TYPE_F64 && !is_refined && !(has_double_form && how.flags)))
         ptx_refuse(t, NULL);
+    bool is_quotient = how.kind == INTRINSIC_DIV_FULL || how.kind == INTRINSIC_DIV_APPROX;
+    const Expr *reciprocal = is_quotient && type == TYPE_F32 ? literal_reciprocal(t) : NULL;
     if (is_refined)
         ptx_result(t, refined_root(t, ptx_source(t, 1, type)));
+    else if (reciprocal)
+        ptx_result(t, apply(t, (Intrinsic){INTRINSIC_MULTIPLY, .flags = how.flags},
+                            ptx_source(t, 1, type), reciprocal, NULL));
     else
         apply_to_elements(t, how);
 }

@@ -162,6 +162,10 @@ static void parse_instruction(BodyParser *p, Instruction instruction) {
     p->is_labelled = false;
     if (instruction.operands.count)
         count_writes(instruction.operands.items);
+    const Operand *operands = instruction.operands.items;
+    if (instruction.operands.count == 2 && strcmp(instruction.name, "mov") == 0 &&
+        operands->kind == OPERAND_SYMBOL)
+        operands->symbol->moved = operands + 1;
     array_push(lexer->arena, &p->function->instructions, instruction);
     if (p->function->instructions.count > PTX_MAX_INSTRUCTIONS)
         ptx_syntax_error(lexer, p->function->entry.span,

@@ -66,6 +66,7 @@ typedef struct Symbol {
     ARRAY(Relocation) relocations;
 
     uint32_t write_count; // of a register: no fewer than the instructions that write it
+    const Operand *moved; // of a register: what the last `mov` into it reads, or NULL
     uint32_t position;    // of a label: the instruction that follows it
     OperandList targets;
     const Function *function; // NULL until it is parsed
