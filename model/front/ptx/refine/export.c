@@ -3,7 +3,7 @@
 
 #include "model/front/ptx/refine/solver.h"
 
-enum { DRIVER_SHARED_BYTES = 1024 };
+enum { DRIVER_SHARED_BYTES = 1024, PACKED_SHARED_ALIGN = 128 };
 
 typedef struct Exporter {
     const Draft *draft;
@@ -55,6 +55,16 @@ static int64_t static_shared_bytes(const Draft *draft) {
     return (int64_t)end;
 }
 
+// ptxas packs the static arrays in an order of its own, from an aligned start. So each is also sure
+// of an alignment that the size of every other one has.
+static uint32_t packed_align(const Draft *draft, const Object *own) {
+    uint64_t sizes = PACKED_SHARED_ALIGN;
+    array_each (object, &draft->objects)
+        if (object != own && object->symbol && object->symbol->space == STATE_SHARED)
+            sizes |= object->size;
+    return (uint32_t)(sizes & -sizes);
+}
+
 static void size_buffer(Exporter *exporter, Buffer *buffer, const Object *object) {
     Builder *builder = exporter->builder;
     Span span = buffer->span;
@@ -72,6 +82,9 @@ static void size_buffer(Exporter *exporter, Buffer *buffer, const Object *object
         // It follows the static arrays, and the driver's own kilobyte.
         if (!static_shared_bytes(exporter->draft) && buffer->align < DRIVER_SHARED_BYTES)
             buffer->align = DRIVER_SHARED_BYTES;
+    } else if (buffer->space == SPACE_SHARED &&
+               buffer->align < packed_align(exporter->draft, object)) {
+        buffer->align = packed_align(exporter->draft, object);
     }
     buffer->count = host_variable(exporter, count);
     array_push(builder->arena, &buffer->extents, buffer->count);
