@@ -5,6 +5,7 @@
 
 #include "verify/confirm/search.h"
 #include "verify/driver/driver.h"
+#include "verify/solve/logic/interval.h"
 
 enum {
     MOST_PARAMS_TRIED = 3,
@@ -140,21 +141,46 @@ static size_t find_range(Prover *prover, Results *results, Box *safe) {
 
 // ---- Multiples
 
-// Whether the multiples are worth a proof: enough of them are left, and no run shows one to fail.
-static bool screen_multiples(Prover *prover, const Results *results, size_t param, int64_t multiple,
-                             Box *box) {
-    Box whole = box_whole(prover->spec);
-    if (!box_keep_multiples(prover->arena, &whole, param, multiple, box) ||
-        param_value_count(&box->params[param]) < FEW_MULTIPLES)
-        return false;
-    for (size_t claim = 0; claim < prover->spec->claims.count; claim++) {
+typedef enum Screening { SCREENING_FAILS, SCREENING_PASSES, SCREENING_TOO_LARGE } Screening;
+
+// Runs the smallest failing case with the param raised to a multiple. If that is no cure, it mostly
+// fails again.
+static Screening run_at_multiple(Prover *prover, const Results *results, const Box *box,
+                                 size_t param) {
+    const Param *range = &box->params[param];
+    int64_t *params = arena_copy(prover->arena, results_smallest(results)->at->params, box->count,
+                                 sizeof *params);
+    Wide place = wide_max(-wide_floor_div((Wide)range->min - params[param], range->multiple_of), 0);
+    params[param] = param_value(range, wide_min(place, param_value_count(range) - 1));
+    Results found = results_new(prover->arena, prover->spec, (Order){0});
+    bool has_ended =
+        search_case(prover->runner, &found, &(Case){.params = params}, QUICK_SEARCH_STEPS);
+    return results_smallest(&found) ? SCREENING_FAILS
+           : has_ended              ? SCREENING_PASSES
+                                    : SCREENING_TOO_LARGE;
+}
+
+// Whether enough of the multiples are left, and none of the first few is known to fail.
+static bool may_be_safe(const Results *results, const Box *box, size_t param) {
+    const Param *range = &box->params[param];
+    for (size_t claim = 0; claim < results->spec->claims.count; claim++) {
         const Finding *known = results->entries[claim].violation;
-        if (known && param_allows(&box->params[param], known->at->params[param]) &&
-            param_place(&box->params[param], known->at->params[param]) < FEW_MULTIPLES)
+        if (known && param_allows(range, known->at->params[param]) &&
+            param_place(range, known->at->params[param]) < FEW_MULTIPLES)
             return false;
     }
-    return prover->is_symbolic_only ||
-           !search_finds_violation(prover->runner, box, QUICK_SEARCH_STEPS);
+    return param_value_count(range) >= FEW_MULTIPLES;
+}
+
+static Screening screen_multiples(Prover *prover, const Results *results, const Box *box,
+                                  size_t param) {
+    if (prover->is_symbolic_only)
+        return SCREENING_PASSES;
+    Screening screening = run_at_multiple(prover, results, box, param);
+    return screening == SCREENING_PASSES &&
+                   search_finds_violation(prover->runner, box, QUICK_SEARCH_STEPS / 4)
+               ? SCREENING_FAILS
+               : screening;
 }
 
 // Tiles and vectors are a power of two long, or three times that: 2, 3, 4, 6, 8, 12 and so on.
@@ -162,23 +188,33 @@ static int64_t next_multiple(int64_t multiple) {
     return multiple % 3 ? multiple / 2 * 3 : multiple / 3 * 4;
 }
 
-// Returns the param that it narrowed, or their count.
+// Returns the param that it narrowed, or their count. Multiples that are too large to run are left
+// to a second round, since those of a param that has nothing to do with the failure are among them.
 static size_t find_multiples(Prover *prover, Results *results, Box *safe) {
-    const Spec *spec = prover->spec;
+    Box whole = box_whole(prover->spec), box;
     unsigned attempted = 0;
-    for (int64_t multiple = 2; multiple <= LARGEST_MULTIPLE; multiple = next_multiple(multiple))
-        for (size_t param = 0; param < spec->params.count && param < MOST_PARAMS_TRIED; param++) {
-            Box box;
-            if (attempted == MOST_MULTIPLES_ATTEMPTED || control_should_stop(prover->control) ||
-                !screen_multiples(prover, results, param, multiple, &box))
-                continue;
-            attempted++;
-            Outcome outcome = narrow_until_safe(prover, results, &box, (Order){param, false},
-                                                (Wide)INT64_MAX + 1, safe);
-            if (outcome != OUTCOME_FAILS)
-                return outcome == OUTCOME_SAFE ? param : spec->params.count;
-        }
-    return spec->params.count;
+    int64_t too_large[MOST_PARAMS_TRIED] = {0}; // the least such multiple, if there is one
+    for (int is_late = 0; is_late < 2; is_late++)
+        for (int64_t multiple = 2; multiple <= LARGEST_MULTIPLE; multiple = next_multiple(multiple))
+            for (size_t param = 0; param < whole.count && param < MOST_PARAMS_TRIED; param++) {
+                if (attempted == MOST_MULTIPLES_ATTEMPTED || control_should_stop(prover->control) ||
+                    (too_large[param] && multiple >= too_large[param]) != is_late ||
+                    !box_keep_multiples(prover->arena, &whole, param, multiple, &box) ||
+                    !may_be_safe(results, &box, param))
+                    continue;
+                Screening screening =
+                    is_late ? SCREENING_PASSES : screen_multiples(prover, results, &box, param);
+                if (screening == SCREENING_TOO_LARGE)
+                    too_large[param] = multiple;
+                if (screening != SCREENING_PASSES)
+                    continue;
+                attempted++;
+                Outcome outcome = narrow_until_safe(prover, results, &box, (Order){param, false},
+                                                    (Wide)INT64_MAX + 1, safe);
+                if (outcome != OUTCOME_FAILS)
+                    return outcome == OUTCOME_SAFE ? param : whole.count;
+            }
+    return whole.count;
 }
 
 // A partial tile shows as a stray, missing or misaligned access, and does so at a small size.
