@@ -1,5 +1,5 @@
-// What only PTX can say: tensor maps, multicasts and cp.async. Each kernel in compiled/ is held to
-// twins that differ from it in a few words.
+// What only PTX can say: tensor maps, multicasts, cp.async and rotated loops. Each kernel in
+// compiled/ is held to twins that differ from it in a few words.
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -108,12 +108,29 @@ static void a_multicast_must_stay_in_its_cluster(void **state) {
     assert_mentions(finding->message, "block 2 of a cluster of 2");
 }
 
+static void a_rotated_loop_leaves_its_values(void **state) {
+    const Spec *spec = NULL;
+    assert_proved(*state, "remainder", NULL);
+    Report report =
+        report_on(*state, "remainder", &(Twin){.old = "u8 [%to]", "u8 [%to + 1]"}, &spec);
+    assert_int_equal(expect_finding(spec, &report, CHECK_BOUNDS, STATUS_VIOLATED)->at->params[0],
+                     3);
+}
+
+static void an_array_is_aligned_as_the_sizes_of_the_others_are(void **state) {
+    const Spec *spec = NULL;
+    Report report = report_on(*state, "remainder", &(Twin){.old = "other[24]", "other[20]"}, &spec);
+    expect_finding(spec, &report, CHECK_ALIGNMENT, STATUS_VIOLATED);
+}
+
 int main(void) {
     setenv("PATH", "", true); // ptxas would take most of the time
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(boxes_are_clipped_to_their_tensor),
         cmocka_unit_test(a_copied_index_is_an_entry_of_its_table),
         cmocka_unit_test(a_multicast_must_stay_in_its_cluster),
+        cmocka_unit_test(a_rotated_loop_leaves_its_values),
+        cmocka_unit_test(an_array_is_aligned_as_the_sizes_of_the_others_are),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

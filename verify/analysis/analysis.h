@@ -23,6 +23,7 @@ typedef struct Relevance {
     bool is_isolated;   // it assigns nothing that is live after it, and does not jump out
     bool is_handed_off; // a store that a live load may get its value from
     bool ignores_data;  // its USE_DATA inputs need not be evaluated
+    bool leaves_more;   // a loop assigns something that is live after it, but not at its top
     // Of a loop: the variables that it assigns and that are live at its top. NULL stands for all.
     const VariableList *carried;
 } Relevance;

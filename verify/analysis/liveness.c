@@ -112,7 +112,7 @@ static Relevance pass_loop(Liveness *pass, const Stmt *stmt, LiveSet live) {
     if (!top)
         map_put(&pass->at_top, stmt->id, top = set_new(pass));
     bool isolated = is_isolated(pass, stmt, live);
-    LiveSet inside = set_copy(pass, top);
+    LiveSet inside = set_copy(pass, top), after = set_copy(pass, live);
     Relevance whole = pass_block(pass, &loop->step, inside);
     whole = combined(whole, pass_block(pass, &loop->body, inside));
     set_join(pass, live, inside);
@@ -123,6 +123,9 @@ static Relevance pass_loop(Liveness *pass, const Stmt *stmt, LiveSet live) {
     whole = combined(whole, pass_block(pass, &loop->head, live));
     pass->has_grown |= set_join(pass, top, live);
     whole.is_isolated = isolated;
+    array_each (variable, &analysis_scan(pass->analysis, stmt)->assigned)
+        whole.leaves_more |= set_has(after, *variable) && !set_has(top, *variable);
+    set_release(pass, after);
     return whole;
 }
 

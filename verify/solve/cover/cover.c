@@ -92,7 +92,10 @@ static void choose_at_bounds(System system, Systems *chosen) {
             slope->range.low < 1)
             continue;
         System copy = system_copy(&system);
-        system_assign(&copy, index, term_scale(logic, term_div(logic, rest, slope), -1));
+        const Term *bound = term_scale(logic, term_div(logic, rest, slope), -1);
+        system_assign(&copy, index, bound);
+        // The guard may imply this, but the next index needs it as a bound of its own.
+        system_require(&copy, formula_within(logic, bound, index->range));
         choose_at_bounds(copy, chosen);
     }
     System copy = system_copy(&system);

@@ -211,6 +211,20 @@ bool rule_split(System *system) {
     return split_simplest(system, system_atoms(system));
 }
 
+bool rule_split_period(System *system) {
+    Logic *logic = system->cover->logic;
+    Formulas conjuncts = formula_conjuncts(logic, system->guard);
+    Atoms periods = {0};
+    array_each (conjunct, &conjuncts) {
+        Atoms atoms = formula_atoms(logic, *conjunct);
+        array_each (atom, &atoms)
+            if ((*atom)->remainder && !(*atom)->right->count &&
+                *conjunct == formula_le(logic, (*atom)->remainder, term_constant(logic, 0)))
+                array_push(logic->arena, &periods, *atom);
+    }
+    return split_simplest(system, periods);
+}
+
 bool rule_split_guard(System *system) {
     return !system->equations.count &&
            split_simplest(system, formula_atoms(system->cover->logic, system->guard));

@@ -17,6 +17,8 @@ bool rule_resolve(System *system);
 bool rule_round_down(System *system);
 // An index under a division becomes the quotient and the remainder.
 bool rule_split(System *system);
+// The same where the guard keeps only the multiples, as in `if (i % 16 == 0)`.
+bool rule_split_period(System *system);
 // The same in the guard, once nothing else is left.
 bool rule_split_guard(System *system);
 // An index under an exclusive or becomes its result.

@@ -72,7 +72,11 @@ static void leave_by_last_iteration(const Summary *s, const Term *count) {
 void summary_leave_loop(const Summary *s) {
     const Term *count = s->is_exact ? guess_iteration_count(s->ex, s->guess) : NULL;
     s->nest->count = count;
-    if (count && s->forms_run_on && !s->guess->scan->may_leave)
+    // Running the head again gives the values that are not carried, unless it has become the body.
+    const Stmt *stmt = s->guess->stmt;
+    bool needs_body =
+        s->guess->loop != &stmt->loop && s->ex->analysis->relevance[stmt->id].leaves_more;
+    if (count && s->forms_run_on && !s->guess->scan->may_leave && !needs_body)
         leave_by_forms(s, count);
     else
         leave_by_last_iteration(s, count);

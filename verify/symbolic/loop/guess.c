@@ -153,6 +153,21 @@ static bool falls_linearly(Logic *logic, const Formula *formula, const Term *ite
     return (*fall)->range.high > 0;
 }
 
+// Reads `i % 8 != 0` as that the counter has not come to the next multiple.
+static const Formula *before_multiple(Logic *logic, const Formula *formula, const Term *iteration) {
+    const Term *slope, *start, *zero = term_constant(logic, 0);
+    Atoms atoms = formula_atoms(logic, formula);
+    array_each (atom, &atoms)
+        if ((*atom)->remainder && !term_mentions((*atom)->right, iteration) &&
+            formula == formula_not(logic, formula_eq(logic, (*atom)->remainder, zero)) &&
+            term_linear_in(logic, (*atom)->left, iteration, &slope, &start) && !slope->count &&
+            wide_abs(slope->constant) == 1)
+            return formula_lt(
+                logic, iteration,
+                term_mod(logic, term_scale(logic, start, -slope->constant), (*atom)->right));
+    return formula;
+}
+
 // Reads `i != n` as `i < n` or `i > n`, whichever the counter is moving toward breaking.
 static const Formula *as_inequality(Logic *logic, const Formula *formula, const Term *iteration) {
     const Term *fall, *start;
@@ -180,7 +195,10 @@ static Formulas conjuncts_over_iteration(Executor *ex, Guess *guess, const Formu
              kept = {0};
     array_each (conjunct, &all) {
         if (guess_is_outer(ex, guess, (*conjunct)->variables))
-            array_push(ex->arena, &kept, as_inequality(ex->logic, *conjunct, guess->iteration));
+            array_push(ex->arena, &kept,
+                       as_inequality(ex->logic,
+                                     before_multiple(ex->logic, *conjunct, guess->iteration),
+                                     guess->iteration));
         else
             guess->is_complete = false;
     }

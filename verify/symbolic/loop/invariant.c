@@ -1,7 +1,7 @@
 // Proposes candidate invariants for a carried value that has no closed form.
 #include "verify/symbolic/loop/guess.h"
 
-enum { MOST_INVARIANTS = 96, MOST_PARTNERS = 6 };
+enum { MOST_INVARIANTS = 96, MOST_PARTNERS = 6, MOST_HALVINGS = 10 };
 
 typedef struct Proposer {
     Executor *ex;
@@ -120,17 +120,38 @@ static void propose_growth(const Proposer *p, const Carried *carried) {
         propose(p, formula_le(logic, term_scale(logic, p->guess->iteration, step.low), grown));
 }
 
+// A sum of a table's entries grows no faster than if each were the largest, which may be a param.
+static void propose_table_growth(const Proposer *p, const Carried *carried) {
+    Logic *logic = p->logic;
+    const Term *grown = term_sub(logic, p->self, carried->initial);
+    Terms branches = guess_branches(p->ex, p->guess, carried);
+    array_each (branch, &branches) {
+        const Term *step = term_sub(logic, *branch, p->self);
+        Substitution *largest = substitution_new(logic);
+        Atoms atoms = term_atoms(logic, step);
+        array_each (atom, &atoms)
+            if ((*atom)->table && (*atom)->table->max)
+                substitution_bind(largest, (*atom)->term, (*atom)->table->max);
+        const Term *most = term_substitute(largest, step);
+        if (most != step && most->count && guess_is_outer(p->ex, p->guess, most->variables))
+            propose(p, formula_le(logic, grown, term_mul(logic, p->guess->iteration, most)));
+    }
+}
+
 // What an inner loop adds to a sum is not known while the outer one is guessed. So this proposes
-// the fastest growth at which the sum still fits its type.
+// the fastest growth at which the sum still fits its type, and slower ones, which leave room for
+// what is done with it.
 static void propose_fitting_growth(const Proposer *p, const Carried *carried) {
     Logic *logic = p->logic;
     Interval type = interval_of_type(carried->type), first = range_here(p->ex, carried->initial);
     Wide step = wide_min(type.high - first.high, first.low - type.low) /
                 (guess_last_iteration(p->ex, p->guess) + 1);
     const Term *grown = term_sub(logic, p->self, carried->initial);
-    if (step > 0) {
+    bool is_known = growth(p, carried->next, 0).high < type.high;
+    for (int slower = 0; step > 0 && slower <= (is_known ? 0 : MOST_HALVINGS); slower++) {
         propose(p, formula_le(logic, grown, term_scale(logic, p->guess->iteration, step)));
         propose(p, formula_le(logic, term_scale(logic, p->guess->iteration, -step), grown));
+        step = (Wide)1 << wide_bits(step - 1) >> 1;
     }
 }
 
@@ -148,11 +169,24 @@ static void propose_table_tests(const Proposer *p, const Formula *test) {
         }
 }
 
+// A value that is picked if it passes a test, as in `if (n % d == 0) best = d`, goes on passing it.
+static void propose_passed_test(const Proposer *p, const Term *picked, const Formula *test) {
+    Formulas conjuncts = formula_conjuncts(p->logic, test);
+    array_each (other, &p->guess->carried)
+        if (other->placeholder == picked && picked != p->self)
+            array_each (conjunct, &conjuncts)
+                if (formula_mentions(*conjunct, picked))
+                    propose(p, formula_replace(p->logic, *conjunct, picked, p->self));
+}
+
 static void propose_from_tests(const Proposer *p, const Term *next) {
     Atoms atoms = term_atoms(p->logic, next);
     array_each (atom, &atoms)
-        if ((*atom)->condition)
+        if ((*atom)->condition) {
             propose_table_tests(p, (*atom)->condition);
+            propose_passed_test(p, (*atom)->left, (*atom)->condition);
+            propose_passed_test(p, (*atom)->right, formula_not(p->logic, (*atom)->condition));
+        }
 }
 
 void guess_propose_invariants(Executor *ex, Guess *guess, const Carried *carried) {
@@ -171,6 +205,7 @@ void guess_propose_invariants(Executor *ex, Guess *guess, const Carried *carried
     propose(&p, formula_le(logic, p.self, term_constant(logic, 1)));
     propose_thresholds(&p, carried);
     propose_growth(&p, carried);
+    propose_table_growth(&p, carried);
     propose_from_tests(&p, carried->next);
     Wide unit = step_unit(&p, carried);
     const Term *zero = term_constant(logic, 0), *moved = term_sub(logic, p.self, carried->initial);

@@ -70,6 +70,62 @@ static bool unroll(Executor *ex, const Stmt *stmt, const Loop *loop, unsigned mo
     return true;
 }
 
+// The formula at that value, with its choices moved outward.
+static const Formula *for_each_choice(Logic *logic, const Formula *formula, const Term *placeholder,
+                                      const Term *value) {
+    const Atom *choice = term_atom(value);
+    if (!choice || choice->kind != ATOM_ITE)
+        return formula_replace(logic, formula, placeholder, value);
+    return formula_and(logic,
+                       formula_implies(logic, choice->condition,
+                                       for_each_choice(logic, formula, placeholder, choice->left)),
+                       formula_or(logic, choice->condition,
+                                  for_each_choice(logic, formula, placeholder, choice->right)));
+}
+
+// An unrolled search for a divisor leaves a long choice among numbers, from which the solver cannot
+// tell that each of them divides. So that is proved here, and the choice gets a name.
+static void name_divisor(Executor *ex, const Guess *guess, const Carried *carried) {
+    Logic *logic = ex->logic;
+    Symbolic value = carried_value(ex, ex->state, carried);
+    const Formula *known = formula_bool(logic, true);
+    if (!value.bits || value.bits != value.ideal || value.cut != TYPE_VOID || !value.bits->count)
+        return;
+    const Formula *tests = formula_and(logic, guess->condition, guess->falls_through);
+    // The value is either the candidate itself, or keeps a candidate that has passed the test.
+    const Atom *pick = carried->next ? term_atom(carried->next) : NULL;
+    if (pick && pick->kind == ATOM_ITE)
+        array_each (other, &guess->carried)
+            if (other != carried &&
+                (pick->left == other->placeholder || pick->right == other->placeholder))
+                tests = formula_replace(logic, pick->condition, other->placeholder,
+                                        carried->placeholder);
+    Atoms atoms = formula_atoms(logic, tests);
+    array_each (atom, &atoms) {
+        if ((*atom)->kind != ATOM_DIV || !term_mentions((*atom)->right, carried->placeholder))
+            continue;
+        const Formula *divides = formula_eq(logic, term_mod(logic, (*atom)->left, (*atom)->right),
+                                            term_constant(logic, 0));
+        if (path_proves(ex, for_each_choice(logic, divides, carried->placeholder, value.bits),
+                        EFFORT_LIGHT))
+            known = formula_and(logic, known, divides);
+    }
+    if (formula_is_true(known))
+        return;
+    size_t first = ex->havocs.count;
+    const Term *name = havoc_new(ex, "the divisor that a loop finds", false, value.bits->range);
+    havocs_learn(ex, first,
+                 formula_and(logic, formula_eq(logic, name, value.bits),
+                             formula_replace(logic, known, carried->placeholder, name)));
+    state_bind(ex, carried->variable, symbolic_exact(name));
+}
+
+static void name_divisors(Executor *ex, const Guess *guess) {
+    array_each (carried, &guess->carried)
+        if (ex->is_host && !ex->loop_depth && !ex->is_guessing && carried->type != TYPE_POINTER)
+            name_divisor(ex, guess, carried);
+}
+
 // Whether induction would lose nothing: every recurrence is solved, and the trip count is known.
 static bool is_regular(const Guess *guess) {
     array_each (carried, &guess->carried)
@@ -115,12 +171,16 @@ void execute_loop(Executor *ex, const Stmt *stmt) {
         return;
     Checkpoint checkpoint = checkpoint_take(ex);
     Guess *guess = guess_loop(ex, stmt, loop);
-    if (unroll_if_better(ex, guess))
+    if (unroll_if_better(ex, guess)) {
+        name_divisors(ex, guess);
         return;
+    }
     bool is_short = guess_last_iteration(ex, guess) < MOST_IRREGULAR_ITERATIONS;
     if (summary_prove(ex, guess) || !is_short)
         return;
     checkpoint_restore(ex, &checkpoint);
-    if (!unroll(ex, stmt, loop, MOST_IRREGULAR_ITERATIONS, UNROLL_ANY))
+    if (unroll(ex, stmt, loop, MOST_IRREGULAR_ITERATIONS, UNROLL_ANY))
+        name_divisors(ex, guess);
+    else
         summary_prove(ex, guess);
 }
