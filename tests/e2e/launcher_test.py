@@ -84,3 +84,10 @@ class Launchers(Case):
         report = self.report("sim", self.write("spec.yaml", COMPILED))
         self.assert_says(report, "ok")
         self.assertEqual(statuses(report, "result"), {"passed"})
+
+    @unittest.skipUnless(NVCC, "there is no nvcc")
+    def test_a_launch_by_addresses_converts_nothing_for_a_compiled_kernel(self):
+        body = "long wide = n; void *list[] = {&x, &y, &wide};\n"
+        self.spec(body + "cudaLaunchKernel((void *)narrow, 1, 64, list, 0, 0);\n")
+        spec = self.write("copy.yaml", COPY.replace("launcher:", "compile: true, launcher:"))
+        self.assertIn("converts nothing", self.sliceproof("verify", spec, status=2).stderr)

@@ -188,11 +188,13 @@ static void only_the_paths_that_are_taken_must_be_read(void **state) {
 
 static void the_spec_may_stand_in_for_the_program(void **state) {
     (void)state;
+    assert_launch("by_occupancy", "host: int blocks_per_sm = 3;\n", 1,
+                  "ops::plain 6,1,1 32,1,1 0 x y 1");
     static const char launch[] = "ops::twice 264,1,1 9,1,1 0 y 1";
     assert_launch("asks", "target: h100\nhost: int devices = 2;\n", 1, launch);
     assert_launch("asks", "target: h100\nfunctions: int count_devices() { return 2; }\n", 1,
                   launch);
-    assert_refused(spec_for("asks", "target: h100\n"), 0, "a param of that name");
+    assert_refused(spec_for("asks", "target: h100\n"), 0, "a param 'devices'");
     assert_unread(spec_for("asks", "host: int devices = 2;\n"), 1, "cudaDevAttrMultiProcessorCount",
                   "make `target` one device");
 }
@@ -217,6 +219,18 @@ static void a_configuration_gives_the_launch_and_its_attributes(void **state) {
     assert_string_equal(violations_of("by_configuration", 4), "");
     assert_string_equal(violations_of("by_configuration", 5), "limits ");
     assert_string_equal(violations_of("by_configuration", 3), "bounds ");
+}
+
+static void a_list_of_addresses_is_read_at_the_launch(void **state) {
+    (void)state;
+    const char *spec = spec_for("by_addresses", "target: h100\n");
+    assert_string_equal(launch_at(spec, 3), "ops::plain 3,2,1 32,1,1 12 x y 4");
+    for (int n = 9; n <= 10; n++) {
+        SpecAtCase run = run_at(spec, n);
+        assert_int_equal(point_at(run.spec, run.at.params)->launch[LAUNCH_COOPERATIVE], n == 10);
+    }
+    assert_unread(spec, 11, "&wide", "converts nothing");
+    assert_unread(spec, 12, "change(arguments)", "change");
 }
 
 static void strings_and_structs_are_as_in_cpp(void **state) {
@@ -312,6 +326,8 @@ static void a_draft_stands_in_for_what_the_file_lacks(void **state) {
     (void)state;
     assert_holds(draft_of("asks"), "  devices: {");
     assert_holds(draft_of("asks"), "target: h100\n");
+    assert_holds(draft_of("by_setting"), "  is_exact: {type: bool");
+    assert_holds(draft_of("by_occupancy"), "  blocks_per_sm: {");
     assert_holds(draft_of("may_change"), "  int adjusted(auto) { return 1; }\n");
     assert_holds(draft_in("tests/model/files/tensors.cu", "allocates"),
                  "  y: {type: float, size: [rows, cols]");
@@ -344,6 +360,7 @@ int main(void) {
         cmocka_unit_test(only_the_paths_that_are_taken_must_be_read),
         cmocka_unit_test(the_spec_may_stand_in_for_the_program),
         cmocka_unit_test(a_configuration_gives_the_launch_and_its_attributes),
+        cmocka_unit_test(a_list_of_addresses_is_read_at_the_launch),
         cmocka_unit_test(strings_and_structs_are_as_in_cpp),
         cmocka_unit_test(a_tensor_is_a_buffer_or_a_view_of_one),
         cmocka_unit_test(what_pytorch_would_reject_is_a_finding),

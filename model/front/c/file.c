@@ -243,7 +243,8 @@ Operand front_pass_buffer(Parser *p, Operand buffer, const CType *type, const To
     return c_cast(p, buffer, type, name->span);
 }
 
-static void bind_parameter(Parser *p, const Declaration *kernel, const Operand *given) {
+static void bind_parameter(Parser *p, const Declaration *kernel, const Operand *given,
+                           bool copies_bytes) {
     const Token *name;
     const CType *type = parse_parameter(p, &name);
     const Symbol *symbol = find_in_spec(p, name);
@@ -253,7 +254,11 @@ static void bind_parameter(Parser *p, const Declaration *kernel, const Operand *
         c_unsupported(
             p, p->last,
             arena_format(p->arena, "a kernel parameter of type %s", ctype_name(p->arena, type)));
-    if (given)
+    if (given && copies_bytes)
+        launcher_require_same_bytes(p, given->type->scalar, type->scalar, given->span);
+    if (given && copies_bytes && is_pointer)
+        value = c_cast(p, *given, type, given->span);
+    else if (given)
         value = c_convert(p, *given, type);
     else if (symbol && is_pointer)
         value = front_pass_buffer(p, c_read_symbol(p, symbol, name->span), type, name);
@@ -291,7 +296,8 @@ Block front_file_kernel(Parser *p, Declaration *kernel, const KernelBinding *bin
     const Operands *given = binding->arguments;
     size_t count = 0;
     for (; c_list_continues(p, ")", count); count++)
-        bind_parameter(p, kernel, given && count < given->count ? &given->items[count] : NULL);
+        bind_parameter(p, kernel, given && count < given->count ? &given->items[count] : NULL,
+                       binding->copies_bytes);
     if (given && count != given->count)
         c_fail(p, kernel->name->span, "'%s' takes %zu arguments, and is launched with %zu",
                kernel->name->text, count, given->count);

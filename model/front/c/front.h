@@ -36,6 +36,9 @@ typedef struct KernelBinding {
     const Names *types; // to CType: the type parameters that no buffer reveals
     TemplateArguments template_arguments;
     const Operands *arguments; // NULL to bind by name
+    bool copies_bytes;         // of the arguments, where a call would convert them
 } KernelBinding;
 
 Block front_file_kernel(Parser *p, Declaration *kernel, const KernelBinding *binding);
+// Fails unless the bytes of an argument mean the same as its parameter's type.
+void launcher_require_same_bytes(Parser *p, Type given, Type taken, Span span);

@@ -227,3 +227,34 @@ void by_types(const float *x, float *y, int n, const std::string &mode) {
   if (mode != "idle") plain<<<sizes[1].scale[0], threads, std::gcd(n, 8) + 100 * std::gcd(n, 18)>>>(
         (const float *)((const Block *)x + 2), y, sizeof(Block));
 }
+
+void by_addresses(const float *x, float *y, int n) {
+  unsigned count = 0;
+  void *arguments[] = {(void *)&x, &y, &count};
+  count = n + 1;
+  if (n < 10) {
+    CHECK(cudaLaunchKernel((void *)plain, dim3(n, 2), 32, arguments, 4 * n, 0));
+  } else if (n == 10) {
+    cudaLaunchCooperativeKernel((const void *)plain, 1, 32, arguments);
+  } else if (n == 11) {
+    const long wide = n;
+    void *mistyped[] = {&x, &y, (void *)&wide};
+    cudaLaunchKernel((void *)plain, 1, 32, mistyped, 0, 0);
+  } else {
+    const int changed = change(arguments);
+    cudaLaunchKernel((void *)plain, 1, 32, arguments, 0, 0);
+  }
+}
+
+void by_setting(float *y, int n) {
+  const bool is_exact = setting("EXACT");
+  const int threads = is_exact ? 32 : 64;
+  const dim3 block(threads);
+  twice<<<1, block>>>(y, n);
+}
+
+void by_occupancy(const float *x, float *y, int n) {
+  int resident;
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plain, 32, 0));
+  plain<<<2 * resident, 32>>>(x, y, n);
+}

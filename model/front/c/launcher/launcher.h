@@ -44,6 +44,7 @@ typedef struct LaunchSite {
     Error refusal;                        // if it has a message, there is nothing more
     const Expr *values[SITE_VALUE_COUNT]; // int64_t
     Operands arguments;                   // over host variables
+    bool copies_bytes;                    // of the arguments, where a call would convert them
 } LaunchSite;
 
 typedef enum KernelAttribute {
@@ -103,13 +104,19 @@ void launcher_require(Parser *p, const Expr *condition, Span span, const char *m
 // sites.c
 bool parse_kernel(Parser *p, Name name, Found found, Operand *result);
 bool launcher_at_launch(const Token *token);
-Operand parse_launch(Parser *p, Operand kernel);    // through a variable
-LaunchSite launcher_new_site(Parser *p, Span span); // of one thread, with no attributes
+Operand parse_launch(Parser *p, Operand kernel);             // through a variable
+LaunchSite launcher_new_site(Parser *p, Span span);          // of one thread, with no attributes
+void parse_launch_shapes(Parser *p, LaunchSite *site);       // "grid, block"
+void parse_launch_shared_bytes(Parser *p, LaunchSite *site); // ", bytes" if that follows
 void launcher_launch(Parser *p, const Expr *kernel, LaunchSite site);
 Operand parse_set_attribute(Parser *p, Name name);
 
 // configured.c
 void parse_configured_launch(Parser *p, Name name);
+
+// addresses.c
+bool parse_address_list(Parser *p); // false if the statement is no `void *name[] = {&a, ...};`
+void parse_launch_by_addresses(Parser *p, Name name, bool is_cooperative);
 
 // library.c
 void library_index(Parser *p);
@@ -131,10 +138,12 @@ Operand runtime_stream(Parser *p, Span span);
 
 // unread.c
 // How an error ends that a spec can mend. A draft takes this advice.
-#define NUMBER_ADVICE "; a param of that name takes its place"
-#define POINTER_ADVICE "; a buffer of that name takes its place"
 #define TARGET_ADVICE "; make `target` one device, such as h100"
-#define TENSOR_ADVICE "; a buffer of that name takes the tensor's place"
+#define STAND_IN_ADVICE "; in its place, the spec can give " // one of these, and a name in quotes:
+#define NUMBER_STAND_IN "a param"
+#define FLAG_STAND_IN "a bool param"
+#define POINTER_STAND_IN "a buffer"
+#define TENSOR_STAND_IN "a tensor's buffer"
 // Whether the function, or one that it mentions, has a `<<<`.
 bool launcher_may_launch(Parser *p, const Declaration *function);
 // Where a parameter's default or the next parameter starts, whatever its type is.

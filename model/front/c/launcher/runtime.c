@@ -61,6 +61,18 @@ static Operand read_figure(Parser *p, Name name) {
     return c_value_from(c_integer(p, TYPE_I32, figure, name.span));
 }
 
+// It depends on the registers that ptxas gives a kernel, so the spec says what it may be.
+static Operand read_occupancy(Parser *p, Span span) {
+    const Symbol *given = names_get(&p->globals, "blocks_per_sm");
+    if (!given)
+        return c_fail(
+            p, span,
+            "the launcher asks how many blocks fit on an SM" STAND_IN_ADVICE NUMBER_STAND_IN
+            " 'blocks_per_sm'");
+    preprocessor_note(&p->file_macros, "the launcher's occupancy is taken to be `blocks_per_sm`");
+    return c_read_symbol(p, given, span);
+}
+
 static Operand refuse_copy(Parser *p, Span span) {
     launcher_refuse(
         p,
@@ -122,6 +134,8 @@ static bool parse_runtime_call(Parser *p, Name name, Operand *result) {
         skip_arguments(p, name);
     else if (token_is(&word, "cudaLaunchKernelEx"))
         parse_configured_launch(p, name);
+    else if (token_is_any(&word, "cudaLaunchKernel cudaLaunchCooperativeKernel"))
+        parse_launch_by_addresses(p, name, !token_is(&word, "cudaLaunchKernel"));
     else if (strncmp(name.text, "cudaLaunch", strlen("cudaLaunch")) == 0)
         c_unsupported(p, name.span, arena_format(p->arena, "'%s'", name.text));
     else
@@ -155,8 +169,9 @@ static bool parse_library_name(Parser *p, Name name, Operand *result) {
 
 bool parse_launcher_name(Parser *p, Name name, Found found, Operand *result) {
     if (p->at.frame->unit == &p->launcher->library && strncmp(name.text, "__", 2) == 0) {
-        *result = strcmp(name.text, "__refuse_copy") == 0 ? refuse_copy(p, name.span)
-                                                          : read_figure(p, name);
+        *result = strcmp(name.text, "__refuse_copy") == 0     ? refuse_copy(p, name.span)
+                  : strcmp(name.text, "__blocks_per_sm") == 0 ? read_occupancy(p, name.span)
+                                                              : read_figure(p, name);
         return true;
     }
     if (c_at(p, "(") && never_returns(found)) {

@@ -180,20 +180,28 @@ static void skip_stream(Parser *p) {
         c_skip_brackets(p);
 }
 
-static void parse_configuration(Parser *p, const Expr *values[SITE_VALUE_COUNT]) {
-    p->at.token += 2;
+void parse_launch_shapes(Parser *p, LaunchSite *site) {
     for (int first = SITE_GRID; first <= SITE_BLOCK; first += 3) {
         if (first == SITE_BLOCK)
             c_expect(p, ",");
         Span start = c_peek(p)->span;
         Operand shape = parse_setting(p, ctype_named(p->arena, "dim3"));
         for (int axis = 0; axis < 3; axis++)
-            values[first + axis] =
+            site->values[first + axis] =
                 c_placed(p, shape.parts[c_failed(p) ? 0 : axis], c_span_since(p, start));
     }
-    values[SITE_SHARED_BYTES] = c_consume(p, ",")
-                                    ? parse_setting(p, ctype_scalar(TYPE_U64)).parts[0]
-                                    : c_integer(p, TYPE_U64, 0, p->last);
+}
+
+void parse_launch_shared_bytes(Parser *p, LaunchSite *site) {
+    site->values[SITE_SHARED_BYTES] = c_consume(p, ",")
+                                          ? parse_setting(p, ctype_scalar(TYPE_U64)).parts[0]
+                                          : c_integer(p, TYPE_U64, 0, p->last);
+}
+
+static void parse_configuration(Parser *p, LaunchSite *site) {
+    p->at.token += 2;
+    parse_launch_shapes(p, site);
+    parse_launch_shared_bytes(p, site);
     if (c_consume(p, ","))
         skip_stream(p);
     for (int mark = 0; mark < 3; mark++)
@@ -294,7 +302,7 @@ void launcher_launch(Parser *p, const Expr *kernel, LaunchSite site) {
 Operand parse_launch(Parser *p, Operand kernel) {
     const Expr *pointer = c_pinned(p, c_pointer_of(p, kernel));
     LaunchSite site = launcher_new_site(p, kernel.span);
-    parse_configuration(p, site.values);
+    parse_configuration(p, &site);
     site.span = c_span_since(p, kernel.span);
     site.arguments = parse_arguments(p);
     launcher_launch(p, pointer, site);
@@ -311,7 +319,7 @@ bool parse_kernel(Parser *p, Name name, Found found, Operand *result) {
     bool is_launched = launcher_at_launch(c_peek(p)), is_meant = is_wanted(p, overloads.items[0]);
     LaunchSite site = launcher_new_site(p, name.span);
     if (is_launched) {
-        parse_configuration(p, site.values);
+        parse_configuration(p, &site);
         site.span = c_span_since(p, name.span);
         call.arguments = parse_arguments(p);
     }

@@ -129,6 +129,18 @@ static bool makes_tensor(Parser *p, const CType *type, const Token *name) {
     return call && token_is(call, "(") && token_is(token_skip(call), ";");
 }
 
+// Only the first value that cannot be read is advised on, so that all that follows from it is read.
+static const char *advice_on(Parser *p, const CType *type, const Token *name, Error problem) {
+    if (!type || strstr(problem.message, STAND_IN_ADVICE))
+        return "";
+    const char *kind = makes_tensor(p, type, name)                   ? TENSOR_STAND_IN
+                       : type->record || type->shape == SHAPE_VECTOR ? NULL
+                       : type->target                                ? POINTER_STAND_IN
+                       : type->scalar == TYPE_BOOL                   ? FLAG_STAND_IN
+                                                                     : NUMBER_STAND_IN;
+    return kind ? arena_format(p->arena, STAND_IN_ADVICE "%s '%s'", kind, name->text) : "";
+}
+
 // Nothing depends on which stream a launcher has, so one that is taken for a stream by mistake can
 // only be refused later.
 static void declare_in_place_of(Parser *p, TokenRange statement, const Token *name, Error problem) {
@@ -158,11 +170,7 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
     } else {
         launcher_declare_unknown(p, name,
                                  arena_format(p->arena, "%s%s", launcher_cause(p, problem),
-                                              !type                         ? ""
-                                              : makes_tensor(p, type, name) ? TENSOR_ADVICE
-                                              : type->record                ? ""
-                                              : type->target                ? POINTER_ADVICE
-                                                                            : NUMBER_ADVICE));
+                                              advice_on(p, type, name, problem)));
         preprocessor_note(
             &p->file_macros,
             "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
@@ -203,7 +211,8 @@ void launcher_statement(Parser *p, void (*parse)(Parser *p)) {
         launcher->statement = c_peek(p)->span;
     Attempt attempt;
     c_attempt(p, &attempt);
-    parse(p);
+    if (!parse_address_list(p))
+        parse(p);
     Error problem = {attempt.problem.message, launcher_place(p, attempt.problem.span)};
     launcher->statement = outer;
     if (c_succeeds(p, &attempt))

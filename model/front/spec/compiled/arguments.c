@@ -135,6 +135,12 @@ static void fit(const Binder *binder, const Argument *argument, const Layout *la
         add_tensor_map(binder, offset, argument);
         return;
     }
+    const LaunchSite *site = binder->instance->site;
+    if (site && site->copies_bytes && value &&
+        (layout->kind == LAYOUT_NUMBER || layout->kind == LAYOUT_POINTER))
+        launcher_require_same_bytes(loader->p, value->type,
+                                    layout->kind == LAYOUT_NUMBER ? layout->type : TYPE_POINTER,
+                                    argument->span);
     switch (layout->kind) {
     case LAYOUT_NUMBER:
         if (!value || value->type == TYPE_POINTER)
@@ -143,7 +149,7 @@ static void fit(const Binder *binder, const Argument *argument, const Layout *la
         return;
     case LAYOUT_POINTER:
         advice = "; list it under `buffers`, or pass nullptr";
-        if (value && binder->instance->site && value->op == OP_CONSTANT && !value->bits)
+        if (value && site && value->op == OP_CONSTANT && !value->bits)
             value = build_null(&loader->p->builder, value->span);
         if (!value || value->type != TYPE_POINTER)
             break;

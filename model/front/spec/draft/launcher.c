@@ -185,21 +185,28 @@ static bool add_function(Draft *draft, Parser *p, const char *name) {
     return true;
 }
 
-// An error about a name starts with it, and ends in advice on what may stand in for it.
+static bool advises(const char *advice, const char *kind) {
+    return advice && strncmp(advice + strlen(STAND_IN_ADVICE), kind, strlen(kind)) == 0;
+}
+
+// An error ends in advice on what may stand in for a value, or starts with a function's name.
 static bool add_stand_in(Draft *draft, Parser *p, const Declaration *function, const Error *error) {
     if (!draft->target && strstr(error->message, TARGET_ADVICE)) {
         draft->target = "h100";
         return true;
     }
-    const char *name = error->message + 1;
-    name = arena_string(p->arena, name, strcspn(name, "'"));
-    if (*error->message != '\'' || names_get(&draft->names, name) || name_is_reserved(name))
+    const char *advice = strstr(error->message, STAND_IN_ADVICE);
+    const char *quote = advice ? strstr(advice, " '") + 1 : error->message;
+    const char *name = arena_string(p->arena, quote + 1, strcspn(quote + 1, "'"));
+    if (*quote != '\'' || names_get(&draft->names, name) || name_is_reserved(name))
         return false;
-    if (strstr(error->message, NUMBER_ADVICE))
+    if (advises(advice, NUMBER_STAND_IN))
         draft_number(draft, name, TYPE_I32);
-    else if (strstr(error->message, POINTER_ADVICE))
+    else if (advises(advice, FLAG_STAND_IN))
+        draft_number(draft, name, TYPE_BOOL);
+    else if (advises(advice, POINTER_STAND_IN))
         array_push(p->arena, &draft->buffers, {name, TYPE_F32, .width = 1});
-    else if (strstr(error->message, TENSOR_ADVICE))
+    else if (advises(advice, TENSOR_STAND_IN))
         draft_tensor(draft, function, name, name);
     else if (!add_function(draft, p, name))
         return false;

@@ -33,7 +33,8 @@ static Block lower_launch(Loader *loader, Launched launched, const Expr *conditi
     Block code =
         front_file_kernel(p, kernel,
                           &(KernelBinding){.template_arguments = launched.kernel->arguments,
-                                           &launched.site->arguments});
+                                           &launched.site->arguments,
+                                           launched.site->copies_bytes});
     c_align_shared_arrays(p);
     p->shared_arrays.count = 0;
     p->launched = any;

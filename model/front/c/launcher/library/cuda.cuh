@@ -64,6 +64,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *, int) {
     return cudaSuccess;
 }
 
+template <typename Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t) {
+    *blocks = __blocks_per_sm;
+    return cudaSuccess;
+}
+
 // ---- cudaLaunchKernelEx, which configured.c reads
 
 enum cudaLaunchAttributeID {
