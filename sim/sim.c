@@ -57,6 +57,11 @@ static bool has_order_violation(const Report *report) {
            report_find(report, CHECK_DEADLOCK, NULL, STATUS_VIOLATED);
 }
 
+static bool hangs_by_schedule(const SimRun *run) {
+    return run->engine && run->engine->budget.stop == STOP_DEADLOCK &&
+           run->engine->dependence.reason;
+}
+
 // Why the threads say nothing about a check, or NULL if they do.
 static const char *excuse(const SimRun *run, Check check, Status *status) {
     *status = STATUS_SKIPPED;
@@ -116,7 +121,10 @@ SimRun *sim_run(const Spec *spec, const Case *at, const SimOptions *options, Rep
         if (!schedule && run->engine->dependence.reason && !has_order_violation(report))
             explore_orders(run);
         if (!schedule && (run->engine->dependence.reason || has_order_violation(report)))
-            search_schedules(run, !has_order_violation(report));
+            search_schedules(run);
+    } else if (!schedule && !options->provable_only && !options->stops_at_fault &&
+               hangs_by_schedule(run)) {
+        search_schedules(run);
     }
     settle(run);
     return run;

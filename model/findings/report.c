@@ -55,6 +55,20 @@ Finding *report_violation(Report *report, const Spec *spec, const Case *at, Chec
                                  .at = case_copy(report->arena, spec, at)});
 }
 
+static bool is_same_chain(Span a, Span b) {
+    for (; a.source && span_equals(a, b); a = span_caller(a))
+        b = span_caller(b);
+    return !a.source && !b.source;
+}
+
+bool finding_add_remark(Arena *arena, Finding *finding, Remark remark) {
+    array_each (earlier, &finding->remarks)
+        if (strcmp(earlier->text, remark.text) == 0 && is_same_chain(earlier->span, remark.span))
+            return false;
+    array_push(arena, &finding->remarks, remark);
+    return true;
+}
+
 void report_note(Report *report, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

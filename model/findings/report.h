@@ -94,6 +94,9 @@ Finding *report_add(Report *report, Check check, const char *subject, Status sta
 Finding *report_violation(Report *report, const Spec *spec, const Case *at, Check check,
                           const char *subject, Span span, const char *format, ...)
     __attribute__((format(printf, 7, 8)));
+// Adds a remark, unless the finding has it already, as when a compiler has unrolled its line into
+// several statements. Returns whether it is new.
+bool finding_add_remark(Arena *arena, Finding *finding, Remark remark);
 // Adds a note, unless the report has it already.
 void report_note(Report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -125,7 +125,7 @@ static void mark_statements(const WriterSample *sample, Finding *finding) {
         const char *text =
             arena_format(arena, "%s%swrites %s elements here", role ? role : "", role ? " " : "",
                          sample->comparison->path ? "differing" : "wrong");
-        array_push(arena, &finding->remarks, (Remark){writer->stmt->span, text});
+        finding_add_remark(arena, finding, (Remark){writer->stmt->span, text});
     }
 }
 

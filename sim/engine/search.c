@@ -64,10 +64,8 @@ static bool has_expectation(const Spec *spec) {
     return false;
 }
 
-// Returns whether there was any.
-static bool adopt(const SimRun *run, const Report *found, Check check, uint64_t schedule) {
+static void adopt(const SimRun *run, const Report *found, Check check, uint64_t schedule) {
     Arena *arena = run->report->arena;
-    bool has_any = false;
     array_each (finding, &found->findings) {
         if ((*finding)->check != check || (*finding)->status != STATUS_VIOLATED)
             continue;
@@ -78,20 +76,30 @@ static bool adopt(const SimRun *run, const Report *found, Check check, uint64_t 
                                 ", one of the orders in which threads and copies may run",
                                 schedule));
         array_push(arena, &run->report->findings, copy);
-        has_any = true;
     }
-    return has_any;
 }
 
-void search_schedules(const SimRun *run, bool wants_any) {
-    bool wants_result = has_expectation(run->spec) && !breaks(run->report, CHECK_RESULT) &&
-                        (wants_any || !run->options.stops_at_fault);
+// The checks whose violation would add to the run's report.
+typedef struct Wanted {
+    bool race, deadlock, result;
+} Wanted;
+
+static Wanted still_wanted(const SimRun *run, bool wants_result) {
+    bool has_race = breaks(run->report, CHECK_RACE);
+    bool has_neither = !has_race && !breaks(run->report, CHECK_DEADLOCK);
+    return (Wanted){has_neither || (!has_race && !sim_completed(run)), has_neither,
+                    wants_result && !breaks(run->report, CHECK_RESULT)};
+}
+
+void search_schedules(const SimRun *run) {
+    Wanted wanted = still_wanted(run, has_expectation(run->spec));
+    wanted.result &= wanted.deadlock || !run->options.stops_at_fault;
     SimOptions options = search_quiet_options(run);
     uint64_t spent = 0, plain_steps = run->engine->machine.steps;
     options.step_limit = SLOWDOWN * plain_steps + SPARE_STEPS;
     options.step_limit = options.step_limit < SEARCH_STEPS ? options.step_limit : SEARCH_STEPS;
     for (uint64_t schedule = 1;
-         (wants_any || wants_result) && schedule <= MOST_SCHEDULES &&
+         (wanted.race || wanted.result) && schedule <= MOST_SCHEDULES &&
          spent + plain_steps < SEARCH_STEPS && !control_should_stop(&options.control);
          schedule++) {
         Report report = {.arena = arena_new()};
@@ -103,11 +111,13 @@ void search_schedules(const SimRun *run, bool wants_any) {
             blame_early_pass(other);
             spent += other->engine->machine.steps;
         }
-        if (wants_any) {
-            bool has_race = adopt(run, &report, CHECK_RACE, schedule);
-            wants_any = !adopt(run, &report, CHECK_DEADLOCK, schedule) && !has_race;
-        }
-        wants_result = wants_result && !adopt(run, &report, CHECK_RESULT, schedule);
+        if (wanted.race)
+            adopt(run, &report, CHECK_RACE, schedule);
+        if (wanted.deadlock)
+            adopt(run, &report, CHECK_DEADLOCK, schedule);
+        if (wanted.result)
+            adopt(run, &report, CHECK_RESULT, schedule);
+        wanted = still_wanted(run, wanted.result);
         sim_run_free(other);
         arena_free(report.arena);
     }

@@ -12,9 +12,9 @@ void blame_early_pass(const SimRun *run);
 // conservative run shows that it makes no difference.
 void weigh_contended_semaphores(const SimRun *run, bool may_clear);
 
-// Looks for a schedule under which the output is wrong, and adds that to the run's report. With
-// `wants_any`, a race or a deadlock is worth adding too.
-void search_schedules(const SimRun *run, bool wants_any);
+// Looks for a schedule that shows what the run did not, and adds that to its report: a first race
+// or deadlock, the race behind a hang, or a wrong output.
+void search_schedules(const SimRun *run);
 
 // A run's options, for a further run that shows no progress.
 SimOptions search_quiet_options(const SimRun *run);

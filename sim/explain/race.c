@@ -60,9 +60,10 @@ static bool is_async(const RacingAccess *side) {
 // How to wait for work that a thread has handed on, or NULL if the access is none.
 static const char *wait_for(const RacingAccess *side) {
     if (!side->stmt || side->stmt->kind != STMT_COPY)
-        return is_async(side) ? "wait first for this wgmma: commit it, and call wgmma.wait_group "
-                                "with a count that covers its group"
-                              : NULL;
+        return is_async(side)
+                   ? "wait first for this wgmma: commit it, and call wgmma.wait_group "
+                     "with a count that covers its group; others must wait for a signal after that"
+                   : NULL;
     const Copy *copy = &side->stmt->copy;
     if (copy->is_queued)
         return "wait for the queue first, with queue_flush or a semaphore that it posts";

@@ -130,12 +130,10 @@ static void show_releaser(Stmt *stmt, void *context) {
     const SimRun *run = releasers->engine->run;
     Arena *arena = run->report->arena;
     const char *role = run->spec->roles.items[releasers->role].name;
-    releasers->shown++;
-    array_push(arena, &releasers->finding->remarks,
-               {stmt->span,
-                arena_format(arena, "this could release it, but %s%s %s",
-                             role ? "the threads of " : "all threads", role ? role : "",
-                             role_has_ended(releasers) ? "have ended" : "wait or have ended")});
+    const char *text = arena_format(
+        arena, "this could release it, but %s%s %s", role ? "the threads of " : "all threads",
+        role ? role : "", role_has_ended(releasers) ? "have ended" : "wait or have ended");
+    releasers->shown += finding_add_remark(arena, releasers->finding, (Remark){stmt->span, text});
 }
 
 static void show_waits(Engine *engine, Finding *finding, const Split *principal) {
@@ -183,8 +181,11 @@ void report_deadlock(Engine *engine) {
     finding->message =
         arena_format(arena, "%s wait%s for ever for %s", threads_text(run, arena, stuck),
                      is_plural(stuck) ? "" : "s", awaited_text(run, arena, stuck));
+    bool is_overrun = stuck.split->wait.kind == WAIT_MBARRIER &&
+                      mbarrier_explain_overrun(engine, stuck.split->wait.object, finding);
     Releasers releasers = {engine, finding, .stuck = stuck};
-    for (; releasers.role < run->spec->roles.count && !is_generated(stuck); releasers.role++)
+    for (; releasers.role < run->spec->roles.count && !is_generated(stuck) && !is_overrun;
+         releasers.role++)
         block_walk(&run->spec->roles.items[releasers.role].code, show_releaser, &releasers);
     show_waits(engine, finding, stuck.split);
 }

@@ -199,6 +199,18 @@ void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, Clock *clock, int64
     mbarrier_complete_phases(engine, barrier, stmt);
 }
 
+bool mbarrier_explain_overrun(Engine *engine, const Mbarrier *barrier, Finding *finding) {
+    if (!barrier->stray)
+        return false;
+    note_phase_dependence(engine, barrier);
+    array_push(engine->run->report->arena, &finding->remarks,
+               {barrier->stray->span, "nothing orders this after the end of the phase before its "
+                                      "own, so the barrier may have run ahead of the wait"});
+    finding->help = "a wait names a parity, not a phase: see whether those who arrive here passed "
+                    "their own wait on a phase that was meant for others";
+    return true;
+}
+
 const char *mbarrier_describe(const SimRun *run, Arena *arena, const Mbarrier *barrier) {
     Text text = {.arena = arena};
     text_add(&text, "phase %" PRId64 " of %s, which has %" PRId64 " of %" PRId64 " arrivals",

@@ -79,6 +79,8 @@ void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, Clock *clock, int64
                           const Stmt *stmt);
 // At a block's end: a test that no wait has followed may have steered its thread.
 void mbarriers_note_open_tests(Engine *engine, const Cta *block);
+// If the barrier may have run ahead of an endless wait, says why in its finding and returns true.
+bool mbarrier_explain_overrun(Engine *engine, const Mbarrier *barrier, Finding *finding);
 const char *mbarrier_describe(const SimRun *run, Arena *arena, const Mbarrier *barrier);
 
 // semaphore.c

@@ -228,7 +228,7 @@ static const char *run_roles(Arena *arena, int producers, int registers, const c
         ".version 8.4\n.target sm_90a\n.address_size 64\n.entry k(.param .u64 y) .maxnreg 168 {\n"
         ".reg .b32 t, w, v; .reg .b64 p; .reg .pred low; mov.u32 t, %%tid.x; ld.param.u64 p, [y];\n"
         "shfl.sync.idx.b32 w, t, 0, 31, -1; setp.lt.u32 low, w, %d; @low bra PRODUCE;\n"
-        "setmaxnreg.inc.sync.aligned.u32 %d; ld.global.u32 v, [p+4]; ret;\n"
+        "setmaxnreg.inc.sync.aligned.u32 %d; add.u32 w, w, 1; ld.global.u32 v, [p+4]; ret;\n"
         "PRODUCE: setmaxnreg.dec.sync.aligned.u32 40; }",
         producers, registers);
     Error error = {0};

@@ -23,6 +23,7 @@ struct Walker {
     Known *variables;
     ReachVisit *visit;
     void *context;
+    unsigned open_loops;
 };
 
 // A value that depends on more than the thread's index is marked as undefined.
@@ -100,9 +101,14 @@ static void note_writes(Stmt *stmt, void *context) {
     }
 }
 
-Walker *ptx_start_walker(Draft *draft, const uint32_t shape[3]) {
+static Walker *new_walker(Draft *draft, const uint32_t shape[3]) {
     Walker *walker = arena_make(draft->builder.arena, Walker);
     *walker = (Walker){shape, .variables = draft_table(draft, Known)};
+    return walker;
+}
+
+Walker *ptx_start_walker(Draft *draft, const uint32_t shape[3]) {
+    Walker *walker = new_walker(draft, shape);
     block_walk(&draft->code, note_writes, walker->variables);
     return walker;
 }
@@ -140,14 +146,25 @@ static void walk_branch(Walker *walker, const If *branch, ThreadSet *threads, Op
     add_threads(threads, &others);
 }
 
+// Any write in a loop may come before any of its reads.
+static void walk_loop(Walker *walker, Loop *loop, ThreadSet *threads, OpenScope *scopes) {
+    if (!walker->open_loops++)
+        block_walk(&loop->body, note_writes, walker->variables);
+    walk(walker, &loop->body, threads, scopes);
+    walker->open_loops--;
+}
+
+// Only the writes so far count, since a register that picks a role is often reused later.
 static void walk(Walker *walker, const Block *block, ThreadSet *threads, OpenScope *scopes) {
     array_each (item, block) {
-        const Stmt *stmt = *item;
+        Stmt *stmt = *item;
+        if (!walker->open_loops)
+            note_writes(stmt, walker->variables);
         walker->visit(stmt, threads, walker->context);
         if (stmt->kind == STMT_IF) {
             walk_branch(walker, &stmt->branch, threads, scopes);
         } else if (stmt->kind == STMT_LOOP) {
-            walk(walker, &stmt->loop.body, threads, scopes);
+            walk_loop(walker, &stmt->loop, threads, scopes);
         } else if (stmt->kind == STMT_SCOPE) {
             OpenScope scope = {stmt->scope.label, .outer = scopes};
             walk(walker, &stmt->scope.body, threads, &scope);
@@ -162,7 +179,7 @@ static void walk(Walker *walker, const Block *block, ThreadSet *threads, OpenSco
 }
 
 void ptx_find_reach(Draft *draft, const uint32_t shape[3], ReachVisit *visit, void *context) {
-    Walker *walker = ptx_start_walker(draft, shape);
+    Walker *walker = new_walker(draft, shape);
     walker->visit = visit;
     walker->context = context;
     ThreadSet threads = {0};

@@ -72,6 +72,13 @@ static void visit(const Stmt *stmt, const ThreadSet *threads, void *context) {
     }
 }
 
+// Roles share the helpers in which they wait, so each is named by the outermost call.
+static uint32_t outermost_line(Span span) {
+    for (Span frame = span; frame.source; frame = span_caller(frame))
+        span = frame.source->is_library ? span : frame;
+    return span_locate(span).line;
+}
+
 static void name_roles(const Roles *roles, Arena *arena, const char *names[MAX_BLOCK_WARPS]) {
     for (uint32_t first = 0, end; first < roles->warps; first = end) {
         for (end = first + 1; end < roles->warps && roles->role[end] == roles->role[first];)
@@ -79,7 +86,7 @@ static void name_roles(const Roles *roles, Arena *arena, const char *names[MAX_B
         const char *warps = end - first == 1 ? arena_format(arena, "warp %u", first)
                                              : arena_format(arena, "warps %u-%u", first, end - 1);
         const char *name =
-            arena_format(arena, "%s at line %u", warps, span_locate(roles->start[first]).line);
+            arena_format(arena, "%s at line %u", warps, outermost_line(roles->start[first]));
         for (uint32_t warp = first; warp < end && roles->start[first].source; warp++)
             names[warp] = name;
     }
