@@ -79,6 +79,11 @@ class Launchers(Case):
         self.assert_says(report, "ok")
         self.assertEqual(statuses(report, "coverage"), {"proved"})
 
+    def test_notes_on_headers_do_not_crowd_out_an_assumption(self):
+        headers = "".join(f'#include "absent{number}.h"\n' for number in range(20))
+        report = self.report("verify", self.spec(f"{headers}cudaMemset(y, 0, 4);\n{NARROW}"))
+        self.assertIn("the cudaMemset of line 30 is not run", " ".join(report["notes"]))
+
     @unittest.skipUnless(NVCC, "there is no nvcc")
     def test_a_compiled_kernel_gets_structs_and_any_template_argument(self):
         report = self.report("sim", self.write("spec.yaml", COMPILED))

@@ -139,8 +139,21 @@ Block front_kernel(Parser *p, Snippet snippet) {
     return code;
 }
 
+static void note_unknown_macros(Parser *p) {
+    Text names = {.arena = p->arena};
+    array_each (name, &p->file_macros.unknown)
+        text_add(&names, "%s%s", names.length ? ", " : "", *name);
+    if (names.length)
+        array_push(p->arena, &p->builder.spec->notes,
+                   arena_format(p->arena,
+                                "the launcher is read without nvcc, so in its file's conditions "
+                                "these count as 0: %s",
+                                text_string(&names)));
+}
+
 void front_finish(Parser *p) {
     Spec *spec = p->builder.spec;
+    note_unknown_macros(p);
     array_each (note, &p->file_macros.notes)
         array_push(p->arena, &spec->notes, *note);
     array_each (note, &p->spec_macros.notes)

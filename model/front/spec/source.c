@@ -157,6 +157,8 @@ void read_source_file(Loader *loader) {
     SourceKind kind = source_kind_of(node_text(loader, node_get(node, "file")));
     loader->spec->is_compiled = kind != SOURCE_CUDA || node_flag(loader, node_get(node, "compile"));
     loader->recipe->has_launcher = node_get(node, "launcher") != NULL;
+    loader->p->file_macros.lists_unknown =
+        loader->recipe->has_launcher && loader->spec->is_compiled;
     // What the kernel uses of its file is written out for `gpu`, without the launcher's part.
     loader->p->keeps_host_apart = loader->recipe->has_launcher && !loader->spec->is_compiled;
     check_kind(loader, node, kind);

@@ -159,10 +159,8 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
         } else if (type->shape == SHAPE_POINTER && !ctype_is_open(type))
             value = front_pass_buffer(p, value, type, name);
         c_bind_name(p, name, type, &value);
-        preprocessor_note(
-            &p->file_macros,
-            "the launcher's '%s' is taken from the spec, since line %u cannot be read", name->text,
-            line);
+        launcher_note(p, "the launcher's '%s' is taken from the spec, since line %u cannot be read",
+                      name->text, line);
     } else if (type &&
                (runtime_is_stream(type) || (ctype_is_open(type) && mentions_stream(statement)))) {
         Operand stream = runtime_stream(p, name->span);
@@ -171,10 +169,9 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
         launcher_declare_unknown(p, name,
                                  arena_format(p->arena, "%s%s", launcher_cause(p, problem),
                                               advice_on(p, type, name, problem)));
-        preprocessor_note(
-            &p->file_macros,
-            "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
-            name->text, line);
+        launcher_note(p,
+                      "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
+                      name->text, line);
     }
 }
 

@@ -8,6 +8,13 @@ static const char known_attributes[] =
     "__builtin_unreachable";
 
 static void note_undefined(Preprocessor *preprocessor, const Token *token, const char *what) {
+    if (preprocessor->lists_unknown) {
+        array_each (known, &preprocessor->unknown)
+            if (strcmp(*known, what) == 0)
+                return;
+        array_push(preprocessor->arena, &preprocessor->unknown, what);
+        return;
+    }
     Location place = span_locate(token->span);
     preprocessor_note(preprocessor,
                       "%s:%u tests %s, which only the build's compiler knows, and it counts as 0; "

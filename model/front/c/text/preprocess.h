@@ -23,6 +23,9 @@ typedef struct Preprocessor {
     const char *missing_header; // the first in quotes that was not found
     bool reads_architecture;    // __CUDA_ARCH__ or one of its kin is mentioned in live text
     ARRAY(const char *) notes;
+    // Where nvcc reads the kernels, what an #if tests and only nvcc knows is listed, with no note.
+    bool lists_unknown;
+    ARRAY(const char *) unknown;
 
     Names macros, pushed_macros, headers;
     size_t read_tokens, expanded_tokens;
