@@ -185,8 +185,10 @@ static const char *why_not_tried(const DeviceJob *job) {
         return "a block with broken padding, roles or registers is not safe to launch";
     if (is_violated(job, CHECK_DEADLOCK))
         return "a kernel that can deadlock is not safe to launch";
-    if (is_violated(job, CHECK_RACE))
-        return "a race leaves the output open";
+    array_each (finding, &job->report->findings)
+        if ((*finding)->check == CHECK_RACE && (*finding)->status == STATUS_VIOLATED &&
+            !compare_is_accepted_race(job, *finding))
+            return "a race leaves the output open";
     return gpu_unavailable(job->gpu);
 }
 

@@ -13,7 +13,7 @@ static bool is_harmless(Check check) {
 const char *bare_hazard(const DeviceJob *job) {
     array_each (item, &job->report->findings) {
         const Finding *finding = *item;
-        if (!is_harmless(finding->check) &&
+        if (!is_harmless(finding->check) && !compare_is_accepted_race(job, finding) &&
             (finding->status == STATUS_VIOLATED || finding->status == STATUS_UNKNOWN))
             return arena_format(job->arena, "nothing guards the kernel on a device, and `%s` is %s",
                                 check_name(finding->check), status_name(finding->status));
@@ -135,8 +135,10 @@ static Outcome compare_output(DeviceJob *job) {
         difference = blame_rewrite(job, difference);
     if (job->device.failure)
         return job_failure(job);
-    if (difference)
-        return job_outcome(job, STATUS_VIOLATED, "with %s, %s", kernel_name(job), difference);
+    if (difference) {
+        difference = arena_format(job->arena, "with %s, %s", kernel_name(job), difference);
+        return stray ? (Outcome){STATUS_VIOLATED, difference} : compare_disagree(job, difference);
+    }
     return job_outcome(job, STATUS_PASSED, "the %s and the simulator agree, for %s%s",
                        job_device_name(job), kernel_name(job), job->spec->compiled ? "" : " too");
 }

@@ -199,10 +199,16 @@ static const char *why_open(const DeviceJob *job) {
         return "an uninitialized value leaves the output open";
     if (report_find(job->report, CHECK_RACE, NULL, STATUS_UNKNOWN))
         return "the schedule leaves the output open";
+    if (report_find(job->report, CHECK_RACE, NULL, STATUS_VIOLATED))
+        return "an accepted race leaves the output open";
     return NULL;
 }
 
-static Outcome disagree(const DeviceJob *job, const char *difference) {
+bool compare_is_accepted_race(const DeviceJob *job, const Finding *finding) {
+    return finding->check == CHECK_RACE && allowance_find(job->spec, finding);
+}
+
+Outcome compare_disagree(const DeviceJob *job, const char *difference) {
     const char *open = why_open(job);
     return open ? job_outcome(job, STATUS_SKIPPED, "%s: %s", open, difference)
                 : (Outcome){STATUS_VIOLATED, difference};
@@ -215,7 +221,7 @@ static Outcome compare_faults(const DeviceJob *job) {
         return job_outcome(job, STATUS_PASSED, "the %s breaks `%s` too", job_device_name(job),
                            check_name(shared->check));
     const char *difference = compare_device_only(job, FAULTS);
-    return disagree(job, difference ? difference : compare_simulator_only(job, FAULTS));
+    return compare_disagree(job, difference ? difference : compare_simulator_only(job, FAULTS));
 }
 
 bool compare_is_possible(const DeviceJob *job) {
@@ -241,6 +247,6 @@ Outcome compare_with_simulator(DeviceJob *job) {
     }
     difference = difference ? difference : compare_device_only(job, VERDICTS | BIT(CHECK_HARDWARE));
     if (difference)
-        return disagree(job, difference);
+        return compare_disagree(job, difference);
     return job_outcome(job, STATUS_PASSED, "the %s and the simulator agree", job_device_name(job));
 }

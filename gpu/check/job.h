@@ -87,6 +87,10 @@ void faults_report(const DeviceJob *job, Report *report);
 bool compare_is_possible(const DeviceJob *job);
 // Whether the device saw what the simulator saw.
 Outcome compare_with_simulator(DeviceJob *job);
+// A difference breaks `hardware`, unless the simulator found that the output is open.
+Outcome compare_disagree(const DeviceJob *job, const char *difference);
+// Whether it is a race that the spec's `allow` accepts, which keeps no kernel from the device.
+bool compare_is_accepted_race(const DeviceJob *job, const Finding *finding);
 // Describes the first element that differs, or returns NULL.
 const char *compare_contents(DeviceJob *job, Likeness likeness);
 // Describes the first violation, among a set of checks, that only the device saw; or returns NULL.

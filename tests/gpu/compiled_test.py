@@ -32,6 +32,19 @@ buffers:
   y: {type: float, size: [3, n], write: once, expect: "x[(2 - i / n) * n + i % n]"}
 launch: {grid: 3, block: n}
 """
+RACY = """\
+spec: 1
+source: {file: in_step.cu, compile: true, kernel: in_step}
+buffers: {y: {type: int, size: 32, write: once}}
+launch: {grid: 1, block: 32}
+"""
+IN_STEP = """\
+__global__ void in_step(int *y) {
+  __shared__ volatile int s[32];
+  ((int *)s)[threadIdx.x] = threadIdx.x;
+  y[threadIdx.x] = s[31 - threadIdx.x];
+}
+"""
 
 
 class OnDevice(Case):
@@ -54,6 +67,14 @@ class BareRuns(OnDevice):
         report = self.report("gpu", self.write("spec.yaml", WEIGH.replace("2 * n", "n")))
         self.assert_says(report, "bounds")
         self.assertEqual(statuses(report, "hardware"), {"skipped"})
+
+    def test_a_race_is_run_only_if_it_is_accepted(self):
+        self.write("in_step.cu", IN_STEP)
+        racy = self.report("gpu", self.write("spec.yaml", RACY))
+        self.assertEqual(statuses(racy, "hardware"), {"skipped"})
+        accepted = RACY + "allow: [{check: race, reason: one warp runs in step}]\n"
+        report = self.report("gpu", self.write("spec.yaml", accepted))
+        self.assertEqual(statuses(report, "hardware"), {"passed"})
 
 
 class Recordings(OnDevice):
