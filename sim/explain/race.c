@@ -171,25 +171,39 @@ static bool note_missing_proxy_fence(Engine *engine, const Memory *memory, Racin
     return *has_note = true;
 }
 
+// Opens the finding of a race at its later access, and points at the earlier one. NULL if the race
+// is counted in another.
+static Finding *new_race(Engine *engine, const Memory *memory, RacingAccess earlier,
+                         RacingAccess later) {
+    const SimRun *run = engine->run;
+    const char *subject = memory->buffer->name;
+    Span first = earlier.stmt ? earlier.stmt->span : memory->buffer->span;
+    Span second = later.stmt ? later.stmt->span : first;
+    if (count_as_known(run->report, subject, first, second))
+        return NULL;
+    Accessor maker = {later.agent, 1, .stmt = later.stmt};
+    Finding *finding = accessor_violation(engine, &maker, 0, CHECK_RACE, subject, second);
+    Arena *arena = run->report->arena;
+    if (finding)
+        array_push(
+            arena, &finding->remarks,
+            {first, arena_format(arena, "%s %s it here", agent_name(run, arena, earlier.agent),
+                                 earlier.writes ? "writes" : "reads")});
+    return finding;
+}
+
 // The threads are ordered before the unit's access, but by no proxy fence.
 static void report_missing_proxy_fence(Engine *engine, const Memory *memory, int64_t byte,
                                        RacingAccess earlier, RacingAccess later) {
-    const SimRun *run = engine->run;
-    Arena *arena = run->report->arena;
-    const char *name = memory->buffer->name;
-    if (count_as_known(run->report, name, earlier.stmt->span, later.stmt->span))
-        return;
-    Finding *finding = accessor_violation(engine, &(Accessor){later.agent, 1, .stmt = later.stmt},
-                                          0, CHECK_RACE, name, later.stmt->span);
+    Finding *finding = new_race(engine, memory, earlier, later);
     if (!finding)
         return;
-    const char *writer = agent_name(run, arena, earlier.agent);
+    const SimRun *run = engine->run;
+    Arena *arena = run->report->arena;
     finding->message =
         arena_format(arena, "%s %s %s, and no proxy fence lies between that and the write by %s",
                      agent_name(run, arena, later.agent), later.writes ? "writes" : "reads",
-                     byte_name(run, memory, byte), writer);
-    array_push(arena, &finding->remarks,
-               {earlier.stmt->span, arena_format(arena, "%s writes it here", writer)});
+                     byte_name(run, memory, byte), agent_name(run, arena, earlier.agent));
     finding->help = memory->buffer->space == SPACE_GLOBAL
                         ? "run fence.proxy.async.global, or the form that names no space, after "
                           "the stores and before the copy; one for .shared does not cover them"
@@ -199,21 +213,15 @@ static void report_missing_proxy_fence(Engine *engine, const Memory *memory, int
 
 static void report_non_coherent_load(Engine *engine, const Memory *memory, int64_t byte,
                                      RacingAccess earlier, RacingAccess later) {
-    const SimRun *run = engine->run;
-    Arena *arena = run->report->arena;
-    const char *name = memory->buffer->name;
-    if (count_as_known(run->report, name, earlier.stmt->span, later.stmt->span))
-        return;
-    Finding *finding = accessor_violation(engine, &(Accessor){later.agent, 1, .stmt = later.stmt},
-                                          0, CHECK_RACE, name, later.stmt->span);
+    Finding *finding = new_race(engine, memory, earlier, later);
     if (!finding)
         return;
-    const char *writer = agent_name(run, arena, earlier.agent);
+    const SimRun *run = engine->run;
+    Arena *arena = run->report->arena;
     finding->message =
         arena_format(arena, "%s reads %s with a non-coherent load, which may miss the write by %s",
-                     agent_name(run, arena, later.agent), byte_name(run, memory, byte), writer);
-    array_push(arena, &finding->remarks,
-               {earlier.stmt->span, arena_format(arena, "%s writes it here", writer)});
+                     agent_name(run, arena, later.agent), byte_name(run, memory, byte),
+                     agent_name(run, arena, earlier.agent));
     finding->help =
         "ld.global.nc is for data that the kernel never writes, and no barrier or fence "
         "orders it: drop __ldg(), or the __restrict__ of a pointer that another aliases";
@@ -245,13 +253,7 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
         add_note(run, conflict, memory, earlier, later);
         return;
     }
-    const char *subject = memory->buffer->name;
-    Span first = earlier.stmt ? earlier.stmt->span : memory->buffer->span;
-    Span second = later.stmt ? later.stmt->span : first;
-    if (count_as_known(run->report, subject, first, second))
-        return;
-    Accessor maker = {later.agent, 1, .stmt = later.stmt};
-    Finding *finding = accessor_violation(engine, &maker, 0, CHECK_RACE, subject, second);
+    Finding *finding = new_race(engine, memory, earlier, later);
     if (!finding)
         return;
     Arena *arena = run->report->arena;
@@ -260,9 +262,6 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
         arena_format(arena, "%s %s %s, and nothing orders that after the %s by %s",
                      agent_name(run, arena, later.agent), later.writes ? "writes" : "reads",
                      byte_name(run, memory, bytes.first), earlier.writes ? "write" : "read", other);
-    array_push(
-        arena, &finding->remarks,
-        {first, arena_format(arena, "%s %s it here", other, earlier.writes ? "writes" : "reads")});
     if (engine->now.mover || (engine->now.team && later.stmt && later.stmt->kind != STMT_SYNC)) {
         Accessor accessor =
             engine->now.mover ? *engine->now.mover : team_accessor(engine, engine->now.team);
