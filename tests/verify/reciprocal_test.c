@@ -46,11 +46,17 @@ static void a_multiplier_that_is_too_short_does_not(void **state) {
     assert_int_equal(report_verdict(&report), VERDICT_VIOLATED);
 }
 
+static void a_short_multiplier_divides_only_small_values(void **state) {
+    Report report = report_on(*state, "in: [12]", "", "at * 171 >> 11");
+    assert_int_equal(report_verdict(&report), VERDICT_VIOLATED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_multiplier_that_is_rounded_up_divides),
         cmocka_unit_test(a_multiplier_that_is_rounded_down_takes_an_increment),
         cmocka_unit_test(a_multiplier_that_is_too_short_does_not),
+        cmocka_unit_test(a_short_multiplier_divides_only_small_values),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

@@ -102,10 +102,36 @@ static const Term *try_scaling(Executor *ex, const Scaling *scaling) {
     return quotient;
 }
 
+// A compiler divides a value that it knows to be small with a short multiplier, as in
+// `x * 171 >> 11`. The shift may come in two steps.
+static const Term *short_quotient(Executor *ex, const Term *dividend, Wide scale) {
+    Logic *logic = ex->logic;
+    const Atom *high = term_atom(dividend);
+    if (high && high->remainder && !high->right->count) {
+        if (!wide_mul(scale, high->right->constant, &scale))
+            return NULL;
+        dividend = high->left;
+    }
+    Wide multiplier = term_content(dividend);
+    if (!dividend->count || multiplier < 3 || multiplier >= LEAST_MULTIPLIER || scale <= multiplier)
+        return NULL;
+    Wide divisor = scale / multiplier + 1, error = multiplier * divisor - scale;
+    Interval exact = {0, (scale - 1) / error};
+    const Term *value = term_div(logic, dividend, term_constant(logic, multiplier));
+    if (exact.high <= divisor || !path_proves(ex, range_goal(ex, value, exact), EFFORT_LIGHT))
+        return NULL;
+    const Term *quotient = term_div(logic, value, term_constant(logic, divisor));
+    range_note(ex, quotient, (Interval){0, exact.high / divisor});
+    return quotient;
+}
+
 const Term *reciprocal_quotient(Executor *ex, const Term *dividend, const Term *divisor) {
     Logic *logic = ex->logic;
     if (ex->is_host || !is_from_host(ex, divisor))
         return NULL;
+    const Term *plain = divisor->count ? NULL : short_quotient(ex, dividend, divisor->constant);
+    if (plain)
+        return plain;
     for (size_t i = ex->products.count; i-- > 0 && ex->products.count - i <= PRODUCTS_TRIED;) {
         Product product = ex->products.items[i];
         const Term *whole = term_mul(logic, product.value, product.multiplier), *quotient = NULL;
