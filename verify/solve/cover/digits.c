@@ -228,6 +228,19 @@ static bool split_some_equation(System *system, Reading reading) {
     return false;
 }
 
+bool rule_known_digits(System *system) {
+    for (size_t at = 0; at < system->equations.count; at++) {
+        const Equation *equation = &system->equations.items[at];
+        const Term *indexed = system_indexed_part(system, equation->source);
+        // A split may add to the digits, but then this loop ends.
+        array_each (known, &system->cover->digits)
+            if (known->number == equation->target && known->base->count &&
+                split_equation(system, at, indexed, known->base, false))
+                return true;
+    }
+    return false;
+}
+
 bool rule_plain_digits(System *system) {
     return split_some_equation(system, READING_PLAIN);
 }

@@ -5,10 +5,10 @@ enum { MOST_STEPS = 120, MOST_CASES = 32, MOST_VALUES = 16 };
 
 // Cheap rules come first, and those that bring in a witness of their own last.
 static bool (*const rules[])(System *) = {
-    rule_narrow,       rule_pin,           rule_solve,   rule_fuse,       rule_split_period,
-    rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down, rule_unswizzle,
-    rule_split,        rule_invert,        rule_digits,  rule_idle,       rule_absorb,
-    rule_greedy,       rule_split_guard,
+    rule_narrow,       rule_pin,          rule_solve,         rule_fuse,    rule_split_period,
+    rule_known_digits, rule_plain_digits, rule_known_witness, rule_resolve, rule_round_down,
+    rule_unswizzle,    rule_split,        rule_invert,        rule_digits,  rule_idle,
+    rule_absorb,       rule_greedy,       rule_split_guard,
 };
 
 static void apply_rules(System *system) {

@@ -161,19 +161,52 @@ bool rule_known_witness(System *system) {
     return false;
 }
 
-static bool count_in_equation(System *system, Equation *equation, const Term *index) {
+static bool count_pieces(System *system, Equation *equation, const Term *index, const Term *start) {
     Cover *cover = system->cover;
-    if (!is_countable(system, equation, index))
-        return false;
-    const Term *start = first_offset(system, with_floors(system, equation->source, index), index);
-    if (term_unit_slope(cover->logic, start, index) && system->lossy)
-        return false;
     Witness witness =
         make_witness(cover->logic, index, upper_bounds(system, index), start, equation->target);
     if (!try_witness(system, equation, &witness, index))
         return false;
     array_push(cover->arena, &cover->witnesses, witness);
     return true;
+}
+
+static bool count_in_equation(System *system, Equation *equation, const Term *index) {
+    if (!is_countable(system, equation, index))
+        return false;
+    const Term *start = first_offset(system, with_floors(system, equation->source, index), index);
+    return !(system->lossy && term_unit_slope(system->cover->logic, start, index)) &&
+           count_pieces(system, equation, index, start);
+}
+
+// The summands that read a sorted table at this index alone.
+static const Term *table_start(const System *system, const Term *source, const Term *index) {
+    Logic *logic = system->cover->logic;
+    const Term *start = term_constant(logic, 0);
+    for (uint32_t i = 0; i < source->count; i++) {
+        const Term *summand = term_summand(logic, source->summands[i]);
+        const Monomial *monomial = source->summands[i].monomial;
+        for (uint32_t k = 0; k < monomial->degree; k++)
+            if (monomial->factors[k]->table && monomial->factors[k]->table->sorted &&
+                monomial->factors[k]->left == index &&
+                mentions_only(system, summand->variables, index)) {
+                start = term_add(logic, start, summand);
+                break;
+            }
+    }
+    return start;
+}
+
+// A sequence starts where the table says, in whatever order the kernel then goes through it.
+static bool count_sequences(System *system) {
+    array_each (equation, &system->equations)
+        array_each (index, &system->indices) {
+            const Term *start = table_start(system, equation->source, *index);
+            if (!system->lossy && start->count && is_countable(system, equation, *index) &&
+                count_pieces(system, equation, *index, start))
+                return true;
+        }
+    return false;
 }
 
 // Counts the index down from its last value instead. Returns the new index, or NULL.
@@ -211,6 +244,8 @@ static bool count_in_direction(System *system, size_t at, const Term *index, Dir
 }
 
 bool rule_greedy(System *system) {
+    if (count_sequences(system))
+        return true;
     for (Direction way = AS_WRITTEN; way <= (system->lossy ? AS_WRITTEN : INDEX_FALLS); way++)
         for (size_t at = 0; at < system->equations.count; at++)
             array_each (index, &system->indices)

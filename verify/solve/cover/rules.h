@@ -32,6 +32,8 @@ bool rule_solve(System *system);
 bool rule_digits(System *system);
 // The same where b is a polynomial in the indices, so that nothing is gained by splitting first.
 bool rule_plain_digits(System *system);
+// The same for rows that another statement has been cut into, whatever is left in the low digit.
+bool rule_known_digits(System *system);
 // target = table[a] with distinct entries becomes position(target) = a.
 bool rule_invert(System *system);
 // An index whose pieces lie in order is the last one whose piece starts at or before the target.

@@ -323,6 +323,48 @@ static bool use_division(Normalizer *normalizer, uint32_t below_depth) {
     return false;
 }
 
+// ---- Sums
+
+// The summands that are a param times a number.
+static const Term *sum_of_params(Logic *logic, const Term *term) {
+    const Term *sum = term_constant(logic, 0);
+    for (uint32_t i = 0; term && i < term->count; i++) {
+        const Monomial *monomial = term->summands[i].monomial;
+        if (monomial->degree == 1 && monomial->factors[0]->kind == ATOM_VARIABLE &&
+            monomial->factors[0]->depth < logic->inner_depth)
+            sum = term_add(logic, sum, term_summand(logic, term->summands[i]));
+    }
+    return sum;
+}
+
+// An extent such as `left + n + right` takes the place of one of its params, if that makes for
+// fewer products. Multiplied out, it is hard to recognize.
+static bool use_sum(Normalizer *normalizer) {
+    Logic *logic = normalizer->logic;
+    Products products = formula_products(logic, whole(normalizer));
+    Formulas conjuncts = formula_conjuncts(logic, normalizer->problem.premise);
+    array_each (conjunct, &conjuncts) {
+        const Term *sum = sum_of_params(logic, (*conjunct)->term);
+        if (sum->count < 2 || sum->range.low < 0)
+            continue;
+        const Atom *atom = NULL;
+        for (uint32_t i = 0; i < sum->count && !atom; i++)
+            atom = sum->summands[i].coefficient == 1
+                       ? isolated_atom(normalizer, sum, sum->summands[i])
+                       : NULL;
+        if (!atom || !map_get(&products.factors, atom->id))
+            continue;
+        const Term *name = term_variable_for(logic, atom, "sum", sum->range);
+        const Term *value = term_add(logic, atom->term, term_sub(logic, name, sum));
+        const Formula *changed = formula_replace(logic, whole(normalizer), atom->term, value);
+        if (formula_products(logic, changed).weight < products.weight) {
+            replace(normalizer, atom, value);
+            return true;
+        }
+    }
+    return false;
+}
+
 // ---- Powers of two
 
 static bool is_exact_power(const Normalizer *normalizer, const Atom *atom) {
@@ -370,8 +412,9 @@ Problem problem_normalize(Logic *logic, Problem problem) {
     }
     // What is made of params alone is named first, so that equations can be solved for it.
     int changes = 0;
-    while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_powers(&normalizer) ||
-                                      use_division(&normalizer, logic->inner_depth)))
+    while (changes < MOST_CHANGES &&
+           (narrow_variable(&normalizer) || use_powers(&normalizer) || use_sum(&normalizer) ||
+            use_division(&normalizer, logic->inner_depth)))
         changes++;
     while (changes < MOST_CHANGES && (narrow_variable(&normalizer) || use_conjunct(&normalizer) ||
                                       use_division(&normalizer, UINT32_MAX)))
