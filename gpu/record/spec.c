@@ -2,6 +2,7 @@
 // pointed into one is written as a pointer into that buffer.
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "gpu/record/recording.h"
 
@@ -102,8 +103,8 @@ static void note_gaps(SpecWriter *writer) {
              CAPTURE_PTX_FILE, UNFUSED_PTX_FILE);
     if (writer->rounding.depends_on_order)
         NOTE("the order of atomic additions decides the last bits, so the floats that it wrote "
-             "have `%s`",
-             "tolerance: auto");
+             "have a `%s`",
+             "tolerance");
     if (capture->has_unsaved_variable)
         NOTE("a __device__ or __constant__ variable was not saved, and keeps its first value: give "
              "it its own in %s",
@@ -241,6 +242,29 @@ static const char *table_text(const SpecWriter *writer, const SavedBuffer *table
     return arena_format(writer->arena, "(char *)(%s)", pointer ? pointer : "nullptr");
 }
 
+// The rounding errors of a sum of n terms grow as the root of n, in steps of its partial sums. Each
+// block is taken to add to an element once, or each thread to one element if that is more.
+static const char *tolerance_text(const SpecWriter *writer, const SavedBuffer *buffer) {
+    const Capture *capture = writer->capture;
+    if (!writer->rounding.depends_on_order || !type_is_float(buffer->type) ||
+        !is_changed(writer, buffer))
+        return "";
+    int64_t count = (int64_t)(buffer->after.size / type_size(buffer->type));
+    double largest = 0, blocks = 1, threads = 1;
+    for (int64_t at = 0; at < count; at++) {
+        double value =
+            number_double(buffer->type, number_load(buffer->type, buffer->after.start, at));
+        largest = isfinite(value) ? fmax(largest, fabs(value)) : largest;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        blocks *= capture->grid[axis];
+        threads *= capture->block[axis];
+    }
+    double terms = blocks * fmax(1, threads / (double)count);
+    return arena_format(writer->arena, ", tolerance: {abs: %.2e}",
+                        sqrt(terms) * float_epsilon(buffer->type) * largest);
+}
+
 // A table's `init` may name only the buffers above it, and what a table leads to was found later.
 static void write_buffers(const SpecWriter *writer, Text *text) {
     const SavedBuffer *end = writer->buffers + writer->capture->allocation_count;
@@ -248,11 +272,7 @@ static void write_buffers(const SpecWriter *writer, Text *text) {
     for (const SavedBuffer *buffer = writer->buffers; buffer < end; buffer++)
         if (!buffer->is_table)
             text_add(text, "  %s: {type: %s, size: %zu%s}\n", buffer->name, type_name(buffer->type),
-                     buffer->before.size / type_size(buffer->type),
-                     writer->rounding.depends_on_order && type_is_float(buffer->type) &&
-                             is_changed(writer, buffer)
-                         ? ", tolerance: auto"
-                         : "");
+                     buffer->before.size / type_size(buffer->type), tolerance_text(writer, buffer));
     for (const SavedBuffer *buffer = end; buffer-- > writer->buffers;) {
         size_t count = buffer->before.size / sizeof(uint64_t);
         if (buffer->is_table)

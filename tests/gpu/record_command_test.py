@@ -1,9 +1,11 @@
 """`sliceproof record` on programs that use no GPU, and what is done with a recording."""
 
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
-from harness import BINARY, Case, violations
+from harness import BINARY, Case, statuses, violations
 
 PTX = """\
 .version 8.0
@@ -56,6 +58,32 @@ class RecordWithoutAGpu(Case):
     def test_a_newer_recording_is_refused(self):
         spec = self.write("spec.yaml", "spec: 1\nnovelty: 1\nrecording: {version: 2}\n")
         self.assertIn("version 1", self.sliceproof("check", spec, status=2).stderr)
+
+
+class Version1(Case):
+    """blend.cu as an H200 ran it. Every later version must read these files as they are."""
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(Path(__file__).with_name("recording") / "001-blend", self.folder / "saved")
+
+    def violated_after(self, file, old, new):
+        text = (self.folder / "saved" / file).read_text()
+        self.write(f"saved/{file}", text.replace(old, new))
+        return {found["check"] for found in violations(self.report("check", "saved"))}
+
+    def test_it_replays_bit_for_bit(self):
+        report = self.report("check", "saved")
+        self.assert_says(report, "ok")
+        self.assertEqual(statuses(report, "result"), {"passed"})
+
+    def test_its_bits_are_those_of_the_fused_code(self):
+        found = self.violated_after("spec.yaml", "file: kernel.ptx", "file: unfused.ptx")
+        self.assertEqual(found, {"result"})
+
+    def test_a_wait_that_is_taken_out_is_a_race(self):
+        wait = "wait: mbarrier.try_wait.parity.shared.b64 done"
+        self.assertIn("race", self.violated_after("kernel.ptx", wait, "wait: mov.pred done, 1; //"))
 
 
 class Against(Case):

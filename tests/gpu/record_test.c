@@ -131,11 +131,45 @@ static void a_captured_launch_replays(void **state) {
     recording_remove(folder);
 }
 
+// Sixteen threads add 1000 each, and the GPU is said to have ended this many steps from the sum.
+static Verdict replay_atomic_sum(Arena *arena, int steps) {
+    static const char ptx[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
+                              ".visible .entry _Z3sumPf(.param .u64 y) { .reg .b64 %a;\n"
+                              "ld.param.u64 %a, [y]; red.add.f32 [%a], 0f447A0000; ret;\n}\n";
+    char folder[] = "/tmp/sliceproof-record-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    const uint64_t y = 0x7f0000000000;
+    Capture *capture = arena_make(arena, Capture);
+    *capture = (Capture){"_Z3sumPf",
+                         "H100",
+                         .architecture = 90,
+                         .grid = {2, 1, 1},
+                         .block = {8, 1, 1},
+                         .parameter_count = 1,
+                         .allocation_count = 1,
+                         .parameters = {{0, 8}},
+                         .allocations = {{y, 4}}};
+    memcpy(capture->arguments, &y, sizeof y);
+    put_file(arena, folder, CAPTURE_PTX_FILE, ptx, strlen(ptx));
+    put_file(arena, folder, "0.before", &(float){0}, 4);
+    put_file(arena, folder, "0.after", &(float){16000 + (float)steps / 1024}, 4);
+    assert_true(recording_write(arena, &(CapturedLaunch){folder, capture}, folder, &(Error){0}));
+    Verdict verdict = replay(arena, load_spec(arena, arena_format(arena, "%s/spec.yaml", folder)));
+    recording_remove(folder);
+    return verdict;
+}
+
+static void an_atomic_sum_may_differ_by_its_order_and_no_more(void **state) {
+    assert_int_equal(replay_atomic_sum(*state, 6), VERDICT_OK);
+    assert_int_equal(replay_atomic_sum(*state, 10), VERDICT_VIOLATED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(variables_get_their_values_as_initializers),
         cmocka_unit_test(a_fatbin_gives_the_ptx_that_the_device_would_run),
         cmocka_unit_test(a_captured_launch_replays),
+        cmocka_unit_test(an_atomic_sum_may_differ_by_its_order_and_no_more),
     };
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }
