@@ -1,8 +1,12 @@
 """Liger's operators, unedited, forward and backward."""
 
+import importlib.util
+import inspect
+from pathlib import Path
+
 import pytest
 
-from sliceproof import forall
+from sliceproof import Violation, forall
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("liger_kernel")
@@ -52,8 +56,39 @@ def test_rope(batch, seq, dim):
     backward(*LigerRopeFunction.apply(q, k, cos, sin))
 
 
-@forall(rows=ROWS, vocab=range(1, 2**18 + 1))
-def test_cross_entropy(rows, vocab):
+def cross_entropy(rows, vocab):
     target = torch.randint(vocab, (rows,), device="cuda")
     loss, *_ = LigerCrossEntropyFunction.apply(leaf(rows, vocab), target, None)
     backward(loss)
+
+
+@forall(rows=ROWS, vocab=range(33, 2**18 + 1))
+def test_cross_entropy(rows, vocab):
+    cross_entropy(rows, vocab)
+
+
+# A row that fits in a warp is reduced with no barrier, while the block's other threads read it too.
+IDLE_READERS = {"check": "race", "subject": "X_ptr", "reason": "What they read is never stored."}
+
+
+@forall(rows=ROWS, vocab=range(1, 33), allow=[IDLE_READERS])
+def test_cross_entropy_within_a_warp(rows, vocab):
+    cross_entropy(rows, vocab)
+
+
+@forall(rows=ROWS, cols=range(2**15 + 1, 2**16 + 1))
+def swiglu_from(path, rows, cols):
+    found = importlib.util.spec_from_file_location("narrowed", path)
+    module = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    backward(module.LigerSiLUMulFunction.apply(leaf(rows, cols), leaf(rows, cols)))
+
+
+def test_an_offset_narrowed_to_32_bits_is_found(tmp_path):
+    path = tmp_path / "swiglu.py"
+    source = Path(inspect.getfile(LigerSiLUMulFunction)).read_text()
+    path.write_text(source.replace("tl.program_id(0).to(tl.int64)", "tl.program_id(0)", 1))
+    with pytest.raises(
+        Violation, match="overflow in _swiglu_forward_kernel at rows=32769, cols=65536"
+    ):
+        swiglu_from(path)

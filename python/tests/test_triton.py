@@ -5,7 +5,7 @@ import triton.language as tl
 from support import fails, floats, passes
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from sliceproof import Violation, forall
+from sliceproof import Undecided, Violation, forall
 
 SIZES = {"rows": range(1, 2**14 + 1), "cols": range(1, 2**14 + 1)}
 
@@ -57,3 +57,13 @@ def test_descriptors_from_the_host(rows, cols):
 @forall(**SIZES)
 def test_nothing_refuses_a_bad_stride_on_the_device(rows, cols):
     copy_by_own_descriptors[grid(rows, cols)](floats(rows, cols), floats(rows, cols), rows, cols)
+
+
+@fails(Undecided, "only a module's own kernel, not .*<locals>.copy_by_pointers")
+@forall(**SIZES)
+def test_a_local_kernel_is_not_taken_for_its_namesake(rows, cols):
+    @triton.jit
+    def copy_by_pointers(y):
+        tl.store(y - 1, 0)
+
+    copy_by_pointers[grid(rows, cols)](floats(rows, cols))

@@ -90,7 +90,9 @@ def terms_of(call: Call) -> list[Term]:
 def mark_of(leaf: Any) -> Any:
     if z3.is_expr(leaf) or isinstance(leaf, SampledFloat):
         return type(leaf) is SampledFloat
-    return id(leaf) if isinstance(leaf, JITFunction) else repr(leaf)
+    if isinstance(leaf, JITFunction):  # the test may load its module anew in each run
+        return leaf.fn.__code__.co_filename, leaf.fn.__code__.co_firstlineno
+    return repr(leaf)
 
 
 def outline_of(call: Call) -> tuple[Any, ...]:

@@ -107,6 +107,10 @@ def choices(kernel: Any, named: dict[str, Any], config: str = "") -> Iterator[Ch
 
 def call_of(reader: Arguments, choice: Choice, grid: Any) -> Call | None:
     kernel, named, config = choice
+    if kernel.fn.__qualname__ != kernel.fn.__name__:
+        raise Unsupported(
+            f"a spec can name only a module's own kernel, not {kernel.fn.__qualname__}"
+        )
     bound = kernel.signature.bind(**{n: v for n, v in named.items() if n in kernel.arg_names})
     bound.apply_defaults()
     extents = grid(dict(bound.arguments)) if callable(grid) else grid
