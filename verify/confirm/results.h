@@ -37,7 +37,8 @@ typedef struct Results {
     ClaimResult *entries; // one for each of Spec.claims
     bool *is_followed;    // by buffer: some proof has relied on its contents
     bool host_may_overflow;
-    uint64_t runs;         // cases at which the whole launch was run
+    bool has_exact_range; // each value of its param that the safe range leaves out is known to fail
+    uint64_t runs;        // cases at which the whole launch was run
     int64_t *least, *most; // for each param, over those cases
 } Results;
 

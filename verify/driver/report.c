@@ -78,6 +78,9 @@ void driver_report(const Prover *prover, const Results *results, const SafeRange
             report_claim(report, results, index, safe);
         else if (check_is_about_order(spec->claims.items[index].check))
             order_report(prover->order, results, index, report);
+    if (safe->param && results->has_exact_range)
+        report_note(report, "it is safe exactly where %s: every other value of %s fails",
+                    safe->guard, safe->param);
     if (safe->param)
         note_gaps(report, results);
 }

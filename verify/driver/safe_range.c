@@ -227,6 +227,21 @@ static bool may_be_partial_tile(const Results *results) {
            check_needs(smallest->check) == EVIDENCE_THREADS;
 }
 
+static bool all_others_fail(Prover *prover, const Box *whole, const Box *safe, size_t param) {
+    for (Wide place = 0; place < param_value_count(&whole->params[param]); place++) {
+        int64_t value = param_value(&whole->params[param], place);
+        if (param_allows(&safe->params[param], value))
+            continue;
+        Box one;
+        box_narrow(prover->arena, whole, param, value, value, &one);
+        Results inner = results_new(prover->arena, prover->spec, (Order){param, false});
+        driver_decide_box(prover, &one, &inner);
+        if (!results_smallest(&inner))
+            return false;
+    }
+    return true;
+}
+
 // A ring that several groups take turns at needs a number of stages that suits them. Returns the
 // param that it narrowed, or their count.
 static size_t find_stages(Prover *prover, Results *results, Box *safe) {
@@ -245,9 +260,13 @@ static size_t find_stages(Prover *prover, Results *results, Box *safe) {
             continue;
         Results inner = results_new(prover->arena, prover->spec, (Order){param, false});
         driver_decide_box(prover, safe, &inner);
-        if (!results_smallest(&inner))
-            return results_is_clean(&inner) && order_is_mended(results, &inner) ? param
-                                                                                : whole.count;
+        if (results_smallest(&inner))
+            continue;
+        if (!results_is_clean(&inner) || !order_is_mended(results, &inner))
+            break;
+        order_keep_safe(results, &inner, safe);
+        results->has_exact_range = all_others_fail(prover, &whole, safe, param);
+        return param;
     }
     return whole.count;
 }
