@@ -1,1 +1,2 @@
 sliceproof_suites(order verify_test_support)
+sliceproof_python_suites(order)

@@ -45,6 +45,16 @@ static const char *barrier(Generator *g) {
                 "v += __shfl_xor_sync(0xffffffff, v, 1);");
 }
 
+// Two threads of a block take places from a counter, or one of them changes it in another way.
+static void add_draw(Generator *g) {
+    text_add(&g->text, "if (t %% 32 == 0) { unsigned p = atomicAdd(&count, %s); ",
+             PICK(g->dice, "1", "1", "2"));
+    text_add(&g->text, "if (p < 63) g[64 * blockIdx.x + p + %s] = v; } %s ",
+             PICK(g->dice, "0", "0", "t / 32"),
+             PICK(g->dice, "", "", "if (t == 0) atomicSub(&count, 1);",
+                  "__syncthreads(); if (t == 0) count = 0; __syncthreads();"));
+}
+
 static void add_block(Generator *g, int depth);
 
 static void add_statement(Generator *g, int depth) {
@@ -55,6 +65,8 @@ static void add_statement(Generator *g, int depth) {
         text_add(&g->text, "v ^= %s; ", element(g));
     } else if (kind < 10) {
         text_add(&g->text, "%s ", barrier(g));
+    } else if (kind == 10 && !roll(g->dice, 3)) {
+        add_draw(g);
     } else if (kind == 10 && roll(g->dice, 2)) {
         text_add(&g->text, "atomicAdd(&%s, 1); ", element(g));
     } else if (kind == 10) {
@@ -88,7 +100,8 @@ const char *generate_barriers(Arena *arena, Dice *dice) {
              "spec: 1\nparams:\n  n: {min: 1, max: 4}\nbuffers:\n"
              "  d: {type: int, size: 64, init: random}\n  g: {type: int, size: 128%s}\n"
              "  y: {type: int, size: 128}\nlaunch: {grid: 2, block: 64}\nkernel: |\n"
-             "  __shared__ int s[128];\n  int t = threadIdx.x, v = d[t];\n  %s\n  ",
+             "  __shared__ int s[128], count;\n  int t = threadIdx.x, v = d[t];\n"
+             "  if (t == 0) count = 0;\n  %s\n  ",
              PICK(dice, ", init: random", ""),
              PICK(dice, "s[t] = s[t + 64] = v; __syncthreads();", "s[t] = v; __syncthreads();",
                   "s[t] = v;"));

@@ -42,8 +42,6 @@ static void slips_are_found(void **state) {
 }
 
 static void ping_pong_needs_a_multiple_of_eight_stages(void **state) {
-    if (!getenv("SLOW_PAIRS"))
-        skip();
     const char *text = file_text(*state, "specs/warps/ping_pong_stages_broken.yaml");
     text = arena_string(*state, text, (size_t)(strstr(text, "cases:") - text));
     Report report =
@@ -53,6 +51,8 @@ static void ping_pong_needs_a_multiple_of_eight_stages(void **state) {
         guard = guard ? guard : (*finding)->safe.guard;
     assert_non_null(guard);
     assert_string_equal(guard, "stages % 8 == 0");
+    assert_int_equal(report.notes.count, 1);
+    assert_non_null(strstr(report.notes.items[0], "safe exactly where stages % 8 == 0"));
 }
 
 // A queue is not followed, though this kernel is right.
@@ -90,6 +90,31 @@ static void a_collective_is_delivered_before_its_kernel_ends(void **state) {
     assert_non_null(report_find(&report, CHECK_RACE, "y", STATUS_VIOLATED));
 }
 
+static void draws_differ_only_while_their_counter_rises(void **state) {
+    static const char SPEC[] =
+        "spec: 1\nparams: {n: {min: 1, max: %d}}\nbuffers:\n  y: {type: int, size: 4096}\n"
+        "  count: {type: unsigned, size: 1, init: 0}\nlaunch: {grid: n, block: 64}\nkernel: |\n"
+        "  unsigned place = atomicAdd(count, 2);\n  if (place < 4094) y[place + %s] = 1;\n  %s\n";
+    static const struct {
+        int most_blocks;
+        const char *shift, *more;
+        bool is_proved;
+    } kernels[] = {{1 << 20, "threadIdx.x % 2", "", true},
+                   {1 << 20, "threadIdx.x % 3", "", false},
+                   {1 << 26, "0", "", false},
+                   {1 << 20, "0", "atomicSub(count, 2);", false},
+                   {1 << 20, "0", "__syncthreads(); if (threadIdx.x == 0) *count = 0;", false}};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        const char *text =
+            arena_format(*state, SPEC, kernels[i].most_blocks, kernels[i].shift, kernels[i].more);
+        Report report = {.arena = *state};
+        verify_symbolically(spec_of(*state, text), &(VerifyOptions){.required = 1U << CHECK_RACE},
+                            &report);
+        assert_int_equal(report_find(&report, CHECK_RACE, "y", STATUS_PROVED) != NULL,
+                         kernels[i].is_proved);
+    }
+}
+
 static const char TWO_BUFFERS[] =
     "spec: 1\nparams: {n: {min: 1, max: 5000}}\nbuffers:\n  x: {type: int, size: 1, init: 0}\n"
     "  y: {type: int, size: 2}\n  z: {type: int, size: 2}\nlaunch: {grid: 1, block: 2}\n"
@@ -119,6 +144,7 @@ int main(void) {
         cmocka_unit_test(slips_are_found),
         cmocka_unit_test(ping_pong_needs_a_multiple_of_eight_stages),
         cmocka_unit_test(undecided_is_skipped_unless_required),
+        cmocka_unit_test(draws_differ_only_while_their_counter_rises),
         cmocka_unit_test(a_host_loop_must_end),
         cmocka_unit_test(an_accepted_race_hides_no_other),
         cmocka_unit_test(a_safe_range_names_the_race_that_it_leaves_out),

@@ -195,7 +195,7 @@ static void prove_all(Stages *stages) {
     prove_each_buffer(stages, CHECK_RACE, deadlock);
     block_by(stages, deadlock, "a proof needs to know that every wait returns");
     if (stages->blocker.reason)
-        leads_probe(&stages->leads);
+        leads_probe(&stages->leads, stages->blocker.may_split);
 
     start(stages, CHECK_UNINITIALIZED);
     if (!stages->blocker.reason && is_wanted(stages, CHECK_UNINITIALIZED))
@@ -261,7 +261,7 @@ static bool prove_as_plan(Stages *stages) {
                                                          : "only a run can check this for a plan"});
     }
     if (doubts.race)
-        leads_probe(&stages->leads);
+        leads_probe(&stages->leads, false);
     return true;
 }
 

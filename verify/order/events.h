@@ -154,6 +154,13 @@ const Term *operand_block(Proof *proof, const Operand *operand, const Instance *
 // The block that a bundle reaches into has started by then, and has not ended.
 void clusters_prove_presence(Proof *proof, const DataAccess *access);
 
+// ---- counters.c
+
+// What follows, under the premise, for the numbers from atomic counters that two offsets are made
+// of.
+const Formula *counters_tell_apart(Proof *proof, const Formula *premise, const DataAccess *first,
+                                   const Instance *a, const DataAccess *second, const Instance *b);
+
 // ---- meetings.c
 
 // Finds the named barriers at which fixed groups of threads meet, and takes them from the signals.

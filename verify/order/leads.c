@@ -165,8 +165,7 @@ static bool probe(Leads *leads, const Wide *ranks, uint64_t steps) {
     for (size_t i = 0; i < box->count; i++)
         params[i] = param_nearest(&box->params[i],
                                   wide_min(ranks[i], param_value_count(&box->params[i]) - 1));
-    return !control_should_stop(&leads->order->control) &&
-           !spec_unmet_assumption(leads->order->prover->spec, params) &&
+    return !spec_unmet_assumption(leads->order->prover->spec, params) &&
            simulate(leads, &(Case){.params = params}, steps);
 }
 
@@ -188,14 +187,14 @@ static void descend(Leads *leads, Wide *ranks) {
     }
 }
 
-void leads_probe(Leads *leads) {
+void leads_probe(Leads *leads, bool is_open) {
     static const struct { Wide first, others; } probes[] = {{8, 8}, {40, 40}, {400, 2}};
     const Box *box = leads->confirmer.box;
     const Results *results = leads->confirmer.results;
     Wide *ranks = arena_array(leads->order->prover->arena, Wide, box->count);
     bool is_point = box_point_count(box) == 1;
     if (leads_smallest(results) < results->spec->claims.count || results->order.descends ||
-        (!is_point && (!leads->order->misses || results->spec->is_compiled)))
+        (!is_point && (!(leads->order->misses || is_open) || results->spec->is_compiled)))
         return;
     for (size_t k = 0; k < COUNT_OF(probes); k++) {
         for (size_t i = 0; i < box->count; i++)

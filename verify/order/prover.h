@@ -37,10 +37,10 @@ typedef struct Leads {
 
 // As Proof.follow_lead. It simulates the smallest params at which the claim fails.
 bool leads_follow(void *listener, const Formula *claim);
-// A wrong guess makes a claim fail at small params, and so hides a real fault at larger ones. This
-// runs a few of those if leads have missed. It always runs a box of one point, so that whatever was
-// found there is found again.
-void leads_probe(Leads *leads);
+// A wrong guess makes a claim fail at small params, or too hard to decide, and so hides a real
+// fault. This runs a few larger cases if leads have missed, or if a claim `is_open`. It always runs
+// a box of one point, so that whatever was found there is found again.
+void leads_probe(Leads *leads, bool is_open);
 // A fault mostly comes back in a narrower box. This runs the known one there, with the param that
 // is compared first at the value that comes first. If it fails, no proof is needed.
 bool leads_recur(Leads *leads);

@@ -59,6 +59,7 @@ static void prove_pair(Proof *proof, const DataAccess *one, const DataAccess *ot
     const Formula *refuted;
     if (loose != exact && chain_prove(proof, loose, ways.items, ways.count, &refuted))
         return;
+    exact = ALL(proof, exact, counters_tell_apart(proof, exact, one, a, other, b));
     if (!chain_prove(proof, exact, ways.items, ways.count, &refuted))
         proof_fail(proof, one->step,
                    one->step == other->step ? "does not race with itself"

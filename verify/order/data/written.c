@@ -32,6 +32,25 @@ static const Formula *find_writes(Proof *proof, const Reading *reading, const Fo
     return is_written;
 }
 
+// A run minds a value that nothing wrote only if it is used. So where the claim fails, a better
+// lead is that it does so in a thread that goes on to store a result.
+static void lead_to_use(Proof *proof, const Instance *reader, const Formula *claim) {
+    const Formula *stores = proof_bool(proof, false);
+    Side side = side_new(proof);
+    array_each (write, &proof->bundles) {
+        const Operand *target = (*write)->operand;
+        if ((*write)->step->actor != reader->step->actor || !access_writes(target->shape) ||
+            proof_buffer(proof, target->buffer)->space != SPACE_GLOBAL)
+            continue;
+        const Instance *b = instance_by(proof, (*write)->step, reader->thread, side);
+        stores = formula_or(proof->logic, stores,
+                            ALL(proof, b->runs, instance_is_earlier(proof, reader, b)));
+    }
+    if (proof_ask(proof, stores, claim, EFFORT_LIGHT) == ANSWER_REFUTED)
+        proof->doubt.is_final =
+            !proof->follow_lead(proof->listener, formula_implies(proof->logic, stores, claim));
+}
+
 // A wrong guess is dear to refute, so all get a light try before any gets more.
 static void prove_read(Proof *proof, const DataAccess *read) {
     if (proof->reuses_mbarriers &&
@@ -51,6 +70,8 @@ static void prove_read(Proof *proof, const DataAccess *read) {
         is_written = find_writes(proof, &reading, &premise);
     }
     proof_require(proof, read->step, "reads only what has been written", premise, is_written);
+    if (proof->doubt.reason && !proof->doubt.is_final)
+        lead_to_use(proof, reading.instance, formula_implies(proof->logic, premise, is_written));
 }
 
 // Only a butterfly can name a lane beyond its own run of `width`.
