@@ -112,6 +112,13 @@ static void an_overflow_of_data_leaves_the_other_proofs_standing(void **state) {
     assert_null(report_find(&report, CHECK_BOUNDS, NULL, STATUS_UNKNOWN));
 }
 
+static void choices_that_are_all_open_have_no_proved_part(void **state) {
+    const Spec *spec = kernel_spec(*state, "in: [16, 64, 128]", "", ONE_THREAD, "y[0] = x[0] + n;");
+    Report report = report_of(*state, spec, (VerifyOptions){0});
+    array_each (detail, &expect_finding(spec, &report, CHECK_OVERFLOW, STATUS_UNKNOWN)->details)
+        assert_null(strstr(*detail, "it is proved"));
+}
+
 static void nothing_is_proved_on_top_of_an_overflow(void **state) {
     const Spec *spec =
         kernel_spec(*state, "min: 1, max: 1 << 30", "", ONE_THREAD, "y[n * 4 / 8] = 0;");
@@ -186,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_thread_outside_the_launch_is_no_counterexample),
         cmocka_unit_test(a_loaded_index_is_unknown_and_says_so),
         cmocka_unit_test(an_overflow_of_data_leaves_the_other_proofs_standing),
+        cmocka_unit_test(choices_that_are_all_open_have_no_proved_part),
         cmocka_unit_test(nothing_is_proved_on_top_of_an_overflow),
         cmocka_unit_test(a_fault_on_the_host_is_one_finding),
         cmocka_unit_test(a_counterexample_has_the_table_entries),

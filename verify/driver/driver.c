@@ -53,12 +53,12 @@ static OpenObligation *examine_apart(Driver *driver, const Box *box, size_t para
         const OpenObligation *found = examine(driver, &part, left, is_retry);
         has_any = false;
         for (size_t claim = 0; claim < claim_count(driver); claim++) {
-            if (found[claim].message && !open_affects_others(&open[claim])) {
+            if (found[claim].message && !open[claim].message &&
+                box_narrow(arena, box, param, range->min, (Wide)value - 1, &earlier))
+                driver->results->entries[claim].proved_for =
+                    box_text(driver->results->arena, driver->prover->spec, &earlier);
+            if (found[claim].message && !open_affects_others(&open[claim]))
                 open[claim] = found[claim];
-                if (box_narrow(arena, box, param, range->min, (Wide)value - 1, &earlier))
-                    driver->results->entries[claim].proved_for =
-                        box_text(driver->results->arena, driver->prover->spec, &earlier);
-            }
             // Another value may have a smaller violation, but will not make this one go away.
             left[claim] &= !is_retry || !open_affects_others(&found[claim]);
             has_any |= left[claim];
