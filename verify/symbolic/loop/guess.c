@@ -293,15 +293,21 @@ Wide guess_last_iteration(Executor *ex, const Guess *guess) {
         const Term *fall, *start;
         if (formula_is_false(*limit)) // as where a flag is cleared, in a loop of two iterations
             return 0;
-        if (!is_limit(ex, guess, *limit, &fall, &start))
-            continue;
-        // As in a grid-stride loop whose grid covers the data.
-        if (fall->count && path_proves(ex, formula_lt(ex->logic, start, fall), EFFORT_LIGHT))
-            return 0;
-        if (start->range.high < UNBOUNDED)
+        if (is_limit(ex, guess, *limit, &fall, &start) && start->range.high < UNBOUNDED)
             last = wide_min(last, wide_floor_div(start->range.high, wide_max(fall->range.low, 1)));
     }
     return wide_max(last, 0);
+}
+
+bool guess_runs_once(Executor *ex, const Guess *guess) {
+    Formulas limits = limits_of(ex, guess);
+    array_each (limit, &limits) {
+        const Term *fall, *start;
+        if (is_limit(ex, guess, *limit, &fall, &start) && fall->count &&
+            path_proves(ex, formula_lt(ex->logic, start, fall), EFFORT_LIGHT))
+            return true;
+    }
+    return false;
 }
 
 const Term *guess_iteration_count(Executor *ex, const Guess *guess) {

@@ -56,6 +56,8 @@ Substitution *guess_forms(Executor *ex, const Guess *guess);
 const Formula *guess_next_condition(Executor *ex, const Guess *guess);
 // An upper bound on Guess.iteration.
 Wide guess_last_iteration(Executor *ex, const Guess *guess);
+// Whether its step leaves no room for a second iteration, as where a grid covers the data.
+bool guess_runs_once(Executor *ex, const Guess *guess);
 // The trip count, given that the loop is entered. NULL if it has no closed form.
 const Term *guess_iteration_count(Executor *ex, const Guess *guess);
 // Drops the closed form, so that only invariants can describe the value.

@@ -84,8 +84,8 @@ static bool enter_any_iteration(const Summary *s, const Term **iteration) {
         state_assume(ex, s->enters);
     if (!ex->state.path)
         return false;
-    *iteration = state_counter(ex, "iteration", INDEX_COUNT + ex->loop_depth,
-                               guess_last_iteration(ex, s->guess));
+    Wide last = guess_runs_once(ex, s->guess) ? 0 : guess_last_iteration(ex, s->guess);
+    *iteration = state_counter(ex, "iteration", INDEX_COUNT + ex->loop_depth, last);
     Path step = {.counter.variable = *iteration == zero ? NULL : *iteration,
                  .condition = summary_range_at(s, *iteration)};
     const Term *slope, *rest;
