@@ -33,9 +33,20 @@ static void a_shuffle_is_followed_only_where_it_must_give_that(void **state) {
          "for (int i = t / 32 * 32; i < n; i += 64) { int v = i + t % 32; "
          "for (int j = 0; j < %s; j++) y[__shfl_sync(ALL, v, j)] = 0; }",
          "min(n - i, 32)", "32"},
+        {"64",
+         "int v = t % 16; if (n < 16) return; for (int d = 8; d > 0; d /= 2) { "
+         "int u = __shfl_xor_sync(ALL, v, d); if (x[d] > x[0]) v = u; } y[v + %s] = 0;",
+         "0", "1"},
         // The lane that is read has ended, does not exist, or is at another shuffle.
         {"64", "if (%s) return; y[__shfl_sync(ALL, t - t, 31)] = 0;", "t >= 32", "t == 31"},
         {"64", "if (%s) return; y[__shfl_sync(ALL, t / 64, 31)] = 0;", "n > 9", "x[t % n]"},
+        {"64", "if (t / %s >= n) return; y[__shfl_xor_sync(ALL, t / 64, 4, 8)] = 0;", "8", "4"},
+        {"64", "if (t / 8 % 2 < n % 2) return; y[__shfl_xor_sync(ALL, t / 64, %s, 8)] = 0;", "7",
+         "8"},
+        {"64",
+         "if (t / 8 >= n) return; y[__shfl_xor_sync(ALL, t / 64, 4, 8)] = 0; "
+         "y[__shfl_down_sync(ALL, t / 64, 4, %s)] = 0;",
+         "8", "16"},
         {"48", "if (t < %s) y[__shfl_down_sync(ALL, 0, 16)] = 0;", "32", "48"},
         {"[48, 2]",
          "if (t < %s) y[__shfl_down_sync(ALL, (int)threadIdx.y, 1) - (int)threadIdx.y] = 0;", "0",

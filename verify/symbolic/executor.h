@@ -78,7 +78,8 @@ typedef struct Upcoming {
 
 // What the shuffles that have been followed rest on.
 typedef struct Shuffles {
-    bool are_followed, may_diverge;
+    unsigned together;         // aligned groups of this many lanes come to each shuffle as one
+    unsigned widest_followed;  // the largest segment that has been taken to do so
     ARRAY(const Nest *) nests; // around those that were taken to be converged
 } Shuffles;
 
@@ -278,7 +279,8 @@ bool forward_check(Executor *ex);
 void shuffle_note(Executor *ex, const Stmt *stmt);
 // What the statement gives for this data, if it is a shuffle and something is known of that.
 Symbolic shuffle_result(Executor *ex, const Stmt *stmt, Symbolic data);
-// As forward_check(): if false, the kernel must be executed again, and no shuffle is then followed.
+// As forward_check(): if false, the kernel must be executed again, and only the shuffles
+// of segments that stay together are then followed.
 bool shuffle_check(Executor *ex);
 
 // ---- reciprocal.c

@@ -168,6 +168,7 @@ Execution *execution_start(Analysis *analysis, const Box *box, const Map *distru
                      distrusted,
                      .globals = arena_array(arena, const Symbolic *, spec->variables.count),
                      .root = root,
+                     .shuffles.together = WARP_SIZE,
                      .started = arena_array(arena, uint64_t, spec->statements.count),
                      .state.path = root,
                      .is_host = true};
