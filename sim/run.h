@@ -27,6 +27,7 @@ typedef struct BufferUse {
     bool is_read, is_written; // an atomic does both
     bool is_updated;          // by an atomic
     bool is_observed;         // touched by something other than an atomic whose result is unused
+    unsigned atomic_kinds;    // a bit for each AtomicKind
     bool has_strong_loads;
     bool has_narrow_scope; // a strong access leaves out some threads that can reach it
     bool is_ordered;       // its strong accesses can synchronize, or race among themselves
@@ -36,6 +37,13 @@ typedef struct BufferUse {
         is_touched_by_proxy; // the second by a copy that needs a proxy fence
     bool counts_copies;      // it holds the mbarrier or the queue that a copy goes through
 } BufferUse;
+
+// Whether they leave the same value in any order, but for rounding.
+static inline bool buffer_atomics_commute(const BufferUse *use) {
+    unsigned kinds = use->atomic_kinds;
+    return !(kinds & (kinds - 1)) &&
+           !(kinds & (1U << ATOMIC_EXCHANGE | 1U << ATOMIC_COMPARE_EXCHANGE));
+}
 
 static inline bool buffer_crosses_proxies(const BufferUse *use) {
     return use->is_written && use->is_touched_by_threads && use->is_touched_by_proxy;
@@ -77,9 +85,11 @@ static inline bool run_is_byteless(const SimRun *run, BufferId id) {
     return run->is_byteless && run_is_ranged(run, id);
 }
 
-// Only atomics whose results are unused touch it, so their order can be chosen freely.
+// Only atomics whose order does not show touch it, so that order can be chosen freely.
 static inline bool run_only_accumulates(const SimRun *run, BufferId id) {
-    return run->uses[id].is_updated && !run->uses[id].is_observed;
+    const BufferUse *use = &run->uses[id];
+    return use->is_updated && !use->is_observed &&
+           (buffer_atomics_commute(use) || !run->spec->buffers.items[id].expect.value);
 }
 
 static inline Memory *run_memory(const SimRun *run, BufferId buffer, uint32_t rank) {

@@ -118,7 +118,7 @@ SimRun *sim_run(const Spec *spec, const Case *at, const SimOptions *options, Rep
         explain_nans(run);
         if (run->engine->dependence.contended.count)
             weigh_contended_semaphores(run, !has_order_violation(report));
-        if (!schedule && run->engine->dependence.reason && !has_order_violation(report))
+        if (!schedule && !has_order_violation(report))
             explore_orders(run);
         if (!schedule && (run->engine->dependence.reason || has_order_violation(report)))
             search_schedules(run);

@@ -330,7 +330,9 @@ typedef struct Sync {
     bool has_result;
     VariableId result; // uint32_t
     AsyncUnit unit;
-    MemoryOrder order; // these three are a fence's; an arrival or a wait may be MEMORY_RELAXED
+    // These three are a fence's. An arrival or a wait may be MEMORY_RELAXED, and with SCOPE_BLOCK
+    // it orders no memory between the threads of different blocks.
+    MemoryOrder order;
     ThreadScope scope;
     bool is_sequential; // fence.sc
     // SYNC_PROXY_FENCE: the state space that it leaves out, if it names the other.

@@ -5,7 +5,9 @@
 // The search is bounded in steps, not in time, so that it ends alike on every machine. Setting a
 // run up counts too.
 static const uint64_t MOST_STEPS = UINT64_C(1) << 32;
-enum { RUN_STEPS = 1 << 16, STATEMENT_STEPS = 1 << 10 };
+// For the further search, over atomics that steer nothing.
+static const uint64_t MOST_DATA_STEPS = UINT64_C(1) << 26;
+enum { RUN_STEPS = 1 << 16, STATEMENT_STEPS = 1 << 10, BYTES_PER_STEP = 8 };
 
 typedef enum RunOutcome { RUN_PASSES, RUN_FAILS, RUN_MAY_FAIL } RunOutcome;
 
@@ -70,8 +72,10 @@ static void adopt_findings(const SimRun *plain, const SimRun *run) {
 static bool learn_buffers(const Explorer *explorer, const Engine *engine) {
     bool has_any = false;
     for (BufferId id = 0; id < engine->run->spec->buffers.count; id++) {
-        has_any |= engine->memory.buffers[id].depends_on_order && !explorer->explores[id];
-        explorer->explores[id] |= engine->memory.buffers[id].depends_on_order;
+        const BufferState *state = &engine->memory.buffers[id];
+        has_any |= state->depends_on_order && !explorer->explores[id];
+        explorer->explores[id] |= state->depends_on_order;
+        explorer->shows_order[id] |= state->has_racing_atomics && state->has_telling_atomic;
     }
     return has_any;
 }
@@ -96,7 +100,7 @@ static RunOutcome try_order(Explorer *explorer, const SimRun *plain, uint64_t *s
     Report report = {.arena = arena_new()};
     OrderRun order = {.explorer = explorer};
     SimOptions options = search_quiet_options(plain);
-    options.step_limit = MOST_STEPS - *spent;
+    options.step_limit = explorer->most_steps - *spent;
     RunMode mode = {.order = &order, .explores = explorer->explores};
     SimRun *run = run_once(plain->spec, plain->at, &options, &mode, &report);
     Engine *engine = run->engine;
@@ -119,7 +123,8 @@ static RunOutcome try_order(Explorer *explorer, const SimRun *plain, uint64_t *s
             digest_map_set(explorer->arena, &explorer->futile, *key, place);
         }
     *spent += engine->machine.steps + explorer->lookahead.steps + RUN_STEPS +
-              STATEMENT_STEPS * plain->spec->statements.count;
+              STATEMENT_STEPS * plain->spec->statements.count +
+              plain->shadow_bytes / BYTES_PER_STEP;
     explorer->lookahead.steps = 0;
     explorer->runs++;
     order_run_free(&order);
@@ -153,21 +158,23 @@ static bool states_have_digests(const Engine *engine) {
 
 static Explorer explorer_open(Arena *arena, const SimRun *plain) {
     const Spec *spec = plain->spec;
-    Explorer explorer = {
-        arena,
-        {plain->point, .variables = arena_copy(arena, plain->point->variables,
-                                               spec->variables.count, sizeof(Value))},
-        arena_array(arena, Liveness, spec->roles.count),
-        arena_array(arena, bool, spec->buffers.count),
-        arena_array(arena, Mask, spec->buffers.count),
-        .merges_states = states_have_digests(plain->engine)};
-    for (size_t role = 0; role < spec->roles.count; role++)
-        explorer.liveness[role] = liveness_of(arena, plain->engine->kernel.programs[role]);
-    return explorer;
+    return (Explorer){arena,
+                      {plain->point, .variables = arena_copy(arena, plain->point->variables,
+                                                             spec->variables.count, sizeof(Value))},
+                      NULL,
+                      arena_array(arena, bool, spec->buffers.count),
+                      arena_array(arena, bool, spec->buffers.count),
+                      MOST_STEPS,
+                      arena_array(arena, Mask, spec->buffers.count),
+                      .merges_states = states_have_digests(plain->engine)};
 }
 
 // Returns whether an order fails.
 static bool search(Explorer *explorer, const SimRun *plain) {
+    explorer->liveness = arena_array(explorer->arena, Liveness, plain->spec->roles.count);
+    for (size_t role = 0; role < plain->spec->roles.count; role++)
+        explorer->liveness[role] =
+            liveness_of(explorer->arena, plain->engine->kernel.programs[role]);
     for (uint64_t spent = 0; !explorer->has_given_up;) {
         RunOutcome outcome = try_order(explorer, plain, &spent);
         if (outcome == RUN_FAILS)
@@ -181,18 +188,38 @@ static bool search(Explorer *explorer, const SimRun *plain) {
             start_over(explorer);
         else if (!backtrack(explorer))
             break;
-        explorer->has_given_up |= spent >= MOST_STEPS;
+        explorer->has_given_up |= spent >= explorer->most_steps;
     }
     if (explorer->has_given_up)
         explorer_doubt(explorer, plain->engine->dependence.span, TOO_MANY_ORDERS);
     return false;
 }
 
+// Atomics that steer nothing can still put a wrong value in an output or an address. Most kernels
+// have far too many of them, so a search that gives up leaves the verdict as it was. Returns
+// whether it has covered all that it set out to, and found no failure.
+static bool search_data_orders(Explorer *explorer, const SimRun *plain) {
+    bool has_more = false;
+    for (BufferId id = 0; id < plain->spec->buffers.count; id++) {
+        has_more |= explorer->shows_order[id] && !explorer->explores[id];
+        explorer->explores[id] |= explorer->shows_order[id];
+    }
+    if (!has_more || plain->engine->machine.steps > MOST_DATA_STEPS / 2)
+        return false;
+    start_over(explorer);
+    explorer->most_steps = MOST_DATA_STEPS;
+    return !search(explorer, plain) && !explorer->has_given_up;
+}
+
 void explore_orders(const SimRun *run) {
     ScheduleDependence *dependence = &run->engine->dependence;
     Arena *arena = arena_new();
     Explorer explorer = explorer_open(arena, run);
-    if (learn_buffers(&explorer, run->engine) && !search(&explorer, run)) {
+    bool is_steered = learn_buffers(&explorer, run->engine);
+    if (is_steered ? !search(&explorer, run) : !dependence->reason) {
+        // Only where threads signal each other can a write that overtakes another mislead one.
+        if (!explorer.doubt && !(search_data_orders(&explorer, run) && is_steered))
+            explorer.doubt = NULL;
         dependence->reason = explorer.doubt ? arena_format(run->arena, "%s", explorer.doubt) : NULL;
         dependence->span = explorer.doubt_span;
     }

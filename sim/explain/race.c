@@ -227,6 +227,27 @@ static void report_non_coherent_load(Engine *engine, const Memory *memory, int64
         "orders it: drop __ldg(), or the __restrict__ of a pointer that another aliases";
 }
 
+// If the relaxed order between two accesses is one that GPUs do not keep, says what to do; or NULL.
+// A load has its value before any signal that follows it, so an mbarrier's scope matters to writes.
+static const char *weak_signal_help(const Engine *engine, const Memory *memory,
+                                    RacingAccess earlier, RacingAccess later) {
+    const Cluster *cluster = engine->now.team ? engine->now.team->block->cluster : NULL;
+    int place = cluster ? cluster_place(engine, cluster, earlier.agent) : -1;
+    if (place < 0 || has_ended(engine, earlier.agent))
+        return NULL;
+    if (earlier.time <= cluster->relaxed_arrivals[place])
+        return "barrier.cluster.arrive.relaxed orders no memory: drop .relaxed, or put "
+               "fence.acq_rel.cluster before it";
+    bool may_rest_on_fences =
+        memory->buffer->space == SPACE_GLOBAL && engine->kernel.has_memory_order;
+    if (!cluster->has_remote_signals || !earlier.writes || may_rest_on_fences ||
+        place == cluster_place(engine, cluster, later.agent))
+        return NULL;
+    return "an mbarrier orders a store between blocks only if the arrival has .release.cluster and "
+           "the wait has .acquire.cluster; the default scope is .cta, and a bulk copy releases "
+           "only its own bytes";
+}
+
 void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range bytes,
                   RacingAccess earlier, RacingAccess later) {
     Engine *engine = run->engine;
@@ -245,11 +266,9 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
             report_missing_proxy_fence(engine, memory, bytes.first, earlier, later);
         return;
     }
-    // A relaxed cluster barrier orders no memory.
-    if (conflict == CONFLICT_RELAXED && engine->kernel.has_relaxed_cluster_barrier &&
-        !has_ended(engine, earlier.agent))
-        conflict = CONFLICT_RACE;
-    if (conflict != CONFLICT_RACE) {
+    const char *weak_help =
+        conflict == CONFLICT_RELAXED ? weak_signal_help(engine, memory, earlier, later) : NULL;
+    if (conflict != CONFLICT_RACE && !weak_help) {
         add_note(run, conflict, memory, earlier, later);
         return;
     }
@@ -265,8 +284,8 @@ void run_conflict(SimRun *run, Conflict conflict, const Memory *memory, Range by
     if (engine->now.mover || (engine->now.team && later.stmt && later.stmt->kind != STMT_SYNC)) {
         Accessor accessor =
             engine->now.mover ? *engine->now.mover : team_accessor(engine, engine->now.team);
-        if (later.agent - accessor.first < accessor.size)
+        if (!weak_help && later.agent - accessor.first < accessor.size)
             explain_gap(engine, finding, &accessor, &earlier, &later);
     }
-    finding->help = help_for(run, &earlier, &later);
+    finding->help = weak_help ? weak_help : help_for(run, &earlier, &later);
 }

@@ -124,8 +124,10 @@ typedef struct Explorer {
     Lookahead lookahead;
     Liveness *liveness; // by role
     bool *explores;     // by buffer
-    Mask *readers;      // by buffer: the lanes that have been seen to read, rather than to write
-    bool has_learnt;    // of a further buffer or reader, so that the search must start over
+    bool *shows_order;  // by buffer: the order of its atomics shows in data, if it steers nothing
+    uint64_t most_steps;
+    Mask *readers;   // by buffer: the lanes that have been seen to read, rather than to write
+    bool has_learnt; // of a further buffer or reader, so that the search must start over
 
     // The first search takes an atomic that changes nothing for a load, and ignores the order of
     // fence.sc. That only adds runs. If one of those is all that fails, a second search is exact.

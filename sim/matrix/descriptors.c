@@ -62,14 +62,36 @@ SharedTile shared_tile_find(Engine *engine, ResidentTeam *team, const Stmt *stmt
 }
 
 static void watch(Engine *engine, const SharedTile *tile, const Accessor *reader, Range bytes) {
-    if (reader && tile->allocation->shadow && bytes.first < bytes.end)
+    if (tile->allocation->shadow && bytes.first < bytes.end)
         shadow_access(tile->allocation->shadow,
                       &(AccessContext){engine->run, reader, .use = ACCESS_READ},
                       &(LaneAccess){bytes, {0, 1}, .origin = bytes.first});
 }
 
+void shared_tile_watch(Engine *engine, const Accessor *reader, MatrixRole role,
+                       const SharedTile *tile, Range lines) {
+    const MatrixProduct *product = reader->stmt->product;
+    bool is_transposed = product->shared[role].is_transposed;
+    int64_t size = type_size(matrix_element_type(&product->form, role));
+    Range rows = is_transposed ? (Range){0, product->form.k} : lines;
+    Range bytes =
+        is_transposed ? (Range){lines.first * size, lines.end * size} : (Range){0, K_BYTES};
+    Descriptor layout = decode(tile->descriptor);
+    Range run = {0};
+    for (uint32_t row = (uint32_t)rows.first; row < rows.end; row++)
+        for (uint32_t byte = (uint32_t)bytes.first; byte < bytes.end; byte += PIECE_BYTES) {
+            int64_t offset = tile->origin + piece_address(&layout, is_transposed, row, byte);
+            if (offset != run.end) {
+                watch(engine, tile, reader, run);
+                run.first = offset;
+            }
+            run.end = offset + PIECE_BYTES;
+        }
+    watch(engine, tile, reader, run);
+}
+
 void shared_tile_read(Engine *engine, const Stmt *stmt, MatrixRole role, const SharedTile *tile,
-                      const Accessor *reader, Factor *factor) {
+                      Factor *factor) {
     const MatrixForm *form = &stmt->product->form;
     const Allocation *allocation = tile->allocation;
     bool is_transposed = stmt->product->shared[role].is_transposed;
@@ -80,19 +102,13 @@ void shared_tile_read(Engine *engine, const Stmt *stmt, MatrixRole role, const S
     unsigned rows = is_transposed ? form->k : lines,
              row_bytes = is_transposed ? lines * size : K_BYTES;
     Descriptor layout = decode(tile->descriptor);
-    Range run = {0};
     memset(factor->is_undefined, 0, lines);
     for (unsigned row = 0; row < rows; row++)
         for (unsigned byte = 0; byte < row_bytes; byte += PIECE_BYTES) {
             int64_t offset = tile->origin + piece_address(&layout, is_transposed, row, byte);
             assert(offset >= 0 && offset + PIECE_BYTES <= allocation->memory->size);
-            if (offset != run.end) {
-                watch(engine, tile, reader, run);
-                run.first = offset;
-            }
-            run.end = offset + PIECE_BYTES;
-            bool is_whole =
-                allocation_find_undefined(allocation, (Range){offset, run.end}) == run.end;
+            Range piece = {offset, offset + PIECE_BYTES};
+            bool is_whole = allocation_find_undefined(allocation, piece) == piece.end;
             for (unsigned at = 0, along = byte / size; at < PIECE_BYTES; at += size, along++) {
                 unsigned line = is_transposed ? along : row, k = is_transposed ? row : along;
                 const uint8_t *bytes = allocation->memory->bytes + offset + at;
@@ -108,5 +124,4 @@ void shared_tile_read(Engine *engine, const Stmt *stmt, MatrixRole role, const S
                 }
             }
         }
-    watch(engine, tile, reader, run);
 }

@@ -49,9 +49,9 @@ void matrix_read_late(Engine *engine, ResidentTeam *team, uint32_t lane, IssuedP
     if (!products->tiles[MATRIX_B].allocation)
         return;
     if (products->tiles[MATRIX_A].allocation)
-        shared_tile_read(engine, products->stmt, MATRIX_A, &products->tiles[MATRIX_A], NULL,
+        shared_tile_read(engine, products->stmt, MATRIX_A, &products->tiles[MATRIX_A],
                          &(Factor){products->a, lacks});
-    shared_tile_read(engine, products->stmt, MATRIX_B, &products->tiles[MATRIX_B], NULL,
+    shared_tile_read(engine, products->stmt, MATRIX_B, &products->tiles[MATRIX_B],
                      &(Factor){b, lacks});
     tensor_core_multiply(form, form->m, products->a, b, result);
     if (memcmp(result, products->d, bytes) == 0)

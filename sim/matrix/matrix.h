@@ -27,9 +27,11 @@ typedef struct SharedTile {
 // For the warpgroup that starts at `lane`.
 SharedTile shared_tile_find(Engine *engine, ResidentTeam *team, const Stmt *stmt, MatrixRole role,
                             uint32_t lane);
-// `reader` is NULL if the read has been watched before.
+// Checks for races the read of some rows of a, or columns of b.
+void shared_tile_watch(Engine *engine, const Accessor *reader, MatrixRole role,
+                       const SharedTile *tile, Range lines);
 void shared_tile_read(Engine *engine, const Stmt *stmt, MatrixRole role, const SharedTile *tile,
-                      const Accessor *reader, Factor *factor);
+                      Factor *factor);
 
 // groups.c
 

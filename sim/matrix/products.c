@@ -61,21 +61,44 @@ static void collect_factor(const Product *product, MatrixRole role, const ExprLi
             factor->is_undefined[role == MATRIX_A ? at / form->k : at % form->n] = true;
 }
 
-// A warp reads only its own rows of a, but all of b. So what any of the four warps knows counts
-// for the one, and only what all of them know for the other.
-static Clock *reader_clock(const Product *product, MatrixRole role) {
-    Clock *known = NULL;
-    for (uint32_t lane = product->group.first; lane < product->group.end; lane += WARP_SIZE) {
+// Each of some warps reads these lines, so only what all of them know counts.
+static void watch_lines(const Product *product, MatrixRole role, const SharedTile *tile,
+                        LaneRange warps, Range lines) {
+    Engine *engine = product->engine;
+    Time now = engine->now.time;
+    AsyncWork work = {product->stmt,
+                      product->team->block,
+                      async_agent(engine, product->team, product->group.first, CHANNEL_MATRIX),
+                      now,
+                      now,
+                      .needs_fence = true};
+    for (uint32_t lane = warps.first; lane < warps.end; lane += WARP_SIZE) {
         Mask warp = mask_of(lane, lane + WARP_SIZE);
         Clock *own = NULL;
-        team_clocks_release(&product->team->clocks, &warp, product->engine->now.time, &own);
-        if (role == MATRIX_A || lane == product->group.first)
-            clock_join(&known, own);
-        else
-            clock_meet(&known, own);
+        team_clocks_release(&product->team->clocks, &warp, now, &own);
+        (lane == warps.first ? clock_join : clock_meet)(&work.clock, own);
         clock_drop(own);
     }
-    return known;
+    AsyncAccessor reader;
+    async_begin_access(engine, &work, tile->allocation, &reader, false);
+    lifetime_check(engine, tile->allocation, &reader.accessor, (LaneRange){0, 1});
+    shared_tile_watch(engine, &reader.accessor, role, tile, lines);
+    async_end_access(engine, &reader);
+    clock_drop(work.clock);
+}
+
+// A warp reads only its own rows of a, but all of b.
+static void watch_factor(const Product *product, MatrixRole role, const SharedTile *tile) {
+    enum { WARP_ROWS = MOST_M * WARP_SIZE / WARP_GROUP_THREADS };
+    LaneRange group = {product->group.first, product->group.end};
+    if (role == MATRIX_B) {
+        watch_lines(product, role, tile, group, (Range){0, product->stmt->product->form.n});
+        return;
+    }
+    for (uint32_t lane = group.first, row = 0; lane < group.end;
+         lane += WARP_SIZE, row += WARP_ROWS)
+        watch_lines(product, role, tile, (LaneRange){lane, lane + WARP_SIZE},
+                    (Range){row, row + WARP_ROWS});
 }
 
 static SharedTile load_factor(const Product *product, MatrixRole role, Factor *factor) {
@@ -93,20 +116,8 @@ static SharedTile load_factor(const Product *product, MatrixRole role, Factor *f
         memset(factor->is_undefined, 0, lines);
         return tile;
     }
-    Time now = engine->now.time;
-    AsyncWork work = {product->stmt,
-                      product->team->block,
-                      async_agent(engine, product->team, product->group.first, CHANNEL_MATRIX),
-                      now,
-                      now,
-                      reader_clock(product, role),
-                      .needs_fence = true};
-    AsyncAccessor reader;
-    async_begin_access(engine, &work, tile.allocation, &reader, false);
-    lifetime_check(engine, tile.allocation, &reader.accessor, (LaneRange){0, 1});
-    shared_tile_read(engine, product->stmt, role, &tile, &reader.accessor, factor);
-    async_end_access(engine, &reader);
-    clock_drop(work.clock);
+    watch_factor(product, role, &tile);
+    shared_tile_read(engine, product->stmt, role, &tile, factor);
     return tile;
 }
 

@@ -76,6 +76,9 @@ void run_atomic(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     array_each (id, &atomic->address.targets) {
         BufferState *state = &engine->memory.buffers[*id];
         state->has_racing_atomics |= op.context.is_contended;
+        state->has_telling_atomic |=
+            (atomic->result != NO_VARIABLE || !buffer_atomics_commute(&engine->run->uses[*id])) &&
+            !engine->now.instruction->is_in_retry_loop;
         if (result_steers(&op) && !engine->run->uses[*id].is_ordered)
             state->steering_atomic = stmt;
         if (!state->has_racing_atomics || !state->steering_atomic)

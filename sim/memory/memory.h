@@ -83,6 +83,11 @@ void run_atomic(Engine *engine, ResidentTeam *team, const Stmt *stmt);
 void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt);
 // These lanes of a block's teams meet at a barrier, after which each can use the others' fences.
 void fences_meet(Engine *engine, const Cta *block, const Mask lanes[]);
+// Adds to a clock what these lanes' fences have released to their cluster.
+void fences_release_to_cluster(Engine *engine, const ResidentTeam *team, const Mask *lanes,
+                               Clock **into);
+// Leaves a clock for each lane's next fence that acquires from its cluster.
+void fences_defer_from_cluster(Engine *engine, ResidentTeam *team, const Mask *lanes, Clock *clock);
 // Returns the old value.
 uint64_t memory_update(const Memory *memory, const Atomic *atomic, int64_t offset, uint64_t value,
                        uint64_t expected);

@@ -51,7 +51,7 @@ static void acquire_pending(Engine *engine, ResidentTeam *team, unsigned level) 
 
 void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     const Sync *fence = &stmt->sync;
-    if (!engine->kernel.has_memory_order)
+    if (!engine->kernel.has_memory_order && engine->grid.cluster_blocks == 1)
         return;
     unsigned widest = level_of(fence->scope);
     for (unsigned level = 0; acquires(fence->order) && level <= widest; level++)
@@ -67,17 +67,44 @@ void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     }
 }
 
+static bool may_fence_cluster(const Engine *engine) {
+    const bool *uses = engine->kernel.uses_scope;
+    return uses[SCOPE_CLUSTER] || uses[SCOPE_DEVICE] || uses[SCOPE_SYSTEM];
+}
+
+static void join_released(Engine *engine, Agent agent, unsigned level, Clock **into) {
+    Snapshot released = strong_thread(engine, agent)->released[level];
+    clock_join(into, released.clock);
+    if (released.time)
+        clock_learn(into, (Segment){agent, agent + 1, released.time, released.time});
+}
+
+void fences_release_to_cluster(Engine *engine, const ResidentTeam *team, const Mask *lanes,
+                               Clock **into) {
+    if (may_fence_cluster(engine))
+        mask_each (lane, lanes)
+            join_released(engine, team->clocks.first + lane, level_of(SCOPE_CLUSTER), into);
+}
+
+void fences_defer_from_cluster(Engine *engine, ResidentTeam *team, const Mask *lanes,
+                               Clock *clock) {
+    if (!clock || !may_fence_cluster(engine))
+        return;
+    team->block->has_new_fences = true;
+    mask_each (lane, lanes)
+        clock_join(
+            &strong_thread(engine, team->clocks.first + lane)->pending[level_of(SCOPE_CLUSTER)],
+            clock);
+}
+
 static void share_level(Engine *engine, const Cta *block, const Mask lanes[], unsigned level) {
     Clock *released = NULL, *pending = NULL;
     for (uint32_t i = 0; i < block->team_count; i++)
         mask_each (lane, &lanes[i]) {
             Agent agent = block->teams[i]->clocks.first + lane;
             const StrongThread *thread = strong_thread(engine, agent);
-            Time time = thread->released[level].time;
-            clock_join(&released, thread->released[level].clock);
+            join_released(engine, agent, level, &released);
             clock_join(&released, thread->borrowed[level]);
-            if (time)
-                clock_learn(&released, (Segment){agent, agent + 1, 0, time});
             clock_join(&pending, thread->pending[level]);
         }
     clock_relax(&released);

@@ -73,6 +73,7 @@ typedef struct DeferredAtomic {
 typedef struct BufferState {
     bool has_racing_atomics;
     bool depends_on_order;       // of its strong accesses
+    bool has_telling_atomic;     // one whose result is used, or that does not commute
     const Stmt *steering_atomic; // one whose result has a say in a branch
     bool has_note[CONFLICT_COUNT], has_proxy_note, has_copy_proxy_note;
 } BufferState;
@@ -167,6 +168,14 @@ static inline void engine_hold(Engine *engine, Clock **clock) {
 
 static inline Allocation *engine_allocation(const Engine *engine, BufferId buffer, uint32_t rank) {
     return &engine->memory.globals[rank * engine->run->spec->buffers.count + buffer];
+}
+
+// Which of the cluster's blocks an agent belongs to, or -1.
+static inline int cluster_place(const Engine *engine, const Cluster *cluster, Agent agent) {
+    for (uint32_t i = 0; i < engine->grid.cluster_blocks; i++)
+        if (agent - cluster->blocks[i]->first < engine->grid.block_agents)
+            return (int)i;
+    return -1;
 }
 
 static inline Time engine_tick(Engine *engine, const Stmt *stmt) {

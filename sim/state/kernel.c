@@ -38,6 +38,7 @@ static void add_access(Summarizer *summarizer, const Effects *effects, const Mem
     use->is_updated |= access->kind == ACCESS_UPDATE;
     use->is_observed |= access->kind != ACCESS_UPDATE || effects->outputs.count;
     const Stmt *stmt = effects->stmt;
+    use->atomic_kinds |= stmt->kind == STMT_ATOMIC ? 1U << stmt->atomic.kind : 0;
     use->is_touched_by_threads |= access->agent == AGENT_THREAD;
     use->is_touched_by_proxy |=
         stmt->kind == STMT_COPY && stmt->copy.is_raw && stmt->copy.unit == UNIT_BULK;
@@ -68,8 +69,6 @@ static void add_channels(KernelCode *kernel, const Stmt *stmt) {
         (is_async && unit == UNIT_MATRIX) || (is_sync && stmt->sync.unit == UNIT_MATRIX);
     uses[CHANNEL_FENCED] |=
         is_async && (unit == UNIT_MATRIX || (unit == UNIT_BULK && stmt->copy.is_raw));
-    kernel->has_relaxed_cluster_barrier |=
-        is_sync && stmt->sync.kind == SYNC_CLUSTER_ARRIVE_RELAXED;
 }
 
 static void add_statement(Stmt *stmt, void *context) {

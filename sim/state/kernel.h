@@ -19,7 +19,6 @@ typedef enum Channel {
 
 typedef struct KernelCode {
     bool uses_channel[CHANNEL_COUNT];
-    bool has_relaxed_cluster_barrier;
     SimtProgram **programs; // by role
     bool has_packets, has_queues;
     bool has_grid_objects; // semaphores, queues or barriers that blocks share

@@ -98,6 +98,9 @@ typedef struct Cluster {
     Cta *blocks[MAX_CLUSTER_BLOCKS];
     uint32_t running_count;
     Clock *gathering, *completed; // of its barrier
+    // These order what threads do, but not their memory.
+    Time relaxed_arrivals[MAX_CLUSTER_BLOCKS]; // by block: its last at that barrier with .relaxed
+    bool has_remote_signals;                   // at mbarriers, whose scopes may be too narrow
     struct Cluster *next_spare;
 } Cluster;
 

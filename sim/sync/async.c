@@ -137,7 +137,8 @@ void async_end_access(Engine *engine, const AsyncAccessor *as) {
 // A block that ends does wait for its cp.async.
 static void check_lifetime(Engine *engine, const AsyncAccessor *as, const Allocation *allocation) {
     const Stmt *stmt = as->accessor.stmt;
-    if (allocation && allocation->block && stmt->kind == STMT_COPY && stmt->copy.unit == UNIT_BULK)
+    if (allocation && allocation->block && stmt->kind == STMT_COPY &&
+        (stmt->copy.unit == UNIT_BULK || stmt->copy.through.pointer))
         lifetime_check(engine, allocation, &as->accessor, (LaneRange){0, 1});
 }
 

@@ -5,6 +5,8 @@ void cluster_barrier_reset(Cluster *cluster) {
     clock_drop(cluster->gathering);
     clock_drop(cluster->completed);
     cluster->gathering = cluster->completed = NULL;
+    cluster->has_remote_signals = false;
+    memset(cluster->relaxed_arrivals, 0, sizeof cluster->relaxed_arrivals);
 }
 
 static void pass(const Cluster *cluster, ResidentTeam *team, const Mask *lanes) {
@@ -46,8 +48,12 @@ static void arrive(const Callers *callers, Cluster *cluster) {
             "this thread arrives at the cluster's barrier again, without having waited there");
     Clock *known = NULL;
     team_clocks_release(&team->clocks, lanes, callers->engine->now.time, &known);
-    if (callers->stmt->sync.kind == SYNC_CLUSTER_ARRIVE_RELAXED)
+    if (callers->stmt->sync.kind == SYNC_CLUSTER_ARRIVE_RELAXED) {
         clock_relax(&known);
+        fences_release_to_cluster(callers->engine, team, lanes, &known);
+        cluster->relaxed_arrivals[cluster_place(callers->engine, cluster, team->block->first)] =
+            callers->engine->now.time;
+    }
     clock_join(&cluster->gathering, known);
     clock_drop(known);
     mask_add(&team->cluster_arrived, lanes);

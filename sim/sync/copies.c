@@ -60,7 +60,7 @@ static void land(Engine *engine, AsyncWork *work, void *data) {
                       (const SyncObject *)copy->barrier);
     move(engine, work, copy);
     if (copy->barrier)
-        mbarrier_count_bytes(engine, copy->barrier, work->clock, copy->bytes, work->stmt);
+        mbarrier_count_bytes(engine, copy->barrier, work, copy->bytes);
 }
 
 // A statement's arguments, for all lanes.
@@ -93,6 +93,12 @@ static void issue(Engine *engine, const CopyArguments *arguments, uint32_t lane,
         copy->barrier = find_mbarrier(engine, &accesses[2], through, &alone);
         if (!copy->barrier)
             return;
+        const Allocation *written = copy->destination.allocation;
+        if (written && written->block &&
+            cluster_place(engine, team->block->cluster, mbarrier_agent(copy->barrier)) !=
+                cluster_place(engine, team->block->cluster, written->block->first))
+            report_misuse(engine, lane,
+                          "the mbarrier of a copy must lie in the block that the copy writes to");
     }
     if (!copy->bytes)
         return;

@@ -121,6 +121,38 @@ void mbarrier_pass(Engine *engine, Mbarrier *barrier, Waiters waiters) {
             team->mbarrier_waits[lane]++;
     }
     team_clocks_acquire(&team->clocks, lanes, barrier->completed);
+    if (split_stmt(team, waiters.split)->sync.scope == SCOPE_BLOCK)
+        fences_defer_from_cluster(engine, team, lanes, barrier->completed_remote);
+    else if (barrier->completed_remote)
+        team_clocks_acquire(&team->clocks, lanes, barrier->completed_remote);
+}
+
+// Work in the async proxy, and what a proxy fence has passed to it, stay firm: pipelines that
+// multicast hand their stages back by arrivals of block scope.
+void mbarrier_gather_weakly(Engine *engine, Mbarrier *barrier, Clock *known, Clock *released) {
+    const Grid *grid = &engine->grid;
+    Cluster *cluster = barrier->block->cluster;
+    Clock *weak = clock_keep(known);
+    for (uint32_t i = 0; i < grid->cluster_blocks; i++) {
+        Agent threads = cluster->blocks[i]->first, copies = threads + grid->channels[CHANNEL_COPY];
+        clock_weaken(&weak, threads, threads + grid->block_threads);
+        if (copies != threads)
+            clock_weaken(&weak, copies, copies + grid->block_threads);
+    }
+    clock_join(&barrier->gathering, weak);
+    clock_join(&barrier->gathering_remote, released);
+    clock_drop(weak);
+}
+
+static void check_extensions(Engine *engine, Mbarrier *barrier) {
+    if (clock_first_gap(barrier->later_arrivals, barrier->extended_for_arrival, NO_AGENT) !=
+            NO_AGENT ||
+        clock_first_gap(barrier->gathering, barrier->extended_for_copy, NO_AGENT) != NO_AGENT)
+        mbarrier_note_stray(engine, barrier, barrier->extender, false);
+    clock_drop(barrier->extended_for_arrival);
+    clock_drop(barrier->extended_for_copy);
+    clock_drop(barrier->later_arrivals);
+    barrier->extended_for_arrival = barrier->extended_for_copy = barrier->later_arrivals = NULL;
 }
 
 static void check_passes(Engine *engine, const Mbarrier *barrier, const Stmt *completer) {
@@ -176,6 +208,10 @@ void mbarrier_complete_phases(Engine *engine, Mbarrier *barrier, const Stmt *com
             clock_learn(&barrier->gathering,
                         (Segment){agent, agent + 1, engine->now.time, engine->now.time});
         check_passes(engine, barrier, completer);
+        check_extensions(engine, barrier);
+        clock_drop(barrier->completed_remote);
+        barrier->completed_remote = barrier->gathering_remote;
+        barrier->gathering_remote = NULL;
         clock_drop(barrier->previous);
         barrier->previous = barrier->completed;
         barrier->completed = barrier->gathering;
@@ -188,12 +224,20 @@ void mbarrier_complete_phases(Engine *engine, Mbarrier *barrier, const Stmt *com
     }
 }
 
-void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, Clock *clock, int64_t bytes,
-                          const Stmt *stmt) {
+// A bulk copy releases only its own bytes, and not what its issuer did before. st.async releases
+// that too, with the scope of the cluster.
+void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, const AsyncWork *copy, int64_t bytes) {
+    const Stmt *stmt = copy->stmt;
+    Clock *clock = copy->clock;
+    bool is_remote = copy->block != barrier->block, is_bulk = stmt->copy.unit == UNIT_BULK;
+    barrier->block->cluster->has_remote_signals |= is_remote;
     if (clock_first_gap(clock, barrier->completed, NO_AGENT) != NO_AGENT)
         mbarrier_note_stray(engine, barrier, stmt,
                             clock_first_gap(clock, barrier->waits, NO_AGENT) == NO_AGENT);
-    clock_join(&barrier->gathering, clock);
+    if (is_remote || (is_bulk && stmt->copy.is_raw))
+        mbarrier_gather_weakly(engine, barrier, clock, is_bulk ? NULL : clock);
+    else
+        clock_join(&barrier->gathering, clock);
     barrier->has_copies = true;
     barrier->bytes -= bytes;
     mbarrier_complete_phases(engine, barrier, stmt);

@@ -19,6 +19,15 @@ struct Mbarrier {
     bool has_copies, has_bad_parity;
     // What is known to be over: so far in this phase, in the last one, and in the one before that.
     Clock *gathering, *completed, *previous;
+    // What other blocks release to it is only relaxed in those. Here it is firm, for a wait whose
+    // scope holds them.
+    Clock *gathering_remote, *completed_remote;
+    // An expect_tx or a cp.async.mbarrier.arrive that is no arrival adds to what a phase waits for,
+    // and must come before the phase can end. So an arrival must follow it, or else, if bytes were
+    // due already, a copy.
+    Clock *extended_for_arrival, *extended_for_copy;
+    Clock *later_arrivals;    // what those since the first such extension knew
+    const Stmt *extender;     // the last
     Clock *waits;             // every thread's last wait
     const Stmt *stray;        // an arrival that the schedule could put in another phase, or NULL
     ARRAY(PassedWait) passes; // since the last phase completed
@@ -37,6 +46,8 @@ typedef struct Waiters {
 
 // The waiters see that the last phase has completed.
 void mbarrier_pass(Engine *engine, Mbarrier *barrier, Waiters waiters);
+// Adds what a signal's sender knows to the phase. That is `released` too, as far as it goes.
+void mbarrier_gather_weakly(Engine *engine, Mbarrier *barrier, Clock *known, Clock *released);
 // Ends each phase that has all its arrivals and bytes.
 void mbarrier_complete_phases(Engine *engine, Mbarrier *barrier, const Stmt *completer);
 // The schedule decides which phase a statement counts toward. That makes no difference if it comes

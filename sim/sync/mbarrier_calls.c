@@ -34,6 +34,34 @@ typedef struct Arrival {
     uint32_t channel; // Grid.channels: the work there that it stands for too, or 0
 } Arrival;
 
+static void extend_phase(const Callers *callers, Mbarrier *barrier, const Mask *lanes) {
+    Agent first = callers->team->clocks.first;
+    Time now = callers->engine->now.time;
+    Clock **extended =
+        barrier->bytes > 0 ? &barrier->extended_for_copy : &barrier->extended_for_arrival;
+    mask_each_range(range, lanes)
+        clock_learn(extended, (Segment){first + range.first, first + range.end, now, now});
+    barrier->extender = callers->stmt;
+}
+
+static void release(const Callers *callers, Mbarrier *barrier, const Mask *lanes) {
+    Engine *engine = callers->engine;
+    const ResidentTeam *team = callers->team;
+    if (team->block == barrier->block) {
+        team_clocks_release(&team->clocks, lanes, engine->now.time, &barrier->gathering);
+        return;
+    }
+    Clock *known = NULL, *fenced = NULL;
+    team_clocks_release(&team->clocks, lanes, engine->now.time, &known);
+    bool is_narrow = callers->stmt->sync.scope == SCOPE_BLOCK;
+    if (is_narrow)
+        fences_release_to_cluster(engine, team, lanes, &fenced);
+    mbarrier_gather_weakly(engine, barrier, known, is_narrow ? fenced : known);
+    team->block->cluster->has_remote_signals = true;
+    clock_drop(known);
+    clock_drop(fenced);
+}
+
 static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
     Engine *engine = callers->engine;
     const TeamClocks *clocks = &callers->team->clocks;
@@ -49,7 +77,11 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
                                            ? barrier->pending / arrival.count
                                            : MAX_LANES);
         check_phase(callers, barrier, &lanes);
-        team_clocks_release(clocks, &lanes, engine->now.time, &barrier->gathering);
+        release(callers, barrier, &lanes);
+        if (!arrival.count)
+            extend_phase(callers, barrier, &lanes);
+        else if (barrier->extended_for_arrival)
+            team_clocks_release(clocks, &lanes, engine->now.time, &barrier->later_arrivals);
         Agent worker = clocks->first + arrival.channel;
         mask_each_range(range, &lanes) if (arrival.channel)
             clock_learn(&barrier->gathering, (Segment){worker + range.first, worker + range.end,
@@ -99,6 +131,8 @@ void run_mbarrier_add_bytes(const Callers *callers) {
     if (!barrier || !check_bytes(callers, callers->numbers[0]))
         return;
     check_phase(callers, barrier, &callers->lanes.mask);
+    if (callers->numbers[0] > 0)
+        extend_phase(callers, barrier, &callers->lanes.mask);
     barrier->bytes += callers->numbers[0] * mask_count(&callers->lanes.mask);
     mbarrier_complete_phases(callers->engine, barrier, callers->stmt);
 }

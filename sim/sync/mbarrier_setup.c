@@ -5,8 +5,11 @@ static const char OWN_BYTES_HELP[] =
     "keep data out of an mbarrier's 8 bytes until all its uses are over and mbarrier.inval has run";
 
 static void set_up(Engine *engine, Mbarrier *barrier, int64_t arrivals) {
-    Clock **clocks[] = {&barrier->gathering, &barrier->completed, &barrier->previous,
-                        &barrier->waits, &barrier->initializer};
+    Clock **clocks[] = {
+        &barrier->gathering,         &barrier->completed,        &barrier->previous,
+        &barrier->gathering_remote,  &barrier->completed_remote, &barrier->extended_for_arrival,
+        &barrier->extended_for_copy, &barrier->later_arrivals,   &barrier->waits,
+        &barrier->initializer};
     for (size_t i = 0; i < COUNT_OF(clocks); i++) {
         if (!barrier->block)
             engine_hold(engine, clocks[i]);

@@ -74,9 +74,8 @@ void run_mbarrier_add_bytes(const Callers *callers);
 void run_mbarrier_after_copies(const Callers *callers);
 void run_mbarrier_invalidate(const Callers *callers);
 Agent mbarrier_agent(const Mbarrier *barrier);
-// A copy has landed. Its issuer knew `clock`.
-void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, Clock *clock, int64_t bytes,
-                          const Stmt *stmt);
+// A copy has landed.
+void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, const AsyncWork *copy, int64_t bytes);
 // At a block's end: a test that no wait has followed may have steered its thread.
 void mbarriers_note_open_tests(Engine *engine, const Cta *block);
 // If the barrier may have run ahead of an endless wait, says why in its finding and returns true.

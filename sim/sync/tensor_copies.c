@@ -22,6 +22,10 @@ bool box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *
         if (at)
             shape->strides[at] = (int64_t)lane_argument(team, box->strides[at], lane).bits;
     }
+    if (shape->box[0] * shape->strides[0] < shape->swizzle)
+        engine_note_dependence(engine, engine->now.instruction->stmt->span,
+                               "a row of this box is shorter than its swizzle, and the simulator "
+                               "does not know which bytes of shared memory such a copy touches");
     return true;
 }
 

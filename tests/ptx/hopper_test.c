@@ -117,7 +117,7 @@ static void the_lowest_live_lane_is_elected(void **state) {
     }
 }
 
-static const char *store_box_at(Arena *arena, int coordinate) {
+static const char *store_box(Arena *arena, int coordinate, int swizzle) {
     const char *ptx = arena_format(
         arena,
         ".version 8.4\n.target sm_90a\n.address_size 64\n.entry k(.param .align 64 .b8 map[128]) "
@@ -127,23 +127,28 @@ static const char *store_box_at(Arena *arena, int coordinate) {
         "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [b, {%d}], [tile];"
         "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; }",
         coordinate);
-    const Spec *spec = load_ptx(
-        arena, ptx,
-        "source: {file: kernel.ptx, arguments: [map]}\n"
-        "buffers: {y: {type: int, size: 8}}\ntensor_maps: {map: {buffer: y, size: [8], box: [4]}}\n"
-        "launch: {grid: 1, block: 1}",
-        &(Error){0});
+    const Spec *spec =
+        load_ptx(arena, ptx,
+                 arena_format(arena,
+                              "source: {file: kernel.ptx, arguments: [map]}\n"
+                              "buffers: {y: {type: int, size: 8}}\n"
+                              "tensor_maps: {map: {buffer: y, size: [8], box: [4], swizzle: %d}}\n"
+                              "launch: {grid: 1, block: 1}",
+                              swizzle),
+                 &(Error){0});
     assert_non_null(spec);
     const char *verdict;
     run_spec(arena, spec, &verdict);
     return verdict;
 }
 
-static void a_stored_box_starts_at_no_negative_coordinate(void **state) {
+static void a_stored_box_has_rules_for_its_start_and_its_rows(void **state) {
     (void)state;
     Arena *arena = arena_new();
-    assert_string_equal(store_box_at(arena, 4), "");
-    assert_string_equal(store_box_at(arena, -4), "bounds");
+    assert_string_equal(store_box(arena, 4, 0), "");
+    assert_string_equal(store_box(arena, -4, 0), "bounds");
+    assert_string_equal(store_box(arena, 2, 0), "alignment");
+    assert_string_equal(store_box(arena, 4, 32), "race? deadlock?");
     arena_free(arena);
 }
 
@@ -265,7 +270,7 @@ int main(void) {
         cmocka_unit_test(a_store_to_global_memory_needs_a_fence_for_that),
         cmocka_unit_test(an_mbarrier_keeps_its_bytes_while_it_is_used),
         cmocka_unit_test(the_lowest_live_lane_is_elected),
-        cmocka_unit_test(a_stored_box_starts_at_no_negative_coordinate),
+        cmocka_unit_test(a_stored_box_has_rules_for_its_start_and_its_rows),
         cmocka_unit_test(a_loop_that_polls_is_a_wait),
         cmocka_unit_test(a_loop_that_may_give_up_is_no_wait),
         cmocka_unit_test(a_try_before_a_wait_stays_a_try),

@@ -49,6 +49,23 @@ static void a_wgmma_has_its_shared_factors_as_long(void **state) {
          TILE, WARPGROUP});
 }
 
+// Each thread writes 16 bytes of a, in the rows of its own warp or of the next, and then meets only
+// its own warp.
+#define FILL_ROWS(flip)                                                                            \
+    FILL "fence.proxy.async; bar.sync 0; mad.lo.u32 %r4, %r3, 64, %t; xor.b32 %r4, %r4, " #flip    \
+         "; mov.u32 %r5, rows; mad.lo.u32 %r6, %r4, 16, %r5;"                                      \
+         "st.shared.v4.u32 [%r6], {%r0, %r0, %r0, %r0}; fence.proxy.async; bar.warp.sync -1;"      \
+         "shr.u32 %r5, %r5, 4; cvt.u64.u32 %d1, %r5; or.b64 %d1, %d1, 0x1000080000;" FENCE         \
+         "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %d1, %d0,"       \
+         "0, 1, 1, 0, 0;" COMMIT WAIT(0) USE
+
+static void each_warp_reads_its_own_rows_of_a(void **state) {
+    (void)state;
+    const char *module = TILE ".shared .align 128 .b8 rows[2048];";
+    CHECK_PTX({FILL_ROWS(0), "16", NULL, NULL, module, WARPGROUP},
+              {FILL_ROWS(32), NULL, "race", "wgmma", module, WARPGROUP});
+}
+
 // One thread starts the next phase, as CUTLASS frees a stage. Only the wgmma keeps it from doing so
 // before the others have seen the last.
 static void a_wait_shows_that_the_whole_warpgroup_had_come(void **state) {
@@ -128,6 +145,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wgmma_has_its_registers_until_a_wait_covers_it),
         cmocka_unit_test(a_wgmma_has_its_shared_factors_as_long),
+        cmocka_unit_test(each_warp_reads_its_own_rows_of_a),
         cmocka_unit_test(a_wait_shows_that_the_whole_warpgroup_had_come),
         cmocka_unit_test(a_block_must_not_end_with_one_in_flight),
         cmocka_unit_test(a_wgmma_needs_a_fence_before_it),

@@ -42,9 +42,8 @@ static void a_spin_lets_the_others_run(void **state) {
     CHECK_SAMPLES(
         "launch: {grid: 3, block: 32}\nbuffers: {flag: {type: int, size: 1, init: 0}}",
         {"if (blockIdx.x == 2) atomicAdd(flag, 1); else while (atomicAdd(flag, 0) == 0) {}",
-         "race? deadlock?", "what this atomic returns"},
-        {"if (threadIdx.x < 31) while (atomicAdd(flag, 0) == 0) {} else atomicAdd(flag, 1);",
-         "race? deadlock?"},
+         "race? deadlock?", "too many orders"},
+        {"if (threadIdx.x < 31) while (atomicAdd(flag, 0) == 0) {} else atomicAdd(flag, 1);", ""},
         {"if (blockIdx.x == 2) *flag = 1; else while (*flag == 0) {}", "race"});
 }
 
@@ -55,8 +54,9 @@ static void an_atomic_can_steer_another_role(void **state) {
         "buffers: {next: {type: int, size: 1, init: 0}, s: {type: int, size: 1, space: shared}}",
         {"{take: {threads: padding, code: 'if (!teamIdx) *s = atomicAdd(next, 1); bar_sync(1, "
          "64);'},"
-         " work: {threads: compute, code: 'bar_sync(1, 64); if (*s) return;'}}",
-         "race? deadlock?"},
+         " work: {threads: compute, code: 'bar_sync(1, 64); if (*s != blockIdx.x) bar_sync(2, "
+         "64);'}}",
+         "deadlock"},
         {"{take: {threads: padding, code: 'if (!teamIdx) *s = atomicAdd(next, 1); bar_sync(1, "
          "64);'},"
          " work: {threads: compute, code: 'bar_sync(1, 64); assert(*s < 2);'}}",

@@ -122,6 +122,18 @@ static void host_threads_change_nothing(void **state) {
     }
 }
 
+// The plain schedule takes the blocks in order, and passes each of these.
+static void atomics_that_steer_nothing_are_tried_in_other_orders(void **state) {
+    (void)state;
+    CHECK_SAMPLES("launch: {grid: 2, block: 1}\nbuffers: {count: {type: int, size: 1, init: 0},"
+                  " y: {type: int, size: 2, init: 0, expect: i}}",
+                  {"int at = atomicAdd(count, 1); y[at] = at;", ""},
+                  {"y[atomicAdd(count, 1)] = blockIdx.x;", "result", "in this order"},
+                  {"atomicExch(y + 1, blockIdx.x);", "result", "in this order"},
+                  {"if (blockIdx.x) atomicAdd(y + 1, 1); else atomicAnd(y + 1, 0);", "result"},
+                  {"int at = atomicAdd(count, 1 + blockIdx.x); y[at] = at;", "bounds result"});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_multiples_of_eight_stages_are_safe),
@@ -129,6 +141,7 @@ int main(void) {
         cmocka_unit_test(right_kernels_are_right_under_every_schedule),
         cmocka_unit_test(the_timeline_is_bounded_and_reaches_the_fault),
         cmocka_unit_test(host_threads_change_nothing),
+        cmocka_unit_test(atomics_that_steer_nothing_are_tried_in_other_orders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -197,6 +197,12 @@ static bool add_accesses(Lister *lister, DataAccess like) {
     return true;
 }
 
+// What a box touches in shared memory is not known if its rows are shorter than its swizzle.
+static bool fills_swizzle(const Step *step, const TensorBox *box) {
+    const Term *columns = step_input(step, &box->box[0]);
+    return columns->range.low * type_size(box->type) >= box->swizzle || !box->swizzle;
+}
+
 // A box is taken to touch its whole tensor, which is too much for all but a proof of no race.
 static bool list_copy(Lister *lister) {
     const Step *step = lister->step;
@@ -204,7 +210,8 @@ static bool list_copy(Lister *lister) {
     size_t inputs =
         (copy->source_bytes ? 2 : 1) + (copy->box ? 4 * (size_t)copy->box->dimensions : 0);
     DataAccess like = {.unit = copy->unit, .needs_fence = copy->is_raw && copy->unit != UNIT_COPY};
-    if (copy->is_queued || !has_shape(step, copy->through.pointer ? 3 : 2, inputs))
+    if (copy->is_queued || !has_shape(step, copy->through.pointer ? 3 : 2, inputs) ||
+        (copy->box && !fills_swizzle(step, copy->box)))
         return false;
     like.is_grouped = !copy->through.pointer;
     if (like.is_grouped)

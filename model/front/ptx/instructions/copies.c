@@ -119,6 +119,9 @@ static Copy with_map(Translator *t, Copy copy, const PtxTensorMap *map, const Te
         box->coordinates[at] = given->coordinates[at];
         copy.bytes = ptx_op(t, OP_MULTIPLY, copy.bytes, box->box[at]);
     }
+    const Expr *misfit = ptx_op_by(t, OP_AND, box->coordinates[0], 16 / type_size(box->type) - 1);
+    ptx_require(t, CHECK_ALIGNMENT, ptx_op_by(t, OP_EQUAL, misfit, 0),
+                "this box starts at no multiple of 16 bytes in its innermost dimension");
     copy.reduced_type = copy.reduced_type ? box->type : TYPE_VOID;
     return copy;
 }

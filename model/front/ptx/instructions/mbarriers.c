@@ -1,9 +1,12 @@
 // mbarriers. The state that an arrival returns is opaque, and here it is the phase's parity.
 #include "model/front/ptx/instructions/translator.h"
 
+static ThreadScope take_scope(Translator *t) {
+    return PTX_TAKE_ONE(t, ".cta", ".cluster") == 1 ? SCOPE_CLUSTER : SCOPE_BLOCK;
+}
+
 // Releasing and acquiring are what these do unless told otherwise. Returns Sync.order.
 static MemoryOrder take_order(Translator *t, const char *usual) {
-    PTX_TAKE_ONE(t, ".cta", ".cluster");
     return !ptx_take(t, usual) && ptx_take(t, ".relaxed") ? MEMORY_RELAXED : MEMORY_WEAK;
 }
 
@@ -26,7 +29,8 @@ static void arrive(Translator *t, StateSpace space, bool drops) {
                            : SYNC_MBAR_ARRIVE,
                  {{.pointer = ptx_pointer_operand(t, 1, space)}},
                  .numbers = {count == 3 ? ptx_count_operand(t, 2) : NULL},
-                 .order = order};
+                 .order = order,
+                 .scope = take_scope(t)};
     if (drops && expects) {
         ptx_add_sync(t,
                      (Sync){SYNC_MBAR_ADD_BYTES, {sync.objects[0]}, .numbers = {sync.numbers[0]}});
@@ -49,7 +53,8 @@ static void test(Translator *t, StateSpace space, bool may_block) {
     Sync sync = {SYNC_MBAR_TEST,
                  {{.pointer = ptx_pointer_operand(t, 1, space)}},
                  .numbers = {ptx_cast(t, TYPE_I64, phase)},
-                 .order = order};
+                 .order = order,
+                 .scope = take_scope(t)};
     ptx_result(t, ptx_op_by(t, OP_NOT_EQUAL, with_result(t, sync), 0));
 }
 
@@ -66,6 +71,7 @@ void ptx_mbarrier(Translator *t) {
         test(t, space, mode == TRY);
     } else {
         take_order(t, ".relaxed");
+        take_scope(t);
         if (t->at->operands.count != 1U + (mode != INVALIDATE))
             ptx_refuse(t, NULL);
         const Expr *number = mode == INVALIDATE ? NULL : ptx_count_operand(t, 1);

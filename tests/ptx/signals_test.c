@@ -1,0 +1,113 @@
+// What a signal orders: its scope, its phase, and the work that it stands for.
+#include "tests/ptx/kernels.h"
+
+#define SHARED ".shared .align 128 .b8 tile[512]; .shared .align 8 .b8 bar[8];"
+#define PAIR "grid: 2, block: 64, cluster: 2"
+#define CLUSTER_SYNC "barrier.cluster.arrive; barrier.cluster.wait;"
+// %p0 holds in thread 0 and %p1 in block 1. %r1 is the thread's word of its own tile, %r2 that of
+// block 0's tile, and %r3 is block 0's barrier.
+#define START(arrivals)                                                                            \
+    "setp.eq.u32 %p0, %t, 0; mov.u32 %r0, %ctaid.x; setp.eq.u32 %p1, %r0, 1; mov.u32 %r0, tile;"   \
+    "mad.lo.u32 %r1, %t, 4, %r0; mapa.shared::cluster.u32 %r2, %r1, 0; mov.u32 %r3, bar;"          \
+    "mapa.shared::cluster.u32 %r3, %r3, 0; @%p0 mbarrier.init.shared.b64 [bar], " #arrivals        \
+    ";" CLUSTER_SYNC
+#define WAIT(how) "W: mbarrier.try_wait.parity" how ".shared.b64 %p2, [bar], 0; @!%p2 bra W;"
+#define SEND "@%p1 st.shared::cluster.u32 [%r2], %t;"
+#define READ "ld.shared.u32 %v, [%r1];"
+#define FENCE "fence.acq_rel.cluster;"
+
+#define ARRIVE_AND_END(how) "@%p1 mbarrier.arrive" how ".shared::cluster.b64 _, [%r3]; @%p1 exit;"
+#define RELEASE ".release.cluster"
+#define ACQUIRE ".acquire.cluster"
+
+static void an_mbarrier_orders_blocks_only_with_the_scope_of_the_cluster(void **state) {
+    (void)state;
+    static const struct {
+        const char *signal;
+        bool orders;
+    } samples[] = {
+        {ARRIVE_AND_END(RELEASE) WAIT(ACQUIRE), true},
+        {FENCE ARRIVE_AND_END("") WAIT("") FENCE, true},
+        {ARRIVE_AND_END("") WAIT(ACQUIRE), false},
+        {ARRIVE_AND_END(RELEASE) WAIT(""), false},
+        {"fence.acq_rel.cta;" ARRIVE_AND_END("") WAIT(ACQUIRE), false},
+        {ARRIVE_AND_END(RELEASE) FENCE WAIT(""), false},
+    };
+    for (size_t at = 0; at < COUNT_OF(samples); at++) {
+        Arena *arena = arena_new();
+        const char *body = arena_format(arena, "%s%s%s", START(64) SEND, samples[at].signal, READ);
+        if (samples[at].orders)
+            CHECK_PTX({body, "i", NULL, NULL, SHARED, PAIR});
+        else
+            CHECK_PTX({body, NULL, "race", "the default scope is .cta", SHARED, PAIR});
+        arena_free(arena);
+    }
+}
+
+// This is how a pipeline that multicasts hands a stage back.
+static void an_arrival_of_any_scope_shows_that_a_load_is_over(void **state) {
+    (void)state;
+    CHECK_PTX({START(64) "st.shared.u32 [%r1], 1;" CLUSTER_SYNC
+                         "@%p1 ld.shared::cluster.u32 %v, [%r2];" ARRIVE_AND_END("")
+                             WAIT("") "st.shared.u32 [%r1], %t;" READ,
+               "i", NULL, NULL, SHARED, PAIR});
+}
+
+#define MEET_RELAXED "barrier.cluster.arrive.relaxed; barrier.cluster.wait; @%p1 exit;"
+
+static void a_relaxed_cluster_barrier_carries_only_what_a_fence_released(void **state) {
+    (void)state;
+    CHECK_PTX({START(1) SEND MEET_RELAXED READ, NULL, "race", "drop .relaxed", SHARED, PAIR},
+              {START(1) SEND FENCE MEET_RELAXED READ, "i", NULL, NULL, SHARED, PAIR},
+              {START(1) FENCE SEND MEET_RELAXED READ, NULL, "race", "drop .relaxed", SHARED, PAIR});
+}
+
+#define EXPECT "mbarrier.expect_tx.shared.b64 [bar], 256;"
+#define ARRIVE "mbarrier.arrive.shared.b64 _, [bar];"
+#define BULK_COPY(to, barrier)                                                                     \
+    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [" to "], [%x], 256, "      \
+    "[" barrier "];"
+// Thread 0 expects the bytes and copies them, and thread 32 arrives.
+#define EXPECT_THEN_ARRIVE(between)                                                                \
+    START(1)                                                                                       \
+    "setp.eq.u32 %p3, %t, 32; @%p0 " EXPECT between "@%p3 " ARRIVE                                 \
+    "@%p0 " BULK_COPY("tile", "bar") WAIT("") READ
+
+static void an_arrival_must_follow_what_adds_to_a_phase(void **state) {
+    (void)state;
+    CHECK_PTX({EXPECT_THEN_ARRIVE("bar.sync 0;"), "i - 32", .module = SHARED},
+              {EXPECT_THEN_ARRIVE(""), NULL, "race", .module = SHARED});
+}
+
+static void the_mbarrier_of_a_copy_lies_where_it_writes(void **state) {
+    (void)state;
+#define COPY_FOR_BLOCK_0(to)                                                                       \
+    START(1)                                                                                       \
+    "and.pred %p3, %p0, %p1; @%p3 " BULK_COPY(to, "%r3") "@%p1 bra END;"                           \
+                                                         "@%p0 " EXPECT "@%p0 " ARRIVE WAIT(       \
+                                                             "") "END:" CLUSTER_SYNC "exit;"
+    CHECK_PTX({COPY_FOR_BLOCK_0("%r2"), NULL, NULL, NULL, SHARED, PAIR},
+              {COPY_FOR_BLOCK_0("tile"), NULL, "deadlock", "must lie in the block", SHARED, PAIR});
+}
+
+static void a_block_outlives_the_registers_that_are_sent_to_it(void **state) {
+    (void)state;
+#define SEND_ASYNC                                                                                 \
+    START(1)                                                                                       \
+    "@%p1 st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r2], %t, [%r3];"             \
+    "@%p1 exit; @%p0 " EXPECT "@%p0 " ARRIVE
+    CHECK_PTX({SEND_ASYNC WAIT("") READ, "i", NULL, NULL, SHARED, PAIR},
+              {SEND_ASYNC "exit;", NULL, "race", "end", SHARED, PAIR});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_mbarrier_orders_blocks_only_with_the_scope_of_the_cluster),
+        cmocka_unit_test(an_arrival_of_any_scope_shows_that_a_load_is_over),
+        cmocka_unit_test(a_relaxed_cluster_barrier_carries_only_what_a_fence_released),
+        cmocka_unit_test(an_arrival_must_follow_what_adds_to_a_phase),
+        cmocka_unit_test(the_mbarrier_of_a_copy_lies_where_it_writes),
+        cmocka_unit_test(a_block_outlives_the_registers_that_are_sent_to_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
