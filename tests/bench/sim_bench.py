@@ -152,6 +152,7 @@ def at_ten_times(bench: Bench) -> None:
         "reduction": lambda times: simulate(bench, KERNELS / "reduction.yaml", n=times * MIB),
         "group copy": lambda times: group_copy(bench, times * 100 * MIB),
         "ring pipeline": lambda times: simulate(bench, RING, items=times * 6000, stages=4),
+        "chain of blocks": lambda times: simulate(bench, KERNELS / "chain.yaml", n=times * 10_000),
     }
     for name, work in works.items():
         compare(bench, f"{name} at ten times the size", work(10), work(1), 11, 11)
