@@ -34,9 +34,3 @@ void build_append(Builder *builder, const Block *statements);
 
 // Sends statements to another block, and returns the one that they went to before.
 Block *build_into(Builder *builder, Block *block);
-
-// Whether the expression is an integer constant as it stands, and which.
-bool expr_is_number(const Expr *expr, int64_t *number);
-// Whether two nodes do the same with their operands.
-bool expr_is_same_node(const Expr *a, const Expr *b);
-bool expr_reads(const Expr *expr, VariableId variable);

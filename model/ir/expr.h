@@ -132,5 +132,11 @@ static inline unsigned expr_operand_count(const Expr *expr) {
     return !expr->operands[0] ? 0 : !expr->operands[1] ? 1 : !expr->operands[2] ? 2 : 3;
 }
 
+// Whether the expression is an integer constant as it stands, and which.
+bool expr_is_number(const Expr *expr, int64_t *number);
+// Whether two nodes do the same with their operands.
+bool expr_is_same_node(const Expr *a, const Expr *b);
+bool expr_reads(const Expr *expr, VariableId variable);
+
 const char *op_spelling(Op op);
 const char *index_name(Index index);

@@ -1,6 +1,5 @@
 // Places that threads draw from a counter, as in `out[atomicAdd(&count, 1)]`. No two draws get the
 // same number, as long as the counter only rises between them and does not come round.
-#include "model/ir/build.h"
 #include "verify/order/events.h"
 #include "verify/solve/logic/interval.h"
 
