@@ -20,7 +20,7 @@ static bool load_all(Sweep *sweep, const Access *access, const Column *pointer, 
         !memory->is_filled)
         return false;
     const uint64_t *offsets = machine_spread(&sweep->machine, pointer, active);
-    mask_each_range(lanes, &active->mask) {
+    mask_each_range (lanes, &active->mask) {
         size_t count = lanes.end - lanes.first;
         const uint8_t *bytes = memory->initial + (size_t)part * size;
         Fit fit = lanes_fit(offsets + lanes.first, count,

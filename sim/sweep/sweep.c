@@ -72,7 +72,7 @@ static void finish_lanes(Sweep *sweep, uint8_t *values, int64_t *extras) {
     const Column *result = simt_evaluate(simt, value, false);
     const uint64_t *bits = machine_spread(&sweep->machine, result, &simt->active);
     size_t size = type_size(value->type);
-    mask_each_range(lanes, &simt->active.mask)
+    mask_each_range (lanes, &simt->active.mask)
         lanes_pack(values + lanes.first * size, bits + lanes.first, lanes.end - lanes.first,
                    (unsigned)size, size);
     if (extras && sweep->extra != NO_VARIABLE)

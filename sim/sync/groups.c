@@ -61,9 +61,10 @@ static void wait_in(const Callers *callers, Channel channel) {
         Commit *group = &commits->items[i];
         Mask covered = {0}, own = group->lanes;
         mask_keep(&own, &open);
-        mask_each_range(range, &own) for (uint32_t lane = range.first; lane < range.end;
-                                          lane++) if (passed[lane]++ == callers->numbers[0])
-            mask_put(&covered, lane, true);
+        mask_each_range (range, &own)
+            for (uint32_t lane = range.first; lane < range.end; lane++)
+                if (passed[lane]++ == callers->numbers[0])
+                    mask_put(&covered, lane, true);
         if (mask_any(&covered))
             cover(callers, channel, &covered, group->time);
         mask_remove(&open, &covered);

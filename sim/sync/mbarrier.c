@@ -74,10 +74,11 @@ static void check_wait(Engine *engine, const Mbarrier *barrier, Waiters waiters)
     if (gap == NO_AGENT)
         return;
     report_loose_wait(engine, barrier, waiters, lane, gap);
-    mask_each_range(range, lanes) if (engine->dependence.early_waits.count < MOST_EARLY_WAITS)
-        array_push(engine->arena, &engine->dependence.early_waits,
-                   {team->clocks.first + range.first, team->clocks.first + range.end,
-                    team->mbarrier_waits[range.first], barrier->object.phase - 1});
+    mask_each_range (range, lanes)
+        if (engine->dependence.early_waits.count < MOST_EARLY_WAITS)
+            array_push(engine->arena, &engine->dependence.early_waits,
+                       {team->clocks.first + range.first, team->clocks.first + range.end,
+                        team->mbarrier_waits[range.first], barrier->object.phase - 1});
 }
 
 static void note_phase_dependence(Engine *engine, const Mbarrier *barrier) {
@@ -113,7 +114,7 @@ void mbarrier_pass(Engine *engine, Mbarrier *barrier, Waiters waiters) {
     if (barrier->stray)
         note_phase_dependence(engine, barrier);
     Agent first = team->clocks.first;
-    mask_each_range(range, lanes) {
+    mask_each_range (range, lanes) {
         Segment threads = {first + range.first, first + range.end, engine->now.time,
                            engine->now.time};
         note_pass(engine, barrier, (PassedWait){threads, split_stmt(team, waiters.split)});

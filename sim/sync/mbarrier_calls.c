@@ -83,9 +83,10 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
         else if (barrier->extended_for_arrival)
             team_clocks_release(clocks, &lanes, engine->now.time, &barrier->later_arrivals);
         Agent worker = clocks->first + arrival.channel;
-        mask_each_range(range, &lanes) if (arrival.channel)
-            clock_learn(&barrier->gathering, (Segment){worker + range.first, worker + range.end,
-                                                       engine->now.time, engine->now.time});
+        mask_each_range (range, &lanes)
+            if (arrival.channel)
+                clock_learn(&barrier->gathering, (Segment){worker + range.first, worker + range.end,
+                                                           engine->now.time, engine->now.time});
         if (callers->stmt->sync.has_result)
             team_send(engine, callers->team, &lanes, barrier->object.phase & 1, false);
         int64_t count = mask_count(&lanes);

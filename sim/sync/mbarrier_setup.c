@@ -211,7 +211,8 @@ void run_mbarrier_init(const Callers *callers) {
     set_up(engine, barrier, arrivals);
     claim_bytes(callers, barrier);
     barrier->init = callers->stmt;
-    mask_each_range(lanes, &callers->lanes.mask) clock_learn(
-        &barrier->initializer, (Segment){clocks->first + lanes.first, clocks->first + lanes.end,
-                                         engine->now.time, engine->now.time});
+    mask_each_range (lanes, &callers->lanes.mask)
+        clock_learn(&barrier->initializer,
+                    (Segment){clocks->first + lanes.first, clocks->first + lanes.end,
+                              engine->now.time, engine->now.time});
 }

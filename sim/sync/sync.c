@@ -129,7 +129,7 @@ Column *team_inbox(Engine *engine, ResidentTeam *team) {
 void team_send(Engine *engine, ResidentTeam *team, const Mask *lanes, uint64_t bits,
                bool is_undefined) {
     Lanes *inbox = team_inbox(engine, team)->lanes;
-    mask_each_range(range, lanes)
+    mask_each_range (range, lanes)
         lanes_fill(inbox->bits + range.first, bits, range.end - range.first);
     (is_undefined ? mask_add : mask_remove)(&inbox->undefined, lanes);
 }

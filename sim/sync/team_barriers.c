@@ -85,7 +85,7 @@ static Clock *gather_knowledge(const Engine *engine, const GridBarrier *barrier)
     Clock *known = NULL;
     array_each (member, &barrier->arrived) {
         Agent first = (*member)->clocks.first;
-        mask_each_range(lanes, &(*member)->simt.live)
+        mask_each_range (lanes, &(*member)->simt.live)
             clock_learn(&known, (Segment){first + lanes.first, first + lanes.end, engine->now.time,
                                           engine->now.time});
     }

@@ -239,9 +239,9 @@ static void bring_mask(Engine *engine, ResidentTeam *team, uint32_t lane, uint32
 void run_warp_barrier(const Callers *callers) {
     exchange_of(callers->engine, callers->team);
     uint32_t mask = callers->stmt->sync.numbers[0] ? (uint32_t)callers->numbers[0] : UINT32_MAX;
-    mask_each_range(lanes, &callers->lanes.mask) for (uint32_t lane = lanes.first; lane < lanes.end;
-                                                      lane++)
-        bring_mask(callers->engine, callers->team, lane, mask);
+    mask_each_range (lanes, &callers->lanes.mask)
+        for (uint32_t lane = lanes.first; lane < lanes.end; lane++)
+            bring_mask(callers->engine, callers->team, lane, mask);
     arrive(callers->engine, callers->team, callers->lanes.mask, WARP_BARRIER);
 }
 
@@ -268,16 +268,17 @@ static uint32_t source_of(WarpKind kind, uint32_t self, uint32_t operand, uint32
 static void bring_sources(Engine *engine, ResidentTeam *team, const WarpOp *shuffle) {
     const uint64_t *operands = evaluate_argument(engine, team, shuffle->lane);
     const uint64_t *widths = evaluate_argument(engine, team, shuffle->width);
-    mask_each_range(lanes, &team->simt.active.mask) for (uint32_t lane = lanes.first;
-                                                         lane < lanes.end; lane++) {
-        uint64_t width = widths[lane];
-        if (width - 1 >= WARP_SIZE || width & (width - 1)) {
-            report_misuse(engine, lane, "a shuffle's width must be 1, 2, 4, 8, 16 or 32");
-            width = WARP_SIZE;
+    mask_each_range (lanes, &team->simt.active.mask)
+        for (uint32_t lane = lanes.first; lane < lanes.end; lane++) {
+            uint64_t width = widths[lane];
+            if (width - 1 >= WARP_SIZE || width & (width - 1)) {
+                report_misuse(engine, lane, "a shuffle's width must be 1, 2, 4, 8, 16 or 32");
+                width = WARP_SIZE;
+            }
+            team->exchange->sources[lane] =
+                (uint8_t)source_of(shuffle->kind, place_in_warp(team, lane),
+                                   (uint32_t)operands[lane], (uint32_t)width);
         }
-        team->exchange->sources[lane] = (uint8_t)source_of(
-            shuffle->kind, place_in_warp(team, lane), (uint32_t)operands[lane], (uint32_t)width);
-    }
 }
 
 static void give_active_mask(Engine *engine, ResidentTeam *team) {
@@ -302,11 +303,11 @@ void run_warp_statement(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     }
     WarpExchange *exchange = exchange_of(engine, team);
     const uint64_t *masks = evaluate_argument(engine, team, call->mask);
-    mask_each_range(lanes, &active->mask) for (uint32_t lane = lanes.first; lane < lanes.end;
-                                               lane++) {
-        bring_mask(engine, team, lane, (uint32_t)masks[lane]);
-        exchange->calls[lane] = stmt;
-    }
+    mask_each_range (lanes, &active->mask)
+        for (uint32_t lane = lanes.first; lane < lanes.end; lane++) {
+            bring_mask(engine, team, lane, (uint32_t)masks[lane]);
+            exchange->calls[lane] = stmt;
+        }
     const Column *values = simt_evaluate(&team->simt, call->value, false);
     lanes_merge(exchange->offered, machine_spread(&engine->machine, values, active), active);
     Mask undefined = column_undefined(values, &active->mask);

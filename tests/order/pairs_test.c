@@ -96,14 +96,14 @@ static void draws_differ_only_while_their_counter_rises(void **state) {
         "  count: {type: unsigned, size: 1, init: 0}\nlaunch: {grid: n, block: 64}\nkernel: |\n"
         "  unsigned place = atomicAdd(count, 2);\n  if (place < 4094) y[place + %s] = 1;\n  %s\n";
     static const struct {
-        int most_blocks;
         const char *shift, *more;
+        int most_blocks;
         bool is_proved;
-    } kernels[] = {{1 << 20, "threadIdx.x % 2", "", true},
-                   {1 << 20, "threadIdx.x % 3", "", false},
-                   {1 << 26, "0", "", false},
-                   {1 << 20, "0", "atomicSub(count, 2);", false},
-                   {1 << 20, "0", "__syncthreads(); if (threadIdx.x == 0) *count = 0;", false}};
+    } kernels[] = {{"threadIdx.x % 2", "", 1 << 20, true},
+                   {"threadIdx.x % 3", "", 1 << 20, false},
+                   {"0", "", 1 << 26, false},
+                   {"0", "atomicSub(count, 2);", 1 << 20, false},
+                   {"0", "__syncthreads(); if (threadIdx.x == 0) *count = 0;", 1 << 20, false}};
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         const char *text =
             arena_format(*state, SPEC, kernels[i].most_blocks, kernels[i].shift, kernels[i].more);

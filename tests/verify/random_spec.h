@@ -1,6 +1,8 @@
 // Specs that nobody would write, and right ones with a slip in them.
 #pragma once
 
+#include <assert.h>
+
 #include "model/model.h"
 #include "model/numerics/random.h"
 
@@ -10,6 +12,7 @@ typedef struct Dice {
 } Dice;
 
 static inline int roll(Dice *dice, int sides) {
+    assert(sides > 0);
     return (int)(random_bits(dice->seed, dice->throws++) % (unsigned)sides);
 }
 

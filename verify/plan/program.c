@@ -168,9 +168,10 @@ static const Formula *read_loop(Reader *reader, Action *action) {
     Logic *logic = reader->logic;
     const Step *step = action->step;
     const Nest *nest = step->nest;
-    if (nest && (nest->outer || !nest->is_exact || !nest->count))
+    bool is_counted = nest && !nest->outer && nest->is_exact && nest->count;
+    if (nest && !is_counted)
         refuse(reader, "lies in a loop that is nested, or whose count is not known");
-    if (!nest || reader->programs->refusal || !term_atom(nest->iteration))
+    if (!is_counted || reader->programs->refusal || !term_atom(nest->iteration))
         return path_since(logic, step->path, step->actor->start);
     action->count = nest->count;
     require_uniform(reader, nest->count->variables, NULL);

@@ -34,8 +34,8 @@ typedef ARRAY(Use *) Uses;
 
 // Whether the read of packets gets the same with or without the write.
 static inline bool use_repeats_for(const Use *write, const Use *read) {
-    return write->changes_nothing && read->access->packet_bytes && !read->access->writes &&
-           write->task->program->launch == read->task->program->launch;
+    return write->task && read->task && write->changes_nothing && read->access->packet_bytes &&
+           !read->access->writes && write->task->program->launch == read->task->program->launch;
 }
 
 // What a SyncPoint sees, in the graph's order.

@@ -140,7 +140,6 @@ typedef struct Parser {
     // different.
     Preprocessor *host_macros;
     Unit *host_file;
-    bool keeps_host_apart;     // there is a `host_file` even if it is no different
     struct Launcher *launcher; // set while one is being read
     ARRAY(const char *) imported_macros;
     Names globals;  // to Symbol
@@ -148,32 +147,33 @@ typedef struct Parser {
     Names strings;  // a launcher's literals, to their handles
     Names arrays;   // buffers that code has declared, by place and type
 
-    bool is_hoisting;           // an extent in the kernel is being worked out on the host
-    bool is_probing;            // an overload is being tried, so a class may be named
     Span call_span;             // of the call that is being resolved
     VariableId oldest_assigned; // see Sequence
     unsigned nesting, inlining;
     size_t work, inlined_work;
     uint32_t labels;
 
-    const Expr *launched; // NULL unless the host may return
-    bool has_read_late;
+    const Expr *launched;                           // NULL unless the host may return
     const Expr *ranks, *launch[LAUNCH_FIELD_COUNT]; // NULL until they are known
     const Expr *team_size, *group_size;
-    ExprList counts;   // of elements, by BufferId
-    bool counts_terms; // of each sum(), in `sum_terms`
+    ExprList counts; // of elements, by BufferId
     VariableId sum_terms;
 
     uint32_t expression, expression_count; // the number of the full expression being read
     unsigned loop_depth;
-    bool has_fence;
     Span volatile_access;     // the latest in memory
     const char *approximated; // a function that was called, whose last bits are not CUDA's
     const Expr *launch_bounds;
     KernelDemands demands;
     ARRAY(struct SharedArray) shared_arrays;
     BufferId own_arrays, first_array; // those in between are of a launcher's other kernels
-    bool is_one_of_several;           // the kernel being read may not be the one launched
+
+    bool keeps_host_apart;  // there is a `host_file` even if it is no different
+    bool is_hoisting;       // an extent in the kernel is being worked out on the host
+    bool is_probing;        // an overload is being tried, so a class may be named
+    bool is_one_of_several; // the kernel being read may not be the one launched
+    bool counts_terms;      // of each sum(), in `sum_terms`
+    bool has_read_late, has_fence;
 } Parser;
 
 // stream.c

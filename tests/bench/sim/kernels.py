@@ -34,7 +34,9 @@ def matmul(c, a, b, n, TILE: tl.constexpr, DEPTH: tl.constexpr):
     for at in range(0, n, DEPTH):
         depth = at + tl.arange(0, DEPTH)
         left = tl.load(a + row * n + depth[None, :], mask=(row < n) & (depth[None, :] < n), other=0)
-        right = tl.load(b + depth[:, None] * n + col, mask=(col < n) & (depth[:, None] < n), other=0)
+        right = tl.load(
+            b + depth[:, None] * n + col, mask=(col < n) & (depth[:, None] < n), other=0
+        )
         total = tl.dot(left, right, total)
     tl.store(c + row * n + col, total.to(tl.float16), mask=(row < n) & (col < n))
 

@@ -94,6 +94,7 @@ void parcel_put_formula(Parcel *parcel, const Formula *formula) {
 void parcel_put_terms(Parcel *parcel, Terms terms) {
     parcel_put_number(parcel, (Wide)terms.count);
     array_each (term, &terms) {
+        assert(*term);
         list_term(parcel, *term);
         parcel_put_number(parcel, (*term)->id);
     }

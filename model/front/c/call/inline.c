@@ -1,4 +1,6 @@
 // Inlines a call of one of the user's functions.
+#include <assert.h>
+
 #include "model/front/c/call/call.h"
 
 // The defaults stand in the declaration that the call saw, which may not be the definition.
@@ -146,7 +148,11 @@ Operand c_call_function(Parser *p, Declaration *function, Operands arguments, Sp
 }
 
 Declaration *call_target(Parser *p, Call *call, Match *match) {
-    Declaration *special = match->function ? template_specialization(p, call, match) : NULL;
+    if (!match->function) {
+        assert(c_failed(p));
+        return NULL;
+    }
+    Declaration *special = template_specialization(p, call, match);
     Declaration *function = special ? special : match->function;
     if (!c_failed(p))
         add_default_arguments(p, call, match);

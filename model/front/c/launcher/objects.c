@@ -1,4 +1,6 @@
 // Objects of a launcher's structs: making, copying and reaching into them.
+#include <assert.h>
+
 #include "model/front/c/call/call.h"
 #include "model/front/c/launcher/launcher.h"
 
@@ -102,6 +104,7 @@ static void declare_members(Parser *p, Operand object) {
 
 static const Symbol *scope_of(Parser *p, Operand object) {
     const Record *record = object.type->record;
+    assert(record);
     Position before = c_jump_to(p, c_inside(p, record->declaration, p->at.token));
     p->at.locals = record->scope;
     c_charge(p, record->fields.count + record->methods.count);

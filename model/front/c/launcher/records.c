@@ -226,12 +226,12 @@ static void read_function(Parser *p, Record *record, Declaration *member,
         error_set(&record->special, p->arena, member->name->span,
                   "a class that is virtual, or says how it is copied or destroyed, is outside the "
                   "subset");
+    else if (is_own)
+        array_push(p->arena, &record->constructors, member);
+    else if (declaration_says(member, "static"))
+        array_push(p->arena, statics, member);
     else
-        array_push(p->arena,
-                   is_own                               ? &record->constructors
-                   : declaration_says(member, "static") ? statics
-                                                        : &record->methods,
-                   member);
+        array_push(p->arena, &record->methods, member);
 }
 
 static void read_members(Parser *p, Record *record) {

@@ -56,7 +56,7 @@ static NamedKernel resolve(Parser *p, Call *call, Found found, bool is_overloade
     Match match = overload_resolve(p, call, found);
     if (!match.function)
         c_fail(p, call->span, "no kernel '%s' fits this launch", call->name.text);
-    if (c_failed(p))
+    if (!match.function || c_failed(p))
         return (NamedKernel){0};
     if (!p->launcher->is_compiled)
         return (NamedKernel){call_target(p, call, &match), .arguments = match.template_arguments};

@@ -1,6 +1,7 @@
 // Cuts functions into basic blocks, with a new copy of a function for each call.
 #include "model/front/ptx/flow/graph.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { SLOTS_PER_INSTRUCTION = 8 }; // declarations count toward the limit too, at this rate
@@ -99,6 +100,7 @@ static bool branches(Cutter *cutter, const Instruction *instruction) {
 static Node *cut_call(Cutter *cutter, const Body *body, const Instruction *call,
                       const Function *function, Node *next) {
     const CallFrame *caller = body->frame, *same = caller;
+    assert(caller && function);
     while (same && same->function != function)
         same = same->caller;
     if (same || caller->depth == PTX_MAX_NESTING) {

@@ -60,7 +60,7 @@ static void replace_field(Translator *t, PtxTensorMap *map) {
         box->type = ELEMENT_TYPES[read_code(t, 1, COUNT_OF(ELEMENT_TYPES))];
     } else if (ptx_take(t, ".swizzle_mode")) {
         uint64_t mode = read_code(t, 1, SWIZZLE_MODES);
-        box->swizzle = mode ? SMALLEST_SWIZZLE << (mode - 1) : 0;
+        box->swizzle = mode ? (unsigned)SMALLEST_SWIZZLE << (mode - 1) : 0;
     } else if (PTX_TAKE_ONE(t, ".interleave_layout", ".fill_mode") >= 0) {
         read_code(t, 1, 1);
     }

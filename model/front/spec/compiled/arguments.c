@@ -18,10 +18,9 @@ static void add_tensor_map(const Binder *binder, uint32_t offset, const Argument
 }
 
 static const char *kind_of(const Argument *argument) {
-    return argument->kind == NODE_LIST             ? "a list"
-           : argument->kind == NODE_MAP            ? "a map"
-           : argument->value->type == TYPE_POINTER ? "a pointer"
-                                                   : "a number";
+    if (argument->value)
+        return argument->value->type == TYPE_POINTER ? "a pointer" : "a number";
+    return argument->kind == NODE_LIST ? "a list" : "a map";
 }
 
 // A launcher may cast, so this is no error.

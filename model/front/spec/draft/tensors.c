@@ -23,7 +23,7 @@ static Type type_spelled(Arena *arena, const Token *word) {
         word += 2;
     for (size_t i = 0; i < COUNT_OF(torch_names); i++)
         if (token_is(word, torch_names[i].text))
-            return torch_names[i].meaning;
+            return (Type)torch_names[i].meaning;
     const CType *type = ctype_named(arena, word->text);
     return type && ctype_is_number(type) ? type->scalar : TYPE_VOID;
 }

@@ -1,4 +1,6 @@
 // Binds a launcher's parameters to the spec's values: by name, or as `arguments` gives them.
+#include <assert.h>
+
 #include "model/front/c/call/call.h"
 #include "model/front/spec/compiled/compiled.h"
 
@@ -146,7 +148,10 @@ static void fill_object(Parser *p, Operand object, const Argument *argument, con
     bool is_row = type->shape == SHAPE_ARRAY || type->shape == SHAPE_VECTOR;
     if (c_failed(p))
         return;
-    if (library_is(p, type, "Tensor")) {
+    if (!argument) {
+        assert(type->record && !is_one_value(p, type));
+        fill_fields(p, object, NULL, 0);
+    } else if (library_is(p, type, "Tensor")) {
         fill_tensor(p, object, argument);
     } else if (library_is(p, type, "string")) {
         if (argument->kind != NODE_TEXT || argument->value->op != OP_BUFFER ||
@@ -157,9 +162,9 @@ static void fill_object(Parser *p, Operand object, const Argument *argument, con
             c_store(p, record_member(p, object, "text_"), operand_of(argument), argument->span);
     } else if (library_is(p, type, "optional")) {
         fill_optional(p, object, argument, name);
-    } else if (type->record && (!argument || argument->kind != NODE_TEXT)) {
+    } else if (type->record && argument->kind != NODE_TEXT) {
         size_t used = fill_fields(p, object, argument, 0);
-        if (argument && used < argument->items.count)
+        if (used < argument->items.count)
             c_fail(p, argument->span,
                    "%zu of these %zu values are for no field of %s that can be read",
                    argument->items.count - used, argument->items.count, ctype_name(p->arena, type));
