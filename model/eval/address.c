@@ -8,8 +8,6 @@ enum {
     // Shared buffers lie close together, since a matrix descriptor holds only 18 bits of an
     // address. Each starts a new stretch, which is as long as the widest swizzle's period.
     SHARED_STRETCH = 1024,
-    // From this bit on, a shared address counts the blocks of the cluster from 1; 0 is one's own.
-    CLUSTER_SHIFT = 24,
 };
 
 static int64_t shared_size(const Point *point, const Buffer *buffer) {

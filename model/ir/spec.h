@@ -35,6 +35,8 @@ typedef enum Space { SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL } Space;
 #define SHARED_WINDOW (UINT64_C(1) << 36)
 #define LOCAL_WINDOW (UINT64_C(2) << 36)
 #define CODE_WINDOW (UINT64_C(3) << 36)
+// From this bit on, a shared address counts the blocks of the cluster from 1; 0 is one's own.
+enum { CLUSTER_SHIFT = 24 };
 
 typedef enum Usage { USAGE_FREE, USAGE_ONCE, USAGE_ALL, USAGE_AT_MOST_ONCE, USAGE_NEVER } Usage;
 typedef enum Init { INIT_NONE, INIT_RANDOM, INIT_CODE, INIT_BYTES } Init;

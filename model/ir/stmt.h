@@ -298,6 +298,7 @@ typedef struct Copy {
     X(SYNC_ASYNC_WAIT, "async.wait_group")     /* numbers: how many groups may stay pending */     \
     X(SYNC_ASYNC_WAIT_READ, "async.wait_group.read") /* likewise, but only for their reads */      \
     X(SYNC_FENCE, "fence.memory")                    /* of Sync.order and Sync.scope */            \
+    X(SYNC_INIT_FENCE, "fence.mbarrier_init") /* releases the thread's inits to its cluster */     \
     X(SYNC_PROXY_FENCE, "fence.proxy.async")                                                       \
     X(SYNC_CLUSTER_ARRIVE, "barrier.cluster.arrive") /* for all live threads of the cluster */     \
     X(SYNC_CLUSTER_ARRIVE_RELAXED, "barrier.cluster.arrive.relaxed")                               \
@@ -334,7 +335,8 @@ typedef struct Sync {
     // it orders no memory between the threads of different blocks.
     MemoryOrder order;
     ThreadScope scope;
-    bool is_sequential; // fence.sc
+    bool is_sequential;     // fence.sc
+    bool must_not_complete; // an arrival that may not be the last of its phase
     // SYNC_PROXY_FENCE: the state space that it leaves out, if it names the other.
     bool skips_shared, skips_global;
 } Sync;

@@ -155,7 +155,8 @@ static void start_block(Engine *engine, Cta *block, uint32_t rank_index, uint64_
     Rank *rank = &engine->grid.ranks[rank_index];
     block->rank = rank_index;
     block->index = index;
-    block->has_ended = false;
+    block->has_ended = block->has_met_after_exits = false;
+    block->unfenced.count = 0;
     block->open_tests = 0;
     block->serial = ++engine->blocks->started_count;
     block->first =

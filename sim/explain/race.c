@@ -9,10 +9,10 @@ static const char *place_text(Arena *arena, const Stmt *stmt) {
     return location.path ? arena_format(arena, "line %u", location.line) : "the host";
 }
 
-// Whether this is a thread of the block that runs, and has ended.
+// Whether this is a thread of the block that runs, and may have missed a barrier by ending.
 static bool has_ended(const Engine *engine, Agent agent) {
     const Cta *block = engine->now.team ? engine->now.team->block : NULL;
-    for (uint32_t i = 0; block && i < block->team_count; i++) {
+    for (uint32_t i = 0; block && block->has_met_after_exits && i < block->team_count; i++) {
         const ResidentTeam *team = block->teams[i];
         if (agent - team->clocks.first < team->layout->size)
             return !mask_has(&team->simt.live, agent - team->clocks.first);
@@ -228,7 +228,7 @@ static void report_non_coherent_load(Engine *engine, const Memory *memory, int64
 }
 
 // If the relaxed order between two accesses is one that GPUs do not keep, says what to do; or NULL.
-// A load has its value before any signal that follows it, so an mbarrier's scope matters to writes.
+// A load has its value before any signal that follows it, so most weak ones fail only writes.
 static const char *weak_signal_help(const Engine *engine, const Memory *memory,
                                     RacingAccess earlier, RacingAccess later) {
     const Cluster *cluster = engine->now.team ? engine->now.team->block->cluster : NULL;
@@ -240,9 +240,11 @@ static const char *weak_signal_help(const Engine *engine, const Memory *memory,
                "fence.acq_rel.cluster before it";
     bool may_rest_on_fences =
         memory->buffer->space == SPACE_GLOBAL && engine->kernel.has_memory_order;
-    if (!cluster->has_remote_signals || !earlier.writes || may_rest_on_fences ||
-        place == cluster_place(engine, cluster, later.agent))
+    if (!cluster->has_weak_signals || !earlier.writes || may_rest_on_fences)
         return NULL;
+    if (place == cluster_place(engine, cluster, later.agent))
+        return "the completion of a copy or of a wgmma orders no thread's stores: have the writer "
+               "arrive at a barrier after its store, and wait there before this access";
     return "an mbarrier orders a store between blocks only if the arrival has .release.cluster and "
            "the wait has .acquire.cluster; the default scope is .cta, and a bulk copy releases "
            "only its own bytes";

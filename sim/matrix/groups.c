@@ -42,6 +42,7 @@ static void wait_for(Engine *engine, ResidentTeam *team, uint32_t lane, uint64_t
     // It ran only once the whole warpgroup had come to it, though that orders none of their memory.
     Agent first = team->clocks.first + lane;
     clock_learn(&finished, (Segment){first, first + WARP_GROUP_THREADS, .relaxed_time = time});
+    team->block->cluster->has_weak_signals = true;
     team_clocks_acquire(&team->clocks, &lanes, finished);
     clock_drop(finished);
     in_flight->count -= done;

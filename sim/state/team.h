@@ -100,7 +100,7 @@ typedef struct Cluster {
     Clock *gathering, *completed; // of its barrier
     // These order what threads do, but not their memory.
     Time relaxed_arrivals[MAX_CLUSTER_BLOCKS]; // by block: its last at that barrier with .relaxed
-    bool has_remote_signals;                   // at mbarriers, whose scopes may be too narrow
+    bool has_weak_signals; // by copies, waits for wgmma, and mbarriers of too narrow a scope
     struct Cluster *next_spare;
 } Cluster;
 
@@ -115,9 +115,11 @@ struct Cta {
     NamedBarrier *named;
     Cluster *cluster;
     bool has_ended;
-    bool has_new_fences; // or relaxed reads of releases, since all its threads last met
-    uint32_t open_tests; // of mbarriers, by lanes that have not waited there since
+    bool has_met_after_exits; // at a barrier, without some threads that had ended
+    bool has_new_fences;      // or relaxed reads of releases, since all its threads last met
+    uint32_t open_tests;      // of mbarriers, by lanes that have not waited there since
     const Stmt *last_test;
+    ARRAY(struct Mbarrier *) unfenced; // in a cluster: no fence has released their setup yet
     ARRAY(OutsideAccess) outside_accesses;
     Clock *departed; // what its threads knew when they ended, once there are such accesses
     uint64_t steps;

@@ -74,6 +74,7 @@ static void order_whole_block(Engine *engine, Cta *block) {
         has_ended_threads |= mask_find(&team->simt.live, 0, false) < team->layout->size;
     }
     if (has_ended_threads) {
+        block->has_met_after_exits = true;
         Clock *weak = NULL;
         for (uint32_t i = 0; i < block->team_count; i++)
             array_each (clock_class, &block->teams[i]->clocks)

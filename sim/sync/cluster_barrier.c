@@ -5,7 +5,7 @@ void cluster_barrier_reset(Cluster *cluster) {
     clock_drop(cluster->gathering);
     clock_drop(cluster->completed);
     cluster->gathering = cluster->completed = NULL;
-    cluster->has_remote_signals = false;
+    cluster->has_weak_signals = false;
     memset(cluster->relaxed_arrivals, 0, sizeof cluster->relaxed_arrivals);
 }
 

@@ -134,6 +134,7 @@ void mbarrier_gather_weakly(Engine *engine, Mbarrier *barrier, Clock *known, Clo
     const Grid *grid = &engine->grid;
     Cluster *cluster = barrier->block->cluster;
     Clock *weak = clock_keep(known);
+    cluster->has_weak_signals = true;
     for (uint32_t i = 0; i < grid->cluster_blocks; i++) {
         Agent threads = cluster->blocks[i]->first, copies = threads + grid->channels[CHANNEL_COPY];
         clock_weaken(&weak, threads, threads + grid->block_threads);
@@ -231,7 +232,6 @@ void mbarrier_count_bytes(Engine *engine, Mbarrier *barrier, const AsyncWork *co
     const Stmt *stmt = copy->stmt;
     Clock *clock = copy->clock;
     bool is_remote = copy->block != barrier->block, is_bulk = stmt->copy.unit == UNIT_BULK;
-    barrier->block->cluster->has_remote_signals |= is_remote;
     if (clock_first_gap(clock, barrier->completed, NO_AGENT) != NO_AGENT)
         mbarrier_note_stray(engine, barrier, stmt,
                             clock_first_gap(clock, barrier->waits, NO_AGENT) == NO_AGENT);

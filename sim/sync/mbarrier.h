@@ -17,14 +17,15 @@ struct Mbarrier {
     uint32_t first_agent; // of its buffer, counted from the block's
     int64_t expected, pending, bytes;
     bool has_copies, has_bad_parity;
+    Time fenced_at; // when its initializer first ran fence.mbarrier_init, or 0
     // What is known to be over: so far in this phase, in the last one, and in the one before that.
     Clock *gathering, *completed, *previous;
     // What other blocks release to it is only relaxed in those. Here it is firm, for a wait whose
     // scope holds them.
     Clock *gathering_remote, *completed_remote;
     // An expect_tx or a cp.async.mbarrier.arrive that is no arrival adds to what a phase waits for,
-    // and must come before the phase can end. So an arrival must follow it, or else, if bytes were
-    // due already, a copy.
+    // and must come before the phase can end, as must an arrival with .noComplete. So an arrival
+    // must follow it, or else, if bytes were due already, a copy.
     Clock *extended_for_arrival, *extended_for_copy;
     Clock *later_arrivals;    // what those since the first such extension knew
     const Stmt *extender;     // the last

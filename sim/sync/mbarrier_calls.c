@@ -39,7 +39,7 @@ static void extend_phase(const Callers *callers, Mbarrier *barrier, const Mask *
     Time now = callers->engine->now.time;
     Clock **extended =
         barrier->bytes > 0 ? &barrier->extended_for_copy : &barrier->extended_for_arrival;
-    mask_each_range(range, lanes)
+    mask_each_range (range, lanes)
         clock_learn(extended, (Segment){first + range.first, first + range.end, now, now});
     barrier->extender = callers->stmt;
 }
@@ -47,19 +47,21 @@ static void extend_phase(const Callers *callers, Mbarrier *barrier, const Mask *
 static void release(const Callers *callers, Mbarrier *barrier, const Mask *lanes) {
     Engine *engine = callers->engine;
     const ResidentTeam *team = callers->team;
-    if (team->block == barrier->block) {
+    const Sync *sync = &callers->stmt->sync;
+    bool is_of_copies = sync->kind == SYNC_MBAR_AFTER_COPIES; // it releases nothing else
+    if (team->block == barrier->block && !is_of_copies) {
         team_clocks_release(&team->clocks, lanes, engine->now.time, &barrier->gathering);
         return;
     }
-    Clock *known = NULL, *fenced = NULL;
+    Clock *known = NULL, *released = NULL;
     team_clocks_release(&team->clocks, lanes, engine->now.time, &known);
-    bool is_narrow = callers->stmt->sync.scope == SCOPE_BLOCK;
-    if (is_narrow)
-        fences_release_to_cluster(engine, team, lanes, &fenced);
-    mbarrier_gather_weakly(engine, barrier, known, is_narrow ? fenced : known);
-    team->block->cluster->has_remote_signals = true;
+    if (sync->scope == SCOPE_BLOCK)
+        fences_release_to_cluster(engine, team, lanes, &released);
+    else if (!is_of_copies)
+        released = clock_keep(known);
+    mbarrier_gather_weakly(engine, barrier, known, released);
     clock_drop(known);
-    clock_drop(fenced);
+    clock_drop(released);
 }
 
 static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
@@ -78,7 +80,7 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
                                            : MAX_LANES);
         check_phase(callers, barrier, &lanes);
         release(callers, barrier, &lanes);
-        if (!arrival.count)
+        if (!arrival.count || callers->stmt->sync.must_not_complete)
             extend_phase(callers, barrier, &lanes);
         else if (barrier->extended_for_arrival)
             team_clocks_release(clocks, &lanes, engine->now.time, &barrier->later_arrivals);
@@ -96,6 +98,9 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
             barrier->expected = barrier->expected > arrival.count * count
                                     ? barrier->expected - arrival.count * count
                                     : MBARRIER_MOST_ARRIVALS;
+        if (callers->stmt->sync.must_not_complete && barrier->pending <= 0 && !barrier->bytes)
+            report_misuse(engine, mask_first(&lanes),
+                          "this arrival has .noComplete, but completes its phase");
         mbarrier_complete_phases(engine, barrier, callers->stmt);
     }
 }

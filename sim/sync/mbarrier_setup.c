@@ -25,13 +25,14 @@ static void set_up(Engine *engine, Mbarrier *barrier, int64_t arrivals) {
                           .passes = barrier->passes};
 }
 
-static void report_unready(Engine *engine, const Mbarrier *barrier, uint32_t lane, Check check) {
+static Finding *report_unready(Engine *engine, const Mbarrier *barrier, uint32_t lane,
+                               Check check) {
     const SimRun *run = engine->run;
     Span span = barrier->init ? barrier->init->span : engine->now.instruction->stmt->span;
     const char *subject = check == CHECK_RACE ? barrier->object.memory->buffer->name : NULL;
     Finding *finding = lane_violation(engine, lane, 1, check, subject, span);
     if (!finding)
-        return;
+        return NULL;
     Arena *arena = run->report->arena;
     finding->message = arena_format(
         arena,
@@ -42,6 +43,7 @@ static void report_unready(Engine *engine, const Mbarrier *barrier, uint32_t lan
         array_push(arena, &finding->remarks,
                    {engine->now.instruction->stmt->span, "it is used here"});
     finding->help = "have one thread initialize it, and put __syncthreads() before its first use";
+    return finding;
 }
 
 // Those of a buffer of mbarriers are set up from the start. Any other has no arrivals to expect
@@ -71,6 +73,23 @@ static void report_overwritten(Engine *engine, const Mbarrier *barrier, uint32_t
     finding->help = OWN_BYTES_HELP;
 }
 
+// A relaxed signal passes the setup on to another block only from behind an init fence.
+static void check_init_is_released(Engine *engine, const Mbarrier *barrier, const Mask *lanes) {
+    Accessor user = team_accessor(engine, engine->now.team);
+    Agent agent = clock_first_known(barrier->initializer, 0);
+    Time time = clock_segment(barrier->initializer, agent).time;
+    mask_each (lane, lanes) {
+        if (accessor_order(&user, lane, agent, time) != ORDER_RELAXED ||
+            (barrier->fenced_at && accessor_order(&user, lane, agent, barrier->fenced_at)))
+            continue;
+        Finding *finding = report_unready(engine, barrier, lane, CHECK_RACE);
+        if (finding)
+            finding->help = "a relaxed signal does not show it to another block: have the thread "
+                            "that initializes it run fence.mbarrier_init.release.cluster first";
+        return;
+    }
+}
+
 Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointer,
                         const Mask *lanes) {
     uint32_t lane = mask_first(lanes);
@@ -83,6 +102,8 @@ Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointe
         team_clocks_find_gap(&engine->now.team->clocks, lanes, barrier->initializer, &lane) !=
             NO_AGENT)
         report_unready(engine, barrier, lane, CHECK_RACE);
+    else if (barrier && barrier->init && barrier->block != engine->now.team->block)
+        check_init_is_released(engine, barrier, lanes);
     if (barrier && barrier->overwriter)
         report_overwritten(engine, barrier, lane);
     return barrier;
@@ -215,4 +236,19 @@ void run_mbarrier_init(const Callers *callers) {
         clock_learn(&barrier->initializer,
                     (Segment){clocks->first + lanes.first, clocks->first + lanes.end,
                               engine->now.time, engine->now.time});
+    if (engine->grid.cluster_blocks > 1)
+        array_push(engine->arena, &callers->team->block->unfenced, barrier);
+}
+
+void run_init_fence(const Callers *callers) {
+    const ResidentTeam *team = callers->team;
+    size_t kept = 0;
+    array_each (barrier, &team->block->unfenced) {
+        Agent lane = clock_first_known((*barrier)->initializer, 0) - team->clocks.first;
+        if (lane < team->layout->size && mask_has(&callers->lanes.mask, lane))
+            (*barrier)->fenced_at = callers->engine->now.time;
+        else if ((*barrier)->init)
+            team->block->unfenced.items[kept++] = *barrier;
+    }
+    team->block->unfenced.count = kept;
 }

@@ -52,6 +52,7 @@ static void serve(const Callers *callers) {
     case SYNC_GROUP:
     case SYNC_BLOCKS: run_grid_barrier(callers); break;
     case SYNC_MBAR_INIT: run_mbarrier_init(callers); break;
+    case SYNC_INIT_FENCE: run_init_fence(callers); break;
     case SYNC_MBAR_INVALIDATE: run_mbarrier_invalidate(callers); break;
     case SYNC_MBAR_ARRIVE:
     case SYNC_MBAR_EXPECT:

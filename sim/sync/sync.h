@@ -67,6 +67,7 @@ void warps_settle(Engine *engine, ResidentTeam *team);
 Mbarrier *find_mbarrier(Engine *engine, const MemoryAccess *access, Value pointer,
                         const Mask *lanes);
 void run_mbarrier_init(const Callers *callers);
+void run_init_fence(const Callers *callers);
 void run_mbarrier_arrival(const Callers *callers);
 void run_mbarrier_wait(const Callers *callers);
 void run_mbarrier_test(const Callers *callers);

@@ -59,6 +59,18 @@ static void faults_of_one_statement_are_not_proved_away(void **state) {
          "@%first cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%y_map, {0, 0}], [%tile];"
          "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
          CHECK_RACE},
+        {WARP_GROUP "@%first mbarrier.init.shared.b64 [%full], 128; bar.sync 0;"
+                    "st.shared.u32 [%own], %t; cp.async.mbarrier.arrive.noinc.shared.b64 [%full];"
+                    "L: mbarrier.try_wait.parity.shared.b64 %p, [%full], 0; @!%p bra L;"
+                    "ld.shared.u32 %v, [%other]; st.global.u32 [%to], %v;",
+         CHECK_RACE},
+        {WARP_GROUP "@%first mbarrier.init.shared.b64 [%full], 128; bar.sync 0;"
+                    "mbarrier.arrive.noComplete.shared.b64 %g, [%full], 1;",
+         CHECK_DEADLOCK},
+        {"// launch: {grid: 2, block: 128, cluster: 2}\n// y: init: 0\n"
+         "barrier.cluster.arrive; barrier.cluster.wait; mapa.shared::cluster.u32 %at, %own, 0;"
+         "@%second st.shared.u32 [%at], %t; barrier.cluster.arrive; barrier.cluster.wait;",
+         CHECK_BOUNDS},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         const Spec *spec = pipeline_spec(*state, faults[i].body, MOST_ROWS);

@@ -80,6 +80,15 @@ static void a_wait_shows_that_the_whole_warpgroup_had_come(void **state) {
                "deadlock", NULL, BARRIER, WARPGROUP});
 }
 
+static void a_wait_orders_no_store_of_another_warp(void **state) {
+    (void)state;
+    CHECK_PTX({FILL PUBLISH "mov.u32 %r4, words; mad.lo.u32 %r4, %t, 4, %r4;"
+                            "@%p0 st.shared.u32 [%r4], 1;" WGMMA(0)
+                                COMMIT WAIT(0) "ld.shared.u32 %v, [%r4];",
+               NULL, "race", "orders no thread's stores", TILE ".shared .align 4 .b8 words[256];",
+               WARPGROUP});
+}
+
 static void a_block_must_not_end_with_one_in_flight(void **state) {
     (void)state;
     CHECK_PTX({FILL PUBLISH WGMMA(0) COMMIT "exit;", NULL, "race", "the block ends while a wgmma",
@@ -147,6 +156,7 @@ int main(void) {
         cmocka_unit_test(a_wgmma_has_its_shared_factors_as_long),
         cmocka_unit_test(each_warp_reads_its_own_rows_of_a),
         cmocka_unit_test(a_wait_shows_that_the_whole_warpgroup_had_come),
+        cmocka_unit_test(a_wait_orders_no_store_of_another_warp),
         cmocka_unit_test(a_block_must_not_end_with_one_in_flight),
         cmocka_unit_test(a_wgmma_needs_a_fence_before_it),
         cmocka_unit_test(fences_that_compilers_omit_are_notes),

@@ -1,7 +1,7 @@
 // What a signal orders: its scope, its phase, and the work that it stands for.
 #include "tests/ptx/kernels.h"
 
-#define SHARED ".shared .align 128 .b8 tile[512]; .shared .align 8 .b8 bar[8];"
+#define SHARED ".shared .align 256 .b8 tile[512]; .shared .align 8 .b8 bar[8];"
 #define PAIR "grid: 2, block: 64, cluster: 2"
 #define CLUSTER_SYNC "barrier.cluster.arrive; barrier.cluster.wait;"
 // %p0 holds in thread 0 and %p1 in block 1. %r1 is the thread's word of its own tile, %r2 that of
@@ -100,6 +100,61 @@ static void a_block_outlives_the_registers_that_are_sent_to_it(void **state) {
               {SEND_ASYNC "exit;", NULL, "race", "end", SHARED, PAIR});
 }
 
+static void the_completion_of_a_copy_releases_no_store(void **state) {
+    (void)state;
+#define STORE "st.shared.u32 [%r1+256], %t;"
+#define READ_OTHER "xor.b32 %r1, %r1, 128; ld.shared.u32 %v, [%r1+256];"
+#define AFTER_COPIES(how) "cp.async.mbarrier.arrive" how ".shared.b64 [bar];"
+    CHECK_PTX(
+        {START(64) STORE AFTER_COPIES("") ARRIVE WAIT("") READ_OTHER, "i ^ 32", .module = SHARED},
+        {START(64) STORE AFTER_COPIES(".noinc") WAIT("") READ_OTHER, NULL, "race",
+         "completion of a copy", SHARED},
+        {START(64) STORE AFTER_COPIES(".noinc") "setp.lt.u32 %p3, %t, 32; @%p3 exit;" WAIT("")
+             READ_OTHER,
+         NULL, "race", "completion of a copy", SHARED},
+        {START(1) "@%p0 " EXPECT "@%p0 " ARRIVE "@%p0 " STORE "@%p0 " BULK_COPY("tile", "bar")
+             WAIT("") "ld.shared.u32 %v, [tile+256];",
+         NULL, "race", "completion of a copy", SHARED});
+}
+
+static void an_arrival_that_must_not_complete_is_held_to_that(void **state) {
+    (void)state;
+#define NOT_LAST "mbarrier.arrive.noComplete.shared.b64 %d0, [bar], 1;"
+    CHECK_PTX({START(128) NOT_LAST ARRIVE WAIT("") "exit;", .module = SHARED},
+              {START(128) ARRIVE NOT_LAST WAIT("") "exit;", NULL, "deadlock", "completes its phase",
+               SHARED});
+}
+
+static void a_relaxed_barrier_shows_an_init_only_behind_its_fence(void **state) {
+    (void)state;
+#define INIT_FENCE "fence.mbarrier_init.release.cluster;"
+#define SET_UP_ANEW(before, after)                                                                 \
+    START(1)                                                                                       \
+    "@%p0 mbarrier.init.shared.b64 [bar], 64;" before "barrier.cluster.arrive.relaxed;" after      \
+    "barrier.cluster.wait;" ARRIVE_AND_END("") WAIT("") "exit;"
+    CHECK_PTX({SET_UP_ANEW("@%p0 " INIT_FENCE, ""), NULL, NULL, NULL, SHARED, PAIR},
+              {SET_UP_ANEW(FENCE, ""), NULL, NULL, NULL, SHARED, PAIR},
+              {SET_UP_ANEW("", ""), NULL, "race", "fence.mbarrier_init", SHARED, PAIR},
+              {SET_UP_ANEW("@!%p0 " INIT_FENCE, ""), NULL, "race", NULL, SHARED, PAIR},
+              {SET_UP_ANEW("", INIT_FENCE), NULL, "race", NULL, SHARED, PAIR});
+}
+
+static void only_shared_cluster_reaches_another_block(void **state) {
+    (void)state;
+#define USE_BLOCK_0(use) START(64) use CLUSTER_SYNC "exit;"
+#define TEST_SPACE(space)                                                                          \
+    START(1)                                                                                       \
+    "@%p1 exit; mov.u64 %d0, tile; cvta.shared.u64 %d0, %d0; and.b32 %r4, %t, 1;"                  \
+    "mapa.u64 %d0, %d0, %r4; isspacep" space " %p3, %d0; selp.u32 %v, 1, 0, %p3;"
+    CHECK_PTX({TEST_SPACE(".shared"), "1 - i % 2", NULL, NULL, SHARED, PAIR},
+              {TEST_SPACE(".shared::cluster"), "1", NULL, NULL, SHARED, PAIR});
+    CHECK_PTX(
+        {USE_BLOCK_0("@!%p1 st.shared.u32 [%r2], 1;"), NULL, NULL, NULL, SHARED, PAIR},
+        {USE_BLOCK_0("@%p1 st.shared.u32 [%r2], 1;"), NULL, "bounds", "its own", SHARED, PAIR},
+        {USE_BLOCK_0("@%p1 mbarrier.arrive.shared::cta.b64 _, [%r3];"), NULL, "bounds", "its own",
+         SHARED, PAIR});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_mbarrier_orders_blocks_only_with_the_scope_of_the_cluster),
@@ -108,6 +163,10 @@ int main(void) {
         cmocka_unit_test(an_arrival_must_follow_what_adds_to_a_phase),
         cmocka_unit_test(the_mbarrier_of_a_copy_lies_where_it_writes),
         cmocka_unit_test(a_block_outlives_the_registers_that_are_sent_to_it),
+        cmocka_unit_test(the_completion_of_a_copy_releases_no_store),
+        cmocka_unit_test(an_arrival_that_must_not_complete_is_held_to_that),
+        cmocka_unit_test(a_relaxed_barrier_shows_an_init_only_behind_its_fence),
+        cmocka_unit_test(only_shared_cluster_reaches_another_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

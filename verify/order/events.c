@@ -149,7 +149,7 @@ static bool list_sync(Lister *lister) {
     const Step *step = lister->step;
     const Sync *sync = &step->stmt->sync;
     const Term *first = step_input(step, &sync->numbers[0]);
-    if (sync->order == MEMORY_RELAXED)
+    if (sync->order == MEMORY_RELAXED || sync->must_not_complete)
         return false;
     if ((sync->kind == SYNC_MBAR_ARRIVE || sync->kind == SYNC_POST) && has_shape(step, 1, 0))
         return add_object_signal(lister, (Signal){.kind = SIGNAL_ARRIVE});
@@ -159,7 +159,7 @@ static bool list_sync(Lister *lister) {
         return add_object_signal(lister, (Signal){.kind = SIGNAL_INVALIDATE});
     if (has_shape(step, 1, 1))
         return first && list_mbarrier_use(lister, first);
-    if (sync->kind == SYNC_FENCE) // it can only add to the order
+    if (sync->kind == SYNC_FENCE || sync->kind == SYNC_INIT_FENCE) // it can only add to the order
         return has_shape(step, 0, 0);
     if (step->stmt->effects->peers == SCOPE_CLUSTER)
         return has_shape(step, 0, 0) &&

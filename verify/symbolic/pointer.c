@@ -20,6 +20,15 @@ static Wide latest_start(const Spec *spec, const Buffer *buffer) {
     return 2 * reserved;
 }
 
+// What an address holds of the block in the cluster that a negative rank names.
+static Interval cluster_bits(const Buffer *buffer, const Term *rank) {
+    if (buffer->space != SPACE_SHARED || rank->range.low >= 0)
+        return (Interval){0, 0};
+    Wide least = wide_max(-rank->range.high, 0), most = -rank->range.low;
+    return most > UINT8_MAX ? (Interval){0, (Wide)UINT8_MAX << CLUSTER_SHIFT}
+                            : (Interval){least << CLUSTER_SHIFT, most << CLUSTER_SHIFT};
+}
+
 const Term *pointer_base(Executor *ex, BufferId id, const Term *rank) {
     Logic *logic = ex->logic;
     const Buffer *buffer = &ex->spec->buffers.items[id];
@@ -32,6 +41,8 @@ const Term *pointer_base(Executor *ex, BufferId id, const Term *rank) {
             return base->address;
     Wide align = wide_max(buffer->align, 1);
     Interval range = {1, wide_max(latest_start(ex->spec, buffer) / align, 1)};
+    Interval block = cluster_bits(buffer, rank);
+    range = (Interval){range.low + block.low / align, range.high + block.high / align};
     const Term *slot = is_fixed ? term_variable(logic, "base", range)
                                 : havoc_new(ex, "an address on another rank", false, range);
     Wide window = buffer->space == SPACE_GLOBAL   ? 0

@@ -16,7 +16,8 @@ static const Reach reaches[] = {{0, false}, {1, false}, {1, true}, {2, false}, {
 typedef struct Chain {
     Proof *proof;
     Reach reach;
-    Formulas given; // of the instances that it has named
+    Formulas given;   // of the instances that it has named
+    bool is_of_write; // as in Ordering
 } Chain;
 
 Phase phase_of(Proof *proof, const Signal *signal, const Instance *instance) {
@@ -105,7 +106,7 @@ static Phases phases_around(Chain *chain, const Instance *anchor, SignalKind kin
     array_each (item, &proof->signals) {
         const Signal *signal = *item;
         if (signal->kind != kind || signal->step->actor != anchor->step->actor ||
-            solver_should_stop(proof->solver))
+            (chain->is_of_write && signal->covers_copies) || solver_should_stop(proof->solver))
             continue;
         const SymbolicThread *thread = signal_delegate(proof, signal, anchor->thread);
         bool is_wanted = takes_all;
@@ -154,7 +155,7 @@ static void add_phases_behind(Chain *chain, Phase passed, const Term *seat, cons
                 phase_is_later_by(proof, phase_of(proof, signal, arrival), passed,
                                   proof_number(proof, 0)));
         any = formula_or(logic, any, fills);
-        if (formula_is_false(fills))
+        if (formula_is_false(fills) || (chain->is_of_write && signal->covers_copies))
             continue;
         Phases behind = phases_around(chain, arrival, SIGNAL_WAIT, wanted, false);
         array_each (phase, &behind) {
@@ -214,6 +215,7 @@ static const Formula *is_ordered(Chain *chain, const Ordering *way) {
     Logic *logic = proof->logic;
     const Formula *ordered = proof_bool(proof, false);
     Phases pending = {0}, known = {0};
+    chain->is_of_write = way->is_of_write;
     if (chain->reach.is_far)
         known = phases_around(&(Chain){proof, .reach = {1, false}}, way->second, SIGNAL_WAIT,
                               &known, true);
@@ -272,7 +274,8 @@ static void add_fenced(Proof *proof, Orderings *ways, Ordering unfenced, BufferI
     Milestones fences = async_fences(proof, buffer, unfenced.second, -1);
     array_each (fence, &fences)
         array_push(proof->arena, ways,
-                   {unfenced.milestones, .second = fence->instance, .condition = fence->condition});
+                   {unfenced.milestones, .second = fence->instance, .condition = fence->condition,
+                    .is_of_write = true});
 }
 
 // A cp.async is also over by the end of a phase that a later signal of its thread holds back.
@@ -285,7 +288,7 @@ static void add_covering_phases(Proof *proof, Orderings *ways, const Instance *a
         array_each (later, &near) {
             Phase phase = phase_of(proof, *signal, *later);
             phase.condition = ALL(proof, (*later)->runs, instance_is_earlier(proof, a, *later));
-            array_push(proof->arena, ways, {.phase = phase, .second = b});
+            array_push(proof->arena, ways, {.phase = phase, .second = b, .is_of_write = true});
         }
     }
 }
@@ -310,6 +313,7 @@ void orderings_add(Proof *proof, Orderings *ways, const DataAccess *first, const
         add_fenced(proof, ways, way, first->operand->buffer);
         return;
     }
+    way.is_of_write = access_writes(first->operand->shape);
     array_push(proof->arena, ways, way);
     if (first->is_grouped && first->unit == UNIT_COPY && proof->rings_hold)
         add_covering_phases(proof, ways, a, b);

@@ -71,7 +71,7 @@ const Formula *peers_order(Proof *proof, const Instance *a, const Instance *b, F
     array_each (from, &arrivals)
         array_each (to, &waits)
             if (from->signal->ring == to->signal->ring && from->signal->medium != MEDIUM_NAMED &&
-                !solver_should_stop(proof->solver))
+                !from->signal->covers_copies && !solver_should_stop(proof->solver))
                 ordered = formula_or(proof->logic, ordered, edge_between(proof, from, to, given));
     return ordered;
 }

@@ -54,6 +54,7 @@ typedef struct Ordering {
     const Instance *second;
     const Signal *copy;       // that the second starts, if it is one
     const Formula *condition; // under which the second runs, or NULL if the premise says so
+    bool is_of_write;         // which the arrival of a thread's cp.async does not release
 } Ordering;
 
 typedef ARRAY(Ordering) Orderings;

@@ -43,14 +43,41 @@ void ptx_map_address(Translator *t) {
     const Expr *rank =
         ptx_op(t, OP_SUBTRACT, ptx_number(t, TYPE_I64, UINT64_MAX), ptx_count_operand(t, 2));
     const Expr *address = ptx_bits(t, ptx_op(t, OP_PEER, own, rank));
+    t->has_mapa = true;
     ptx_result(t, ptx_cast(t, t->types[0]->element, ptx_from_generic(t, space, address)));
 }
 
+bool ptx_is_mapped(Translator *t, const Expr *value) {
+    if (!t->has_mapa)
+        return false;
+    const Definition *definition =
+        value->op == OP_VARIABLE ? ptx_definition(t, value->variable) : NULL;
+    bool is_mapped = value->op == OP_PEER || (definition && definition->is_mapped);
+    for (unsigned at = 0; at < expr_operand_count(value) && !is_mapped; at++)
+        is_mapped = ptx_is_mapped(t, value->operands[at]);
+    return is_mapped;
+}
+
 // An address in another block has that block's rank plus 1 in its top byte.
-void ptx_rank_of_address(Translator *t) {
-    const Expr *address = ptx_generic_address(t, ptx_operand(t, 1), ptx_take_space(t));
-    const Expr *top = ptx_op_by(t, OP_AND, ptx_op_by(t, OP_SHIFT_RIGHT, address, 24), 0xff);
+static const Expr *rank_of(Translator *t, const Expr *address) {
+    const Expr *top =
+        ptx_op_by(t, OP_AND, ptx_op_by(t, OP_SHIFT_RIGHT, address, CLUSTER_SHIFT), 0xff);
     top = ptx_keep(t, ptx_cast(t, TYPE_U32, top));
-    ptx_result(t, ptx_select(t, ptx_op_by(t, OP_EQUAL, top, 0), ptx_cluster_rank(t),
-                             ptx_op_by(t, OP_SUBTRACT, top, 1)));
+    return ptx_select(t, ptx_op_by(t, OP_EQUAL, top, 0), ptx_cluster_rank(t),
+                      ptx_op_by(t, OP_SUBTRACT, top, 1));
+}
+
+void ptx_rank_of_address(Translator *t) {
+    ptx_result(t, rank_of(t, ptx_generic_address(t, ptx_operand(t, 1), ptx_take_space(t))));
+}
+
+const Expr *ptx_is_in_own_block(Translator *t, const Expr *address) {
+    return ptx_is_mapped(t, address) ? ptx_op(t, OP_EQUAL, rank_of(t, address), ptx_cluster_rank(t))
+                                     : ptx_number(t, TYPE_BOOL, true);
+}
+
+void ptx_require_own_block(Translator *t, const Expr *address) {
+    ptx_require(t, CHECK_BOUNDS, ptx_is_in_own_block(t, address),
+                "this address lies in another block of the cluster, and this form of the "
+                "instruction reaches only the shared memory of its own");
 }

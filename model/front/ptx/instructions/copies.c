@@ -211,6 +211,8 @@ static void copy_in_bulk(Translator *t, bool reduces) {
     }
     reader.copy.destination.pointer = ptx_pointer_operand(t, 0, reader.to);
     reader.copy.source.pointer = ptx_pointer_operand(t, 1, reader.from);
+    if (reader.from == STATE_SHARED && reader.to == STATE_SHARED)
+        ptx_require_own_block(t, ptx_bits(t, reader.copy.source.pointer));
     reader.copy.bytes = ptx_count_operand(t, 2);
     read_completion(t, &reader);
     add_copy(t, reader.copy);

@@ -17,9 +17,15 @@ void ptx_membar(Translator *t) {
 }
 
 void ptx_fence(Translator *t) {
-    // The simulator has one copy of each mbarrier and tensor map, and no aliases, so these have
-    // nothing to order.
-    if (PTX_TAKE_ONE(t, ".mbarrier_init", ".tensormap::generic", ".alias") >= 0) {
+    if (ptx_take(t, ".mbarrier_init")) {
+        if (ptx_cluster_rank(t)->op != OP_CONSTANT)
+            ptx_add_sync(t, (Sync){.kind = SYNC_INIT_FENCE});
+        t->untaken = 0;
+        return;
+    }
+    // The simulator has one copy of each tensor map, and no aliases, so these have nothing to
+    // order.
+    if (PTX_TAKE_ONE(t, ".tensormap::generic", ".alias") >= 0) {
         t->untaken = 0;
         return;
     }

@@ -19,7 +19,6 @@ static const Expr *with_result(Translator *t, Sync sync) {
 
 static void arrive(Translator *t, StateSpace space, bool drops) {
     MemoryOrder order = take_order(t, ".release");
-    ptx_take(t, ".noComplete");
     bool expects = ptx_take(t, ".expect_tx");
     size_t count = t->at->operands.count;
     if (count < 2U + expects || count > 3)
@@ -30,7 +29,8 @@ static void arrive(Translator *t, StateSpace space, bool drops) {
                  {{.pointer = ptx_pointer_operand(t, 1, space)}},
                  .numbers = {count == 3 ? ptx_count_operand(t, 2) : NULL},
                  .order = order,
-                 .scope = take_scope(t)};
+                 .scope = take_scope(t),
+                 .must_not_complete = ptx_take(t, ".noComplete")};
     if (drops && expects) {
         ptx_add_sync(t,
                      (Sync){SYNC_MBAR_ADD_BYTES, {sync.objects[0]}, .numbers = {sync.numbers[0]}});

@@ -80,12 +80,27 @@ const Expr *ptx_generic_address(Translator *t, const Operand *operand, StateSpac
     return ptx_to_generic(t, STATE_LOCAL, address);
 }
 
+static bool names_cluster(const Instruction *instruction) {
+    for (unsigned at = 0; at < instruction->qualifier_count; at++)
+        if (strcmp(instruction->qualifiers[at], ".shared::cluster") == 0)
+            return true;
+    return false;
+}
+
+// Plain .shared is .shared::cta.
+static const Expr *accessed_address(Translator *t, const Operand *operand, StateSpace space) {
+    const Expr *address = ptx_generic_address(t, operand, space);
+    if (space == STATE_SHARED && !names_cluster(t->at))
+        ptx_require_own_block(t, address);
+    return address;
+}
+
 const Expr *ptx_pointer_operand(Translator *t, size_t index, StateSpace space) {
-    return ptx_pointer_at(t, ptx_generic_address(t, address_operand(t, index), space));
+    return ptx_pointer_at(t, accessed_address(t, address_operand(t, index), space));
 }
 
 const Expr *ptx_access_address(Translator *t, size_t index) {
-    return ptx_generic_address(t, address_operand(t, index), ptx_take_space(t));
+    return accessed_address(t, address_operand(t, index), ptx_take_space(t));
 }
 
 // The type that an access moves: packed types and floats of 16 bits go as their bits.
@@ -164,7 +179,7 @@ void ptx_load(Translator *t) {
     }
     if (parameter)
         return;
-    const Expr *address = ptx_generic_address(t, from, how.space);
+    const Expr *address = accessed_address(t, from, how.space);
     unsigned width = width_without_padding(t, from, results, how.width, type_size(type));
     unsigned step = width == how.width ? width : 1;
     for (unsigned first = 0; first < width; first += step) {
@@ -206,7 +221,7 @@ void ptx_store(Translator *t) {
     }
     if (how.space == STATE_PARAM || how.space == STATE_CONST)
         ptx_refuse(t, NULL);
-    access.address.pointer = ptx_pointer_at(t, ptx_generic_address(t, to, how.space));
+    access.address.pointer = ptx_pointer_at(t, accessed_address(t, to, how.space));
     add_access(t, STMT_STORE, how.space)->access = access;
 }
 
@@ -233,7 +248,7 @@ void ptx_atomic(Translator *t) {
         ptx_items(t, ptx_operand(t, 1U + returns + compares), OPERAND_VECTOR, how.width);
     const Operand *results =
         returns ? ptx_items(t, ptx_operand(t, 0), OPERAND_VECTOR, how.width) : NULL;
-    const Expr *address = ptx_generic_address(t, address_operand(t, returns), how.space);
+    const Expr *address = accessed_address(t, address_operand(t, returns), how.space);
     unsigned size = type_size(type->element), whole = size * type->count * how.width;
     if (whole > size)
         ptx_require(
@@ -277,6 +292,9 @@ void ptx_test_space(Translator *t) {
     const Expr *window = ptx_keep(t, ptx_op_by(t, OP_SHIFT_RIGHT, ptx_source(t, 1, TYPE_U64), 32));
     const Expr *is_shared = ptx_op_by(t, OP_EQUAL, window, SHARED_WINDOW >> 32);
     const Expr *is_local = ptx_op_by(t, OP_EQUAL, window, LOCAL_WINDOW >> 32);
+    if (space == STATE_SHARED && !names_cluster(t->at))
+        is_shared = ptx_select(t, ptx_is_in_own_block(t, ptx_source(t, 1, TYPE_U64)), is_shared,
+                               ptx_number(t, TYPE_BOOL, false));
     if (space == STATE_GLOBAL)
         ptx_result(t, ptx_op(t, OP_NOT, ptx_op(t, OP_EITHER, is_shared, is_local), NULL));
     else if (space == STATE_SHARED || space == STATE_LOCAL)

@@ -61,6 +61,7 @@ typedef struct Definition {
     uint32_t first, size; // if it is assigned once: the nodes that this dominates, as in Node
     Parameter *within;    // the kernel argument that it is an offset into, or NULL
     Gaps gaps;            // if it is assigned once
+    bool is_mapped;       // it may be made from the result of a mapa
 } Definition;
 
 typedef struct FrameSlot {
@@ -94,6 +95,7 @@ struct Translator {
     const CallFrame *kernel;
     Block prologue;          // runs before all else
     bool has_gaps;           // some variable does
+    bool has_mapa;           // one has been read
     PtxTensorMap staged_map; // the fields that have been set since the last of `made_maps`
     ARRAY(MadeMap) made_maps;
 
@@ -220,6 +222,11 @@ void ptx_add_sync(Translator *t, Sync sync);
 const Expr *ptx_cluster_extent(Translator *t, int axis);
 const Expr *ptx_cluster_position(Translator *t, int axis);
 const Expr *ptx_cluster_rank(Translator *t);
+// Whether a value may be made from the result of a mapa, without a way through memory.
+bool ptx_is_mapped(Translator *t, const Expr *value);
+// These take a generic address in shared memory.
+const Expr *ptx_is_in_own_block(Translator *t, const Expr *address);
+void ptx_require_own_block(Translator *t, const Expr *address);
 
 // objects.c
 

@@ -132,6 +132,7 @@ void ptx_assign(Translator *t, VariableId variable, const Expr *value, bool is_o
     if (within && definition->within && within != definition->within)
         ptx_refuse(t, "an address that may lie in either of two parameters");
     definition->within = within ? within : definition->within;
+    definition->is_mapped |= ptx_is_mapped(t, value);
     if (ptx_is_gap(t, value, 0, value->type))
         value = build_leaf(t->builder, OP_UNDEFINED, value->type, t->span);
     if (is_only_assignment) {
