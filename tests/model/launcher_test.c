@@ -186,6 +186,18 @@ static void only_the_paths_that_are_taken_must_be_read(void **state) {
     assert_unread(spec_for("may_change", ""), 1, "adjusted(n)", "does not define it");
 }
 
+static void what_is_skipped_has_no_effect(void **state) {
+    (void)state;
+    const char *spec = spec_for("in_passing", "");
+    assert_string_equal(launch_at(spec, 0), "ops::twice 1,1,1 1,1,1 0 y 0");
+    assert_unread(spec, 1, "streams[n++]", "a side effect");
+    assert_unread(spec, 2, "adjusted(n)", "a side effect");
+    assert_unread(spec, 3, "n >>= 1", "a side effect");
+    assert_unread(spec, 4, "rejects(same, 9)", "a launch in");
+    assert_unread(spec, 5, "count_devices", "does not define it");
+    assert_unread(spec, 6, "first", "a static const");
+}
+
 static void the_spec_may_stand_in_for_the_program(void **state) {
     (void)state;
     assert_launch("by_occupancy", "host: int blocks_per_sm = 3;\n", 1,
@@ -358,6 +370,7 @@ int main(void) {
         cmocka_unit_test(what_the_launcher_rejects_is_a_finding),
         cmocka_unit_test(a_second_launch_is_refused_where_it_is_reached),
         cmocka_unit_test(only_the_paths_that_are_taken_must_be_read),
+        cmocka_unit_test(what_is_skipped_has_no_effect),
         cmocka_unit_test(the_spec_may_stand_in_for_the_program),
         cmocka_unit_test(a_configuration_gives_the_launch_and_its_attributes),
         cmocka_unit_test(a_list_of_addresses_is_read_at_the_launch),

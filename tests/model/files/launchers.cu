@@ -66,7 +66,8 @@ void falls_through(float *y, int n) {
         else { constexpr bool NAME = false; return __VA_ARGS__(); } }()
 void by_lambda(const float *x, float *y, int n) {
   int threads = 32;
-  auto early = [=] { return threads; };
+  const int &seen = threads;
+  auto early = [=] { return (threads + seen) / 2; };
   threads = 64;
   BOOL_SWITCH(n % 2 == 0, kEven, [&] { tiled<float, kEven ? 2 : 1><<<early(), threads>>>(x, y, n); });
 }
@@ -159,6 +160,24 @@ int adjusted(int &n);
 void may_change(float *y, int n) {
   int ignored = adjusted(n);
   twice<<<1, 1>>>(y, n);
+}
+
+struct Counter {
+  int count;
+  int next() { count++; return count_devices(); }
+  int after_one() { int ignored = next(); return count; }
+};
+void in_passing(float *y, int n, cudaStream_t *streams) {
+  float *const same = y;
+  cudaError_t code = cudaGetLastError();
+  printf("%d %d %s", n, div_up(n, 2), cudaGetErrorString(code));
+  if (n == 1) twice<<<1, 1, 0, streams[n++]>>>(y, n);
+  if (n == 2) printf("%d", adjusted(n));
+  if (n == 3) std::cout << (n >>= 1);
+  if (n == 4) puts(cudaGetErrorString(rejects(same, 9)));
+  if (n == 5) n = Counter{n}.after_one();
+  if (n == 6) { static const int first = n; n = first; }
+  twice<<<1, 1, 0, streams[n % 2]>>>(y, n);
 }
 
 void on_stream(float *y, int n, cudaStream_t stream) { twice<<<stream ? 1 : 2, 1>>>(y, n); }

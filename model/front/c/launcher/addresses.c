@@ -55,8 +55,10 @@ void parse_launch_by_addresses(Parser *p, Name name, bool is_cooperative) {
     else
         c_unsupported(p, list.span, "a list of arguments that is not declared as `{&a, &b}`");
     parse_launch_shared_bytes(p, &site);
-    while (!c_at_end(p) && !c_at(p, ")")) // the stream
+    const Token *stream = c_peek(p);
+    while (!c_at_end(p) && !c_at(p, ")"))
         c_skip_brackets(p);
+    launcher_require_no_effect(p, (TokenRange){stream, p->at.token});
     c_expect(p, ")");
     site.span = c_span_since(p, name.span);
     launcher_launch(p, kernel, site);

@@ -24,7 +24,9 @@ static const Symbol *capture(Parser *p, const Token *captures, TokenRange code) 
             continue;
         names_set(p->arena, &seen, token->text, p);
         const Symbol *symbol = c_resolve(p, &(Name){"", token->text, token->span, token}).symbol;
-        if (symbol && symbol->operand.place != PLACE_NONE && !symbol->operand.type->is_const &&
+        // What a reference to const refers to may still change.
+        if (symbol && symbol->operand.place != PLACE_NONE &&
+            (!symbol->operand.type->is_const || symbol->declared) &&
             (copies_all ? !is_listed(captures, token->text, true)
                         : is_listed(captures, token->text, false))) {
             if (symbol->operand.type->shape == SHAPE_ARRAY)

@@ -148,6 +148,9 @@ Operand runtime_stream(Parser *p, Span span);
 #define TENSOR_STAND_IN "a tensor's buffer"
 // Whether the function, or one that it mentions, has a `<<<`.
 bool launcher_may_launch(Parser *p, const Declaration *function);
+bool launcher_takes_only_values(const Declaration *function);
+// Fails unless code that was skipped, such as a stream, can neither launch nor assign a variable.
+void launcher_require_no_effect(Parser *p, TokenRange code);
 // Where a parameter's default or the next parameter starts, whatever its type is.
 const Token *launcher_parameter_end(const Token *token);
 // A name that is an error to use. `why` completes "'x' is needed here, and ...".

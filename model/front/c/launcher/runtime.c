@@ -85,9 +85,7 @@ static void skip_unused(Parser *p, const char *ends) {
     const Token *first = c_peek(p);
     while (!c_at_end(p) && !token_is_any(c_peek(p), ends))
         c_skip_brackets(p);
-    for (const Token *token = first; !c_failed(p) && token < p->at.token; token++)
-        if (token_is_any(token, "++ -- = += -= *= /= %= &= |= ^= <<="))
-            c_unsupported(p, token->span, "an assignment in what is only printed");
+    launcher_require_no_effect(p, (TokenRange){first, p->at.token});
 }
 
 static Span skip_arguments(Parser *p, Name name) {
@@ -119,7 +117,8 @@ static Operand parse_check(Parser *p, Name name, bool is_status) {
     const Expr *holds = c_condition_of(p, tested);
     if (is_status)
         holds = c_make(p, OP_NOT, TYPE_BOOL, holds->span, holds, NULL, NULL);
-    skip_unused(p, ")");
+    while (!c_at_end(p) && !c_at(p, ")")) // the message is worked out only if the check fails
+        c_skip_brackets(p);
     c_expect(p, ")");
     launcher_require(p, holds, c_span_since(p, name.span),
                      "the launcher rejects these params here");
@@ -183,13 +182,6 @@ bool parse_launcher_name(Parser *p, Name name, Found found, Operand *result) {
             (parse_runtime_call(p, name, result) || parse_library_name(p, name, result)));
 }
 
-static bool takes_only_values(const Declaration *function) {
-    const Token *token = function->parameters, *end = token_skip(token);
-    while (token < end && !token_is_any(token, "* & &&"))
-        token++;
-    return token == end;
-}
-
 // Such a function keeps a cache or asks a framework, in code that cannot be read.
 bool parse_accessor_call(Parser *p, Found found, Name name, Operand *result) {
     const Declaration *function = found.declarations.count ? found.declarations.items[0] : NULL;
@@ -201,7 +193,8 @@ bool parse_accessor_call(Parser *p, Found found, Name name, Operand *result) {
     bool is_stream = token_is(type, "cudaStream_t"), is_pointer = token_is(type, "*");
     if (type > function->specifiers && token_is_any(type, "* &"))
         type--;
-    if ((!is_stream && !token_is(type, "cudaDeviceProp")) || !takes_only_values(function) ||
+    if ((!is_stream && !token_is(type, "cudaDeviceProp")) ||
+        !launcher_takes_only_values(function) ||
         (function->body && launcher_may_launch(p, function)))
         return false;
     parse_arguments(p);

@@ -174,10 +174,12 @@ static Operand parse_setting(Parser *p, const CType *type) {
 
 // Which stream it is does not matter to one launch.
 static void skip_stream(Parser *p) {
+    const Token *first = c_peek(p);
     while (!c_at_end(p) && !c_at(p, ";") &&
            !(c_at(p, ">") && token_is(c_peek(p) + 1, ">") && token_is(c_peek(p) + 2, ">") &&
              token_is(c_peek(p) + 3, "(")))
         c_skip_brackets(p);
+    launcher_require_no_effect(p, (TokenRange){first, p->at.token});
 }
 
 void parse_launch_shapes(Parser *p, LaunchSite *site) {

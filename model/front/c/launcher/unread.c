@@ -15,6 +15,8 @@ static bool may_launch(Parser *p, const Unit *unit, TokenRange code, Names *seen
         for (const Declaration *at = names_get(&unit->latest, token->text); at; at = at->namesake)
             if (at->body && (at->kind == DECLARES_FUNCTION || at->kind == DECLARES_RECORD))
                 does = does || may_launch(p, unit, (TokenRange){at->body, at->end}, seen);
+            else if (at->kind == DECLARES_VARIABLE) // it may hold a function
+                does = does || may_launch(p, unit, (TokenRange){at->name, at->end}, seen);
     }
     c_unnest(p);
     return does;
@@ -61,6 +63,16 @@ static const Token *declared_name(TokenRange statement) {
     return name;
 }
 
+// The `(` of a call such as `torch::empty(...)` that starts here, or NULL.
+static const Token *torch_call(const Token *start) {
+    const Token *token = start;
+    while (token->kind == TOKEN_NAME && token_is(token + 1, "::"))
+        token += 2;
+    return token > start && token_is_any(start, "at c10 torch") && token_is(token + 1, "(")
+               ? token + 1
+               : NULL;
+}
+
 // A tensor is taken to keep its shape and its memory, unless a method such as `resize_` is called.
 static bool is_only_asked(Parser *p, const CType *type, const Token *token) {
     if (!library_is(p, library_held_type(p, type), "Tensor"))
@@ -71,24 +83,114 @@ static bool is_only_asked(Parser *p, const CType *type, const Token *token) {
            (!length || method[length - 1] != '_');
 }
 
+// `>>=` is three marks, since two `>` may close template lists.
+static bool is_assignment(const Token *token) {
+    return token_is_any(token, "++ -- = += -= *= /= %= &= |= ^= <<=") ||
+           (token_is(token, ">") && token_is(token + 1, ">=")) ||
+           (token_is(token, ">") && token_is(token + 1, ">") && token_is(token + 2, "="));
+}
+
+static bool has_mutable_member(const CType *type) {
+    const Record *record = ctype_leaf(type)->record;
+    if (!record || !record->declaration || !record->declaration->body)
+        return false;
+    for (const Token *token = record->declaration->body; token < record->declaration->end; token++)
+        if (token_is(token, "mutable"))
+            return true;
+    array_each (field, &record->fields)
+        if (field->type && has_mutable_member(field->type))
+            return true;
+    return false;
+}
+
+static bool has_method(const CType *type, const Token *name) {
+    array_each (method, &type->record->methods)
+        if (token_is((*method)->name, name->text))
+            return true;
+    array_each (field, &type->record->fields)
+        if (!field->name && field->type && field->type->record && has_method(field->type, name))
+            return true;
+    return false;
+}
+
+// The variable that a name stands for. A method that is called with no object is given `this`.
+static const Symbol *variable_at(Parser *p, const Token *token) {
+    if (token->kind != TOKEN_NAME || token_is_any(token - 1, ". ->"))
+        return NULL;
+    const Symbol *self = c_resolve(p, &(Name){"", "this", token->span, token}).symbol;
+    const CType *own = self ? self->operand.type->target : NULL;
+    if (own && own->record && has_method(own, token))
+        return self;
+    return token_is(token - 1, "::")
+               ? NULL
+               : c_resolve(p, &(Name){"", token->text, token->span, token}).symbol;
+}
+
 // Whether code that mentions a variable here could assign it.
 static bool may_change(Parser *p, const Token *token, bool is_passed_by_value) {
-    Name name = {"", token->text, token->span, token};
-    const Symbol *symbol = token_is_any(token - 1, ". -> ::") ? NULL : c_resolve(p, &name).symbol;
+    const Symbol *symbol = variable_at(p, token);
     const Operand *operand = symbol ? &symbol->operand : NULL;
     if (!operand || runtime_is_stream(operand->type) || is_only_asked(p, operand->type, token))
         return false;
     if (symbol->pack || (operand->type->record && operand->type->record->call))
         return true;
     if (operand->place == PLACE_NONE)
-        return operand->cells.count && !operand->type->target->is_const;
+        return operand->cells.count &&
+               (!operand->type->target->is_const || has_mutable_member(operand->type->target));
     if (operand->type->is_const)
-        return false;
+        return has_mutable_member(operand->type);
     static const char arithmetic[] = "+ - * / % < > <= >= == != || ]";
     bool is_read = token_is_any(token + 1, arithmetic) ||
                    (is_passed_by_value && token_is_any(token + 1, ", ) }")) ||
                    (token_is_any(token - 1, arithmetic) && token_is_any(token + 1, ") , ; : ?"));
-    return !ctype_is_number(operand->type) || token_is_any(token - 1, "& ++ --") || !is_read;
+    return !ctype_is_number(operand->type) || token_is_any(token - 1, "& ++ --") ||
+           is_assignment(token + 1) || !is_read;
+}
+
+bool launcher_takes_only_values(const Declaration *function) {
+    const Token *token = function->parameters, *end = token_skip(token);
+    while (token < end && !token_is_any(token, "* & &&"))
+        token++;
+    return token == end;
+}
+
+// Whether what stands before a `(` may be a function that assigns its arguments. CUDA's and
+// PyTorch's take their numbers by value.
+static bool may_take_references(Parser *p, const Token *callee) {
+    const Token *first = callee;
+    while (token_is(first - 1, "::") && first[-2].kind == TOKEN_NAME)
+        first -= 2;
+    if (callee->kind != TOKEN_NAME)
+        return token_is_any(callee, ") ] > }");
+    if (torch_call(first) || strncmp(callee->text, "cuda", strlen("cuda")) == 0 ||
+        token_is_any(callee, "sizeof int unsigned long float double size_t int64_t min max"))
+        return false;
+    const Unit *unit = p->at.frame->unit;
+    const Declaration *at = unit ? names_get(&unit->latest, callee->text) : NULL;
+    bool does = !at;
+    for (; at; at = at->namesake)
+        does |= !declaration_is_function(at) || !launcher_takes_only_values(at);
+    return does;
+}
+
+void launcher_require_no_effect(Parser *p, TokenRange code) {
+    const Token *call_end = code.first;
+    bool calls = false;
+    for (const Token *token = code.first; token < code.end && !c_failed(p); token++) {
+        calls |= token_is(token, "(");
+        if (token >= call_end && token > code.first && token_is(token, "(") &&
+            may_take_references(p, token - 1))
+            call_end = token_skip(token);
+        const Token *after = token + 1;
+        while (token_is(after, "[") || (token_is_any(after, ". ->") && after + 1 < code.end))
+            after = token_is(after, "[") ? token_skip(after) : after + 2;
+        bool is_called = token_is(after, "(") && !token_is(after - 1, "c_str");
+        if (is_assignment(token) ||
+            ((token < call_end || is_called) && may_change(p, token, false)))
+            c_unsupported(p, token->span, "a side effect in a stream or in what is only printed");
+    }
+    if (calls && p->at.frame->unit && may_launch(p, p->at.frame->unit, code, &(Names){0}))
+        c_unsupported(p, code.first->span, "a launch in a stream or in what is only printed");
 }
 
 // The type that the statement gives the name, or NULL if that cannot be read.
@@ -106,15 +208,6 @@ static bool mentions_stream(TokenRange statement) {
         if (strcasestr(token->text, "stream"))
             return true;
     return false;
-}
-
-// The `(` of a call such as `torch::empty(...)` that starts here, or NULL.
-static const Token *torch_call(const Token *start) {
-    const Token *token = start;
-    while (token->kind == TOKEN_NAME && token_is(token + 1, "::"))
-        token += 2;
-    return token > start && token_is_any(start, "at torch") && token_is(token + 1, "(") ? token + 1
-                                                                                        : NULL;
 }
 
 // As in `auto y = torch::empty_like(x)` or `auto y = x.new_empty({n})`.
@@ -185,7 +278,7 @@ static bool pass_over(Parser *p, TokenRange statement, Error problem) {
     for (const Token *token = name + 1, *inner = token; token < statement.end; token++) {
         if (call && token > call && token >= inner && token_is(token, "("))
             inner = token_skip(token);
-        if (token->kind == TOKEN_NAME && may_change(p, token, call && token >= inner))
+        if (may_change(p, token, call && token >= inner))
             return false;
     }
     Attempt attempt;

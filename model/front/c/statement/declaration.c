@@ -154,8 +154,8 @@ static void declare_one(Parser *p, Specifiers specifiers) {
     } else {
         declare_scalar(p, type, name);
         // It would keep the value that it got the first time.
-        if (specifiers.is_static && (p->inlining || p->loop_depth) && !specifiers.is_constexpr &&
-            !c_failed(p) && p->at.locals->operand.place != PLACE_NONE)
+        if (specifiers.is_static && (p->inlining || p->loop_depth || p->launcher) &&
+            !specifiers.is_constexpr && !c_failed(p) && p->at.locals->operand.place != PLACE_NONE)
             c_unsupported(p, name->span, "a static const whose value is no constant");
     }
 }
