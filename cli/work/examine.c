@@ -122,6 +122,10 @@ static void put_to_engines(Examiner *examiner, Gpu *gpu) {
     if (outcome->spec->todo.source)
         outcome_leave_undecided(outcome, outcome->spec->todo, "%s",
                                 "this spec is a draft: fill in each TODO, and delete its mark");
+    if (outcome->spec->missing_output.source && !outcome->violation_count)
+        outcome_leave_undecided(outcome, outcome->spec->missing_output, "%s",
+                                "this launch did not finish on the GPU, and the replay does not "
+                                "show why; to try a change, delete `after`");
     array_each (answer, &outcome->answers)
         if (answer->finding->status == STATUS_VIOLATED)
             answer->replay = replay_command(outcome, examiner->options, answer);

@@ -4,6 +4,7 @@
 
 #include "gpu/gpu.h"
 #include "gpu/record/call.h"
+#include "gpu/record/instance.h"
 
 enum { MOST_POINTS = 100000, FINALISTS = 3 };
 
@@ -146,8 +147,9 @@ static bool match_launch(Matcher *matcher, const char *path, Report *report) {
     bool is_complete = search(matcher);
     Differences fewest = {0};
     const int64_t *nearest = NULL;
-    for (size_t at = 0; at < FINALISTS && matcher->best[at].params && (!nearest || fewest.count);
-         at++) {
+    const char *doubt = NULL; // whether the nearest is the recorded instance
+    for (size_t at = 0;
+         at < FINALISTS && matcher->best[at].params && (!nearest || fewest.count || doubt); at++) {
         SpecAtCase *point = spec_for_case(arena, spec, &(Case){.params = matcher->best[at].params},
                                           matcher->control, &report->error)
                                 .items;
@@ -157,14 +159,19 @@ static bool match_launch(Matcher *matcher, const char *path, Report *report) {
             continue; // a launcher may launch another at other params
         Call call = call_at(arena, point->spec, &point->at);
         Differences differences = call_compare(arena, &call, &matcher->recorded);
-        if (!nearest || differences.count < fewest.count) {
+        const char *own_doubt = instance_compare(arena, &call, &matcher->recorded, &differences);
+        if (!nearest || differences.count < fewest.count || (!differences.count && !own_doubt)) {
+            doubt = own_doubt;
             fewest = differences;
             nearest = matcher->best[at].params;
         }
     }
     if (!nearest && matcher->best[0].params)
         return false;
-    if (nearest && !fewest.count) {
+    if (nearest && !fewest.count && doubt) {
+        report_add(report, CHECK_ASSERT, path, STATUS_UNKNOWN, spec->launch_span,
+                   "the launch fits the recorded one, but %s", doubt);
+    } else if (nearest && !fewest.count) {
         report_add(report, CHECK_ASSERT, path, STATUS_PASSED, (Span){0},
                    "the launch is the recorded one");
     } else if (!nearest || !is_complete) {

@@ -170,15 +170,11 @@ static void compare_map(Comparison *comparison, const TensorMapArgument *ours) {
 static void compare_calls(Comparison *comparison) {
     const Call *call = comparison->call, *recorded = comparison->recorded;
     const CompiledKernel *compiled = call->point->spec->compiled;
-    const char *entry = recorded->point->spec->compiled->entry;
     if (call->point->outcome == POINT_SKIPS || call->point->outcome == POINT_FAULTED) {
         DIFFER("the host launches nothing");
         return;
     }
     compare_shapes(comparison);
-    // An anonymous namespace is mangled anew by each build.
-    if (compiled && strcmp(compiled->entry, entry) != 0 && !strstr(entry, "_GLOBAL__N"))
-        DIFFER("the instance is %s, and was %s", compiled->entry, entry);
     if (call->arguments.count && call->arguments.count != recorded->arguments.count) {
         DIFFER("there are %zu arguments, and were %zu", call->arguments.count,
                recorded->arguments.count);

@@ -4,6 +4,8 @@
 #include "gpu/record/capture.h"
 #include "sim/sim.h"
 
+#define UNFUSED_PTX_FILE "unfused.ptx"
+
 // What is known of a kernel's parameter.
 typedef struct Parameter {
     const char *name; // or NULL

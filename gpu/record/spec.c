@@ -6,8 +6,6 @@
 
 #include "gpu/record/recording.h"
 
-#define UNFUSED_PTX_FILE "unfused.ptx"
-
 typedef struct SavedBuffer {
     const char *name;
     Type type;

@@ -260,6 +260,7 @@ typedef struct Spec {
     ARRAY(Allowance) allowances;
     bool is_recorded; // it is one launch of a real program, to be replayed and not proved
     BufferFiles recorded_before, recorded_after;
+    Span missing_output; // its empty `after`, if the launch did not finish on the GPU
     Span todo; // the first line of a draft that its author has yet to fill in, or no place
     CaseList cases;
     ARRAY(Claim) claims;

@@ -85,6 +85,36 @@ class Version1(Case):
         wait = "wait: mbarrier.try_wait.parity.shared.b64 done"
         self.assertIn("race", self.violated_after("kernel.ptx", wait, "wait: mov.pred done, 1; //"))
 
+    def test_a_launch_that_failed_on_the_gpu_is_no_pass(self):
+        text = (self.folder / "saved/spec.yaml").read_text().partition("  after:")[0]
+        self.write("saved/spec.yaml", text + "  after:\n")
+        self.assertIn("did not finish", self.report("check", "saved")["undecided"]["message"])
+        self.write("saved/spec.yaml", text)
+        self.assert_says(self.report("check", "saved"), "ok")
+
+
+class Instances(Case):
+    def against(self, ptx, recorded, spec):
+        (self.folder / "saved").mkdir(exist_ok=True)
+        self.write("saved/kernel.ptx", ptx)
+        shape = "spec: 1\nbuffers: {y: {type: float, size: 32}}\n"
+        recorded = f"source: {{file: kernel.ptx, arguments: {recorded}}}\n"
+        launch = "launch: {grid: 1, block: 128}\nrecording: {version: 1}\n"
+        self.write("saved/spec.yaml", shape + recorded + launch)
+        return self.report("sim", self.write("spec.yaml", shape + spec), "--against", "saved")
+
+    def test_template_arguments_are_compared(self):
+        self.write("k.cu", "template <typename T, int K> __global__ void fill(float *y) {}")
+        ptx = PTX.partition("idle")[0] + "_Z4fillIfLi4EEvPf(.param .u64 y) { ret; }"
+        for kind, items, verdict in (
+            ("float", 4, "ok"),
+            ("float", 1, "violated"),
+            ("int", 4, "unknown"),
+        ):
+            spec = f"source: {{file: k.cu, kernel: fill, types: {{T: {kind}}}}}\n"
+            spec += f"params: {{K: {items}}}\nlaunch: {{grid: 1, block: 128}}\n"
+            self.assert_says(self.against(ptx, "[y]", spec), verdict)
+
 
 class Against(Case):
     def differences(self, old, new):

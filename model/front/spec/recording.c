@@ -39,4 +39,8 @@ void read_recording(Loader *loader) {
                                 path_normalize(loader->arena, left_out)));
     read_files(loader, node_get(node, "before"), "`before`", &loader->spec->recorded_before);
     read_files(loader, node_get(node, "after"), "`after`", &loader->spec->recorded_after);
+    array_each (entry, &node->entries)
+        if (strcmp(entry->key->text, "after") == 0 && loader->spec->recorded_before.count &&
+            !loader->spec->recorded_after.count)
+            loader->spec->missing_output = entry->key->span;
 }
