@@ -7,7 +7,7 @@ from sliceproof import forall
 torch = pytest.importorskip("torch")
 pytest.importorskip("fla")
 
-from fla.modules.norm.l2norm import l2norm
+from fla.ops.gla import fused_recurrent_gla
 from fla.ops.hgrn import fused_recurrent_hgrn
 
 
@@ -15,9 +15,10 @@ def leaf(*shape):
     return torch.empty(shape, device="cuda", dtype=torch.bfloat16, requires_grad=True)
 
 
-@forall(rows=range(1, 2**20 + 1), cols=range(1, 2**15 + 1))
-def test_l2norm(rows, cols):
-    y = l2norm(leaf(rows, cols))
+@forall(batch=range(1, 65), seq=range(1, 2**17 + 1), dim=[64, 128])
+def test_gla(batch, seq, dim):
+    q, k, v, gate = (leaf(batch, seq, 16, dim) for _ in range(4))
+    y, _ = fused_recurrent_gla(q, k, v, gate)
     y.backward(torch.empty_like(y))
 
 

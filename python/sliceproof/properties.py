@@ -53,6 +53,10 @@ class Property:
     max_paths: int
     timeout: float
 
+    @property
+    def ranges(self) -> dict[str, range]:
+        return {n: s if isinstance(s, range) else range(len(s)) for n, s in self.sizes.items()}
+
 
 def forall(
     *,
@@ -130,6 +134,7 @@ def request_for(claim: Property, fixtures: dict[str, Any]) -> Request:
         function.__module__,
         inspect.getfile(function),
         function.__qualname__,
+        claim.ranges,
         pickled,
         find_device(claim.target),
         2 * claim.timeout + IMPORT_SECONDS if claim.timeout else 0,

@@ -13,6 +13,9 @@ class Request:
     module: str
     file: str
     function: str  # its qualified name
+    ranges: dict[
+        str, range
+    ]  # as the test's own process saw them; a list is the range of its places
     fixtures: bytes  # its other arguments, pickled apart since they may need its module
     target: dict[str, Any]  # a row of `sliceproof targets --json`
     patience: float  # seconds, for a path that never ends; 0 for no limit
@@ -28,6 +31,8 @@ class Launch:
     sizes: dict[str, str]  # for each of the spec's params, the test's name for it
     choices: dict[str, str]  # the values of the sizes that are lists
     config: str  # which of an autotuner's several it is, or empty
+    # Each is a path and a launch on it. Among those that share one, an autotuner chooses.
+    occasions: set[tuple[int, int]] = field(default_factory=set)
 
 
 @dataclass

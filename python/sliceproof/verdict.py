@@ -23,6 +23,22 @@ def exceeds_shared_memory(launch: Launch, report: Json) -> bool:
     )
 
 
+def passed_over(results: list[Result]) -> list[Result]:
+    """The configs that do not fit, if wherever they are offered another one does."""
+
+    def occasions(launch: Launch) -> set[tuple[object, ...]]:
+        return {(*launch.choices.values(), *one) for one in launch.occasions}
+
+    fitting = [occasions(one) for one, report in results if not exceeds_shared_memory(one, report)]
+    served = set().union(*fitting)
+    return [r for r in results if exceeds_shared_memory(*r) and occasions(r[0]) <= served]
+
+
+def has_several_instances(launch: Launch) -> bool:
+    """The host of a captured spec declares just the constexprs that depend on a size."""
+    return bool(launch.spec.get("host", "").count(";") > len(runtime_of(launch)))
+
+
 def quote(place: str) -> str:
     file, _, line = place.rpartition(":")
     text = linecache.getline(file, int(line)).strip() if line.isdigit() else ""
@@ -127,15 +143,17 @@ def judge(captured: Capture, reports: list[Json], recheck: Recheck) -> str:
     """Returns a summary if everything holds."""
     __tracebackhide__ = True
     results = list(zip(captured.launches, reports, strict=True))
-    fitting = {one.place for one, report in results if not exceeds_shared_memory(one, report)}
-    notes = list_notes(captured, reports)
-    for launch, report in list(results):
-        if launch.place in fitting and exceeds_shared_memory(launch, report):
-            results.remove((launch, report))
-            notes.append(f"{title_of(launch)} does not fit in shared memory, and was left out")
+    notes, gaps = list_notes(captured, reports), list(captured.gaps)
+    for launch, report in passed_over(results):
+        results.remove((launch, report))
+        text = f"{title_of(launch)} does not fit in shared memory"
+        if has_several_instances(launch):
+            gaps.append(f"{text} at some sizes; give those behind its constexprs as lists")
+        else:
+            notes.append(f"{text}, and was left out")
     remarks = [f"note: {note}" for note in dict.fromkeys(notes)]
     violations, unconfirmed = list_violations(results, recheck)
-    doubts = captured.gaps + unconfirmed + list_doubts(results)
+    doubts = gaps + unconfirmed + list_doubts(results)
     doubts = shorten([f"undecided: {doubt}" for doubt in doubts])
     if violations:
         raise Violation("\n".join(shorten(violations) + doubts + remarks), reports)

@@ -53,3 +53,35 @@ def gather(x, index):
     n = index.numel()
     gather_kernel[lambda config: (triton.cdiv(n, config["BLOCK"]),)](y, x, index, n)
     return y
+
+
+@triton.jit
+def put_kernel(y, at):
+    tl.store(y + at, 0.0)
+
+
+def put(y, at=0):
+    put_kernel[(1,)](y, at)
+
+
+@triton.jit
+def put_at_kernel(y, index):
+    tl.store(y + tl.load(index), 0.0)
+
+
+def put_after(y, index):
+    index += 1
+    put_at_kernel[(1,)](y, index)
+
+
+def put_and_give_up(y):
+    put(y)
+    raise NotImplementedError
+
+
+BEFORE = tl.constexpr(int(torch.cuda.is_available()))
+
+
+@triton.jit
+def put_by_device_kernel(y):
+    tl.store(y - BEFORE, 0.0)

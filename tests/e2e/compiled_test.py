@@ -339,6 +339,23 @@ class Triton(Compiled):
         self.assertIn("num_warps=2", json.dumps(report))
         self.assert_says(self.report("sim", self.spec(SCALE), env={"EXTRA_STEPS": "7"}), "result")
 
+    def test_a_recording_or_a_cache_key_of_another_kernel_is_no_match(self):
+        (self.folder / "saved").mkdir()
+        self.write("idle.py", "import triton\n@triton.jit\ndef idle(y):\n    pass\n")
+        rest = "buffers: {y: {type: float, size: 1}}\nlaunch: {grid: 1"
+        spec = self.write(
+            "spec.yaml", f"spec: 1\nsource: {{file: idle.py, kernel: idle}}\n{rest}}}\n"
+        )
+        source = "spec: 1\nsource: {file: kernel.ptx, arguments: [y, [0ull], [0ull]]}\n"
+        self.write("saved/spec.yaml", f"{source}{rest}, block: 128}}\nrecording: {{version: 1}}\n")
+        entry = ".version 8.0\n.target sm_90\n.address_size 64\n"
+        entry += ".entry idle(.param .u64 y, .param .u64 a, .param .u64 b) {\n"
+        for code, verdict in (("ret;", "ok"), ("membar.gl;\nret;", "unknown")):
+            self.write("saved/kernel.ptx", f"{entry}{code}\n}}\n")
+            self.assert_says(self.report("sim", spec, "--against", "saved"), verdict)
+        self.write("spec.yaml", self.read("spec.yaml").replace(".py", ".py, cache_key: old"))
+        self.assertIn("gives another 'idle'", self.report("sim", spec)["error"]["message"])
+
     def test_a_proof_specializes_only_by_what_always_holds(self):
         def stores_vectors(*changes):
             spec = self.spec(SCALE, "BLOCK: 128", "BLOCK: 256", "BLOCK / 64", "2", *changes)

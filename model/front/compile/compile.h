@@ -146,7 +146,8 @@ typedef struct TritonParameter {
 typedef struct TritonFunction {
     const char *name; // of the only one in the file, if the compilation names none
     ARRAY(TritonParameter) parameters;
-    Strings notes; // what had to be guessed in order to load it
+    const char *cache_key; // Triton's hash of its code and its globals; NULL if that fails
+    Strings notes;         // what had to be guessed in order to load it
 } TritonFunction;
 
 typedef struct TritonBinding TritonBinding;

@@ -58,6 +58,7 @@ static void read_function(const Session *session, const json_t *result, TritonFu
     const json_t *parameters = json_object_get(result, "parameters"),
                  *notes = json_object_get(result, "notes");
     function->name = result_string(session, result, "name");
+    function->cache_key = result_string(session, result, "cache_key");
     for (size_t i = 0; i < json_array_size(parameters); i++) {
         const json_t *one = json_array_get(parameters, i);
         array_push(arena, &function->parameters,

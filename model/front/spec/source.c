@@ -5,7 +5,7 @@
 
 static const char source_keys[] =
     "file compile kernel launcher functions types arguments defines include "
-    "flags database options constants runtime";
+    "flags database options constants runtime cache_key";
 
 static const char *path_of(Loader *loader, const Node *node) {
     return path_beside(loader->arena, loader->spec->path, node_text(loader, node));
@@ -112,7 +112,8 @@ static void check_kind(Loader *loader, const Node *node, SourceKind kind) {
     if (kind == SOURCE_TRITON)
         node_refuse_keys(loader, node, "flags", "is for nvcc; Triton takes `options`");
     else
-        node_refuse_keys(loader, node, "options constants runtime", "is for a Triton kernel");
+        node_refuse_keys(loader, node, "options constants runtime cache_key",
+                         "is for a Triton kernel");
     bool has_launcher = loader->recipe->has_launcher;
     if (!loader->spec->is_compiled)
         node_refuse_keys(loader, node, has_launcher ? "flags" : "arguments flags",

@@ -61,6 +61,8 @@ def capture(request: Request) -> Capture:
     owner, test = None, load_module(request)
     for part in request.function.split("."):
         owner, test = test, getattr(test, part)
+    if test._forall.ranges != request.ranges:
+        return Capture(gaps=["the test has other sizes when its module is loaded anew"])
     fixtures = pickle.loads(request.fixtures) | (
         {"self": owner()} if isinstance(owner, type) else {}
     )

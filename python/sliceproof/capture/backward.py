@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch.autograd.graph import get_gradient_edge
+
+from sliceproof.capture.trace import Trace
 
 Edge = tuple[Any, int]  # a node, and which of its inputs
 
@@ -39,12 +41,12 @@ def call(node: Any, given: list[Any]) -> list[tuple[Edge, Any]]:
     return list(zip(edges, [answer for is_needed, answer in answers if is_needed], strict=True))
 
 
-def propagate(outputs: Any, seeds: Any) -> dict[Edge, Any]:
+def propagate(outputs: Any, seeds: Any, create_graph: bool) -> dict[Edge, Any]:
     gradients: dict[Edge, Any] = {}
     outputs = listed(outputs)
     seeds = [None] * len(outputs) if seeds is None else listed(seeds)
     starts = [edge_of(output) for output in outputs]
-    with torch.no_grad():
+    with torch.set_grad_enabled(create_graph):
         for output, seed, edge in zip(outputs, seeds, starts, strict=True):
             add_gradient(gradients, edge, torch.ones_like(output) if seed is None else seed)
         done: set[Any] = set()
@@ -58,15 +60,30 @@ def propagate(outputs: Any, seeds: Any) -> dict[Edge, Any]:
     return gradients
 
 
-def backward(tensors: Any, grad_tensors: Any = None, *others: Any, **named: Any) -> None:
-    for (node, _), gradient in propagate(tensors, grad_tensors).items():
+def backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: Any = None,
+    create_graph: bool = False,
+    *others: Any,
+    **named: Any,
+) -> None:
+    for (node, _), gradient in propagate(tensors, grad_tensors, create_graph).items():
         if hasattr(node, "variable"):
             leaf = node.variable
             leaf.grad = gradient if leaf.grad is None else leaf.grad + gradient
 
 
-def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, *others: Any, **named: Any) -> Any:
-    gradients = propagate(outputs, grad_outputs)
+def grad(
+    outputs: Any,
+    inputs: Any,
+    grad_outputs: Any = None,
+    retain_graph: Any = None,
+    create_graph: bool = False,
+    *others: Any,
+    **named: Any,
+) -> Any:
+    gradients = propagate(outputs, grad_outputs, create_graph)
     return tuple(gradients.get(edge_of(tensor)) for tensor in listed(inputs))
 
 
@@ -85,6 +102,11 @@ def install() -> None:
     def set_materialize_grads(node: Any, wants_zeros: bool) -> None:
         node.sliceproof_wants_zeros = wants_zeros
 
+    def refuse_hook(*arguments: Any) -> NoReturn:
+        Trace.current.stop("a hook of autograd's is not run, and it may launch")
+
+    torch.Tensor.register_hook = torch.Tensor.register_post_accumulate_grad_hook = refuse_hook
+    torch.autograd.Function._register_hook = staticmethod(refuse_hook)  # of any node
     torch.autograd.Function.apply = classmethod(apply)
     torch.autograd.function.FunctionCtx.set_materialize_grads = set_materialize_grads
     vars(torch.autograd).update(backward=backward, grad=grad)

@@ -62,6 +62,7 @@ class Call:
     """One launch. An argument is one of the above, or any other Python value."""
 
     kernel: Any
+    cache_key: str  # Triton's hash of its code and its globals
     place: str
     grid: list[Term]
     arguments: dict[str, Any]

@@ -155,7 +155,7 @@ def explore(claim: Property, fixtures: dict[str, Any]) -> Capture:
         return ""
 
     lists = {name: one for name, one in claim.sizes.items() if not isinstance(one, range)}
-    unused = set(claim.values)
+    unused, ever_returns = set(claim.values), False
     for chosen in itertools.product(*lists.values()):
         explorer = Explorer(claim, fixtures, dict(zip(lists, chosen, strict=True)))
         try:
@@ -170,9 +170,12 @@ def explore(claim: Property, fixtures: dict[str, Any]) -> Capture:
         captured.notes += describe_refusals(explorer)
         captured.notes += sorted({note for path in explorer.paths for note in path.notes})
         unused -= {name for path in explorer.paths for name in path.used_tables}
+        ever_returns |= any(not (path.refusal or path.is_excluded) for path in explorer.paths)
         if captured.gaps:
             return captured
     if not captured.launches:
         captured.gaps.append("the test launches no Triton kernel, so nothing was checked")
+    elif not ever_returns:
+        captured.gaps.append("the library refuses all sizes, so the test never reaches its end")
     captured.gaps += [f"`values` names '{name}', which no launch is given" for name in unused]
     return captured

@@ -119,6 +119,7 @@ def call_of(reader: Arguments, choice: Choice, grid: Any) -> Call | None:
     frame = next(user_frames())
     return Call(
         kernel,
+        kernel.cache_key,
         f"{frame.f_code.co_filename}:{frame.f_lineno}",
         [reader.trace.term(extent) for extent in extents],
         {
@@ -135,11 +136,12 @@ def call_of(reader: Arguments, choice: Choice, grid: Any) -> Call | None:
 
 
 def launch(trace: Trace, kernel: Any, grid: Any, named: dict[str, Any]) -> None:
-    uses = []
+    uses, first = [], len(trace.calls)
     for choice in choices(kernel, named):
         reader = Arguments(trace)
         if call := call_of(reader, choice, grid):
             trace.calls.append(call)
+            trace.occasions.append(first)
             uses += [(trace.storages[key], call, name) for key, name in reader.names.items()]
     for storage, call, name in uses:  # the kernel may have written any of them
         storage.contents = replace(storage.contents, init="random")
@@ -148,10 +150,11 @@ def launch(trace: Trace, kernel: Any, grid: Any, named: dict[str, Any]) -> None:
 
 def install() -> None:
     def run(kernel: Any, *arguments: Any, grid: Any, warmup: bool = False, **named: Any) -> None:
-        if warmup:
-            raise Unsupported("warmup() asks for the compiled kernel, which needs a GPU")
-        listed = dict(zip(kernel.arg_names, arguments, strict=False))
-        launch(Trace.current, kernel, grid, listed | named)
+        with Trace.current.stopping_at(Exception):
+            if warmup:
+                raise Unsupported("warmup() asks for the compiled kernel, which needs a GPU")
+            listed = dict(zip(kernel.arg_names, arguments, strict=False))
+            launch(Trace.current, kernel, grid, listed | named)
 
     # A library's own autotuner may hash the sizes in its `run`, so a subscript goes round that.
     KernelInterface.__getitem__ = lambda kernel, grid: (

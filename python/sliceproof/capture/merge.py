@@ -20,6 +20,7 @@ class Family:
     call: Call
     terms: list[Term]
     paths: dict[int, Trace]
+    occasions: set[tuple[int, int]]  # each a path, and a launch on it
 
     @property
     def ranges(self) -> dict[str, range]:
@@ -44,17 +45,20 @@ def stands_for(general: Family, special: Family) -> bool:
 def families_of(paths: list[Trace]) -> list[Family]:
     alike: dict[Any, dict[tuple[int, ...], Family]] = {}
     for number, path in enumerate(paths):
-        for call in path.calls:
+        for call, occasion in zip(path.calls, path.occasions, strict=True):
             terms = terms_of(call)
             known = alike.setdefault(outline_of(call), {})
             key = tuple(term.get_id() for term in terms)  # Z3 keeps one copy of each term
-            known.setdefault(key, Family(call, terms, {})).paths[number] = path
+            family = known.setdefault(key, Family(call, terms, {}, set()))
+            family.paths[number] = path
+            family.occasions.add((number, occasion))
     families: list[Family] = []
     for known in alike.values():
         kept: list[Family] = []
         for one in sorted(known.values(), key=lambda f: -sum(len(names_in(t)) for t in f.terms)):
             if general := next((other for other in kept if stands_for(other, one)), None):
                 general.paths |= one.paths
+                general.occasions |= one.occasions
             else:
                 kept.append(one)
         families += kept

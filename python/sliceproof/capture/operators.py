@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensor
+import z3
+from torch._subclasses import fake_tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -20,8 +21,13 @@ ORDERS = ("sorted", "distinct")  # of `values`
 # The last result holds indices along the argument `dim`.
 SEARCHES = ("argmax", "argmin", "max", "min", "sort", "topk")
 ALLOCATOR_ALIGN, STORAGE_SPACING = 512, 1 << 44
+ONLY_WHEN_FAKE = (
+    fake_tensor.DataDependentOutputException,
+    fake_tensor.DynamicOutputShapeException,
+    fake_tensor.UnsupportedOperatorException,
+)
 
-# The custom operators that are written in Python. On fake tensors torch would not run them.
+# Kernels of operators that are written in Python. On fake tensors torch would not run them.
 python_kernels: dict[str, Callable[..., Any]] = {}
 
 
@@ -38,6 +44,18 @@ def index_range(name: str, given: dict[str, Any]) -> tuple[Any, Any] | None:
     return None
 
 
+def fits(values: tuple[tuple[str, Any], ...], dtype: Any) -> bool:
+    """Whether these `values` still hold as this type. A bound that cannot be read may not."""
+    trace, limits = Trace.current, torch.iinfo(dtype)
+    sizes = {name: z3.Int(name) for name in trace.ranges}
+    try:
+        low, high = (dict(values)[end] for end in ("min", "max"))
+        low, high = (eval(end, {}, sizes) if isinstance(end, str) else end for end in (low, high))
+        return trace.decide(z3.And(low >= limits.min, high <= limits.max))
+    except Exception:
+        return False
+
+
 def contents_after(name: str, given: dict[str, Any], result: Any, is_last: bool) -> Contents:
     trace = Trace.current
     if "empty" in name:
@@ -47,18 +65,22 @@ def contents_after(name: str, given: dict[str, Any], result: Any, is_last: bool)
     if result.dtype not in (torch.int32, torch.int64):
         return Contents()
     if name in COPIES and (known := trace.values_of(given["self"])):
+        if result.dtype.itemsize < given["self"].dtype.itemsize and not fits(known, result.dtype):
+            return Contents()
         keeps_order = name in ("clone", "_to_copy")
         return Contents(values=tuple(p for p in known if keeps_order or p[0] not in ORDERS))
     ends = index_range(name, given) if is_last else None
     if ends and all(isinstance(end, (int, torch.SymInt)) for end in ends) and ends[0] < ends[1]:
-        return Contents(values=(("min", trace.term(ends[0])), ("max", trace.term(ends[1] - 1))))
+        made = ("min", trace.term(ends[0])), ("max", trace.term(ends[1] - 1))
+        if result.dtype == torch.int64 or fits(made, result.dtype):
+            return Contents(values=made)
     return Contents()
 
 
 class Watcher(TorchDispatchMode):
     def __torch_dispatch__(self, op: Any, kinds: Any, args: Any = (), kwargs: Any = None) -> Any:
         trace, name, kwargs = Trace.current, op.overloadpacket.__name__, kwargs or {}
-        if op.namespace not in TORCHS_OWN and op.name() in python_kernels:
+        if op.name() in python_kernels:
             with self:
                 return python_kernels[op.name()](*args, **kwargs)
         if op.namespace not in TORCHS_OWN:
@@ -71,7 +93,8 @@ class Watcher(TorchDispatchMode):
             return 1.0
         if is_read:
             return trace.read_from_device(range(2**31))
-        result = op(*args, **kwargs)
+        with trace.stopping_at(*ONLY_WHEN_FAKE):
+            result = op(*args, **kwargs)
         self.note_effects(op, args, kwargs, result)
         return result
 
@@ -107,10 +130,14 @@ def install() -> None:
         key = dispatch_key or library.dispatch_key
         name = op if isinstance(op, str) else op.name()
         name = name if "::" in name else f"{library.ns}::{name}"
-        if key == "CUDA" or (key == "CompositeExplicitAutograd" and name not in python_kernels):
+        is_general = key == "CompositeExplicitAutograd" and name.split("::")[0] not in TORCHS_OWN
+        if key == "CUDA" or (is_general and name not in python_kernels):
             python_kernels[name] = fn
         return register(library, op, fn, dispatch_key, **options)
 
     torch.library.Library.impl = impl
-    FakeTensor.data_ptr = data_ptr
+    fake_tensor.FakeTensor.data_ptr = data_ptr
+    fake_tensor.FakeTensor.numpy = lambda *arguments, **named: Trace.current.stop(
+        "numpy() asks for what a tensor holds, which is not known"
+    )
     torch.compiler.set_stance("force_eager")

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import functools
+import linecache
+import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,9 +14,16 @@ import torch
 import triton
 from torch.utils._pytree import tree_leaves
 
-from sliceproof.capture.trace import Trace
+from sliceproof.capture.trace import NOT_THE_USERS, Trace
 
 plain_lru_cache = functools.lru_cache
+plain_repr = torch.SymInt.__repr__
+
+# How a statement starts whose text is only for people to read.
+MESSAGE = re.compile(
+    r"(raise|assert)\b|(with )?[\w.]*\b(print|log|warn\w*|debug|info|error|_check\w*|_assert"
+    r"|record_function|nvtx\.\w+)\("
+)
 
 
 def bit_length(n: Any) -> int:
@@ -21,6 +32,25 @@ def bit_length(n: Any) -> int:
     if not (1 << length) // 2 <= magnitude < 1 << length:
         raise AssertionError("the comparisons hold for the hint, and are made for their guards")
     return length
+
+
+@functools.cache
+def is_message(file: str, line: int) -> bool:
+    nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
+    around = [
+        n for n in nodes if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)
+    ]
+    return bool(around and MESSAGE.match(ast.unparse(around[-1])))
+
+
+def text_of(n: Any) -> str:
+    """It is the symbol's name, so a table that is looked up by it leaves no guard."""
+    frame = sys._getframe(1)
+    file, line = frame.f_code.co_filename, frame.f_lineno
+    is_users = not file.startswith(NOT_THE_USERS) and not file.endswith("logging/__init__.py")
+    if is_users and not n.node.expr.is_number and not is_message(file, line):
+        Trace.current.texts.append(f"{file}:{line}")
+    return str(plain_repr(n))
 
 
 def holds_any(values: Any, kind: type) -> bool:
@@ -65,4 +95,5 @@ def install() -> None:
 
     plain, triton.next_power_of_2.fn = triton.next_power_of_2.fn, next_power_of_2
     torch.SymInt.bit_length = bit_length
+    torch.SymInt.__repr__ = text_of
     vars(functools).update(lru_cache=lru_cache)

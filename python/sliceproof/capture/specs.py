@@ -190,6 +190,7 @@ class Writer:
         source = {
             "file": os.path.abspath(inspect.getfile(kernel.fn)),
             "kernel": kernel.__name__,
+            "cache_key": self.call.cache_key,
             "options": options,
         }
         return {
@@ -237,6 +238,7 @@ def launches_of(claim: Property, paths: list[Trace], choice: Json) -> list[Launc
             {own_name: name for name, own_name in writer.names.items()},
             {name: str(value) for name, value in choice.items()},
             call.config,
+            family.occasions,
         )
         launches.append(launch)
     return launches

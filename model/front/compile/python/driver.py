@@ -93,6 +93,13 @@ def accessed(kernel: Any, verbs: tuple[str, ...]) -> set[str]:
     return names
 
 
+def cache_key_of(kernel: Any) -> str | None:
+    try:
+        return str(kernel.cache_key)
+    except Exception:  # a build meets the same error, and explains it
+        return None
+
+
 def describe(kernel: Any, module: slicing.Module) -> Json:
     loaded, stored = accessed(kernel, ("load",)), accessed(kernel, ("store", "atomic_"))
     parameters = [
@@ -110,7 +117,12 @@ def describe(kernel: Any, module: slicing.Module) -> Json:
         }
         for p in kernel.params
     ]
-    return {"name": kernel.__name__, "parameters": parameters, "notes": module.project.guesses}
+    return {
+        "name": kernel.__name__,
+        "parameters": parameters,
+        "cache_key": cache_key_of(kernel),
+        "notes": module.project.guesses,
+    }
 
 
 def count_registers(cubin: bytes) -> int:

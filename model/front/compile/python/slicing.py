@@ -120,7 +120,9 @@ def strip_tuners(tree: ast.Module) -> dict[str, set[str]]:
     for node in nodes:
         if isinstance(node, ast.FunctionDef) and any(map(is_jit, node.decorator_list)):
             tuned[node.name] = set() if all(map(is_jit, node.decorator_list)) else names
+            first_line = node.decorator_list[0].lineno  # it is part of the kernel's cache key
             node.decorator_list = list(filter(is_jit, node.decorator_list))
+            node.decorator_list[0].lineno = first_line
     return tuned
 
 

@@ -176,6 +176,17 @@ static void check_constants(Kernel *kernel, const TritonFunction *function) {
             c_fail(loader->p, items[i]->span, "the kernel has no parameter '%s'", items[i]->text);
 }
 
+static void check_cache_key(Kernel *kernel, const TritonFunction *function) {
+    const Node *wanted = node_get(kernel->source, "cache_key");
+    if (wanted && function->cache_key &&
+        strcmp(node_text(kernel->loader, wanted), function->cache_key) != 0)
+        c_fail(kernel->loader->p, wanted->span,
+               "the file gives another '%s' than the one that was launched: its code or its "
+               "globals depend on the GPU, were set at run time, or have been edited\n"
+               "to check the kernel as the file gives it, delete `cache_key` from the spec",
+               function->name);
+}
+
 // A word that the spec does not know, or text in Python's quotes, is a string.
 static TritonSlot read_option(Loader *loader, const Entry *entry) {
     TritonSlot slot = new_slot(entry->key->text);
@@ -204,6 +215,7 @@ void read_triton_slots(Kernel *kernel) {
     array_each (note, &recipe->triton->notes)
         loader_note(loader, "%s", *note);
     check_constants(kernel, recipe->triton);
+    check_cache_key(kernel, recipe->triton);
     size_t listed = 0;
     Text names = {.arena = loader->arena};
     array_each (parameter, &recipe->triton->parameters) {
