@@ -337,7 +337,7 @@ typedef struct Sync {
     ThreadScope scope;
     bool is_sequential;     // fence.sc
     bool must_not_complete; // an arrival that may not be the last of its phase
-    // SYNC_PROXY_FENCE: the state space that it leaves out, if it names the other.
+    // A fence's, also between proxies: the state space that it leaves out, if it names the other.
     bool skips_shared, skips_global;
 } Sync;
 

@@ -238,8 +238,8 @@ static const char *weak_signal_help(const Engine *engine, const Memory *memory,
     if (earlier.time <= cluster->relaxed_arrivals[place])
         return "barrier.cluster.arrive.relaxed orders no memory: drop .relaxed, or put "
                "fence.acq_rel.cluster before it";
-    bool may_rest_on_fences =
-        memory->buffer->space == SPACE_GLOBAL && engine->kernel.has_memory_order;
+    bool may_rest_on_fences = memory->buffer->space == SPACE_GLOBAL &&
+                              engine->kernel.has_memory_order && engine->memory.has_lent_fences;
     if (!cluster->has_weak_signals || !earlier.writes || may_rest_on_fences)
         return NULL;
     if (place == cluster_place(engine, cluster, later.agent))

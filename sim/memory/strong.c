@@ -51,6 +51,10 @@ static void acquire_pending(Engine *engine, ResidentTeam *team, unsigned level) 
 
 void run_fence(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
     const Sync *fence = &stmt->sync;
+    if (fence->skips_global)
+        engine_note_dependence(engine, stmt->span,
+                               "this fence is restricted to some shared memory, and the simulator "
+                               "takes it to order all memory");
     if (!engine->kernel.has_memory_order && engine->grid.cluster_blocks == 1)
         return;
     unsigned widest = level_of(fence->scope);
@@ -107,6 +111,7 @@ static void share_level(Engine *engine, const Cta *block, const Mask lanes[], un
             clock_join(&released, thread->borrowed[level]);
             clock_join(&pending, thread->pending[level]);
         }
+    engine->memory.has_lent_fences |= released || pending;
     clock_relax(&released);
     clock_relax(&pending);
     for (uint32_t i = 0; (released || pending) && i < block->team_count; i++)

@@ -98,6 +98,7 @@ typedef struct MemorySystem {
     UndefinedLoad *undefined_loads; // by statement
     Finding **undefined_uses;       // by statement: where its uses of undefined values are counted
     Allocation *globals;            // as SimRun.memories
+    bool has_lent_fences;           // a barrier has passed one on to other threads
     BufferState *buffers;           // by buffer
     ARRAY(DeferredAtomic) deferred;
     ARRAY(TransferPlace) places;

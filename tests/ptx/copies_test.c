@@ -153,7 +153,6 @@ static void a_cp_async_may_complete_on_an_mbarrier(void **state) {
 static void a_relaxed_mbarrier_leaves_the_order_unknown(void **state) {
     (void)state;
     CHECK_COPIES({FILL
-                  "fence.release.sync_restrict::shared::cta.cluster;"
                   "@%first mbarrier.arrive.relaxed.cta.shared::cta.b64 _, [%bar];" WAIT OWN_TO_Y,
                   "expect: i", "race? deadlock?", "is relaxed"});
 }

@@ -44,6 +44,14 @@ static void an_mbarrier_orders_blocks_only_with_the_scope_of_the_cluster(void **
     }
 }
 
+static void a_flag_elsewhere_does_not_excuse_the_scope(void **state) {
+    (void)state;
+    CHECK_PTX(
+        {START(64) "mad.wide.u32 %d0, %t, 4, %y; @%p1 st.global.u32 [%d0], 99;" ARRIVE_AND_END("")
+             WAIT("") "ld.volatile.global.u32 %v, [%x];",
+         NULL, "race", "the default scope is .cta", SHARED, PAIR});
+}
+
 // This is how a pipeline that multicasts hands a stage back.
 static void an_arrival_of_any_scope_shows_that_a_load_is_over(void **state) {
     (void)state;
@@ -59,7 +67,11 @@ static void a_relaxed_cluster_barrier_carries_only_what_a_fence_released(void **
     (void)state;
     CHECK_PTX({START(1) SEND MEET_RELAXED READ, NULL, "race", "drop .relaxed", SHARED, PAIR},
               {START(1) SEND FENCE MEET_RELAXED READ, "i", NULL, NULL, SHARED, PAIR},
-              {START(1) FENCE SEND MEET_RELAXED READ, NULL, "race", "drop .relaxed", SHARED, PAIR});
+              {START(1) FENCE SEND MEET_RELAXED READ, NULL, "race", "drop .relaxed", SHARED, PAIR},
+              {START(1) "st.shared.u32 [%r1], %t; fence.release.sync_restrict::shared::cta.cluster;"
+                        "barrier.cluster.arrive.relaxed; barrier.cluster.wait;"
+                        "ld.shared::cluster.u32 %v, [%r2];" CLUSTER_SYNC "@%p1 exit;",
+               "i", "race? deadlock?", "is restricted", SHARED, PAIR});
 }
 
 #define EXPECT "mbarrier.expect_tx.shared.b64 [bar], 256;"
@@ -148,7 +160,13 @@ static void only_shared_cluster_reaches_another_block(void **state) {
     "mapa.u64 %d0, %d0, %r4; isspacep" space " %p3, %d0; selp.u32 %v, 1, 0, %p3;"
     CHECK_PTX({TEST_SPACE(".shared"), "1 - i % 2", NULL, NULL, SHARED, PAIR},
               {TEST_SPACE(".shared::cluster"), "1", NULL, NULL, SHARED, PAIR});
+#define GENERIC "cvt.u64.u32 %d0, %r3; cvta.shared::cluster.u64 %d0, %d0;"
     CHECK_PTX(
+        {USE_BLOCK_0(GENERIC "@%p1 mbarrier.arrive.b64 _, [%d0];"), NULL, NULL, NULL, SHARED, PAIR},
+        {USE_BLOCK_0(GENERIC "@%p1 mbarrier.arrive.b64 %d1, [%d0];"), NULL, "bounds", "its own",
+         SHARED, PAIR},
+        {USE_BLOCK_0(GENERIC "and.pred %p3, %p0, %p1; @%p3 mbarrier.inval.b64 [%d0];"), NULL,
+         "bounds", "its own", SHARED, PAIR},
         {USE_BLOCK_0("@!%p1 st.shared.u32 [%r2], 1;"), NULL, NULL, NULL, SHARED, PAIR},
         {USE_BLOCK_0("@%p1 st.shared.u32 [%r2], 1;"), NULL, "bounds", "its own", SHARED, PAIR},
         {USE_BLOCK_0("@%p1 mbarrier.arrive.shared::cta.b64 _, [%r3];"), NULL, "bounds", "its own",
@@ -158,6 +176,7 @@ static void only_shared_cluster_reaches_another_block(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_mbarrier_orders_blocks_only_with_the_scope_of_the_cluster),
+        cmocka_unit_test(a_flag_elsewhere_does_not_excuse_the_scope),
         cmocka_unit_test(an_arrival_of_any_scope_shows_that_a_load_is_over),
         cmocka_unit_test(a_relaxed_cluster_barrier_carries_only_what_a_fence_released),
         cmocka_unit_test(an_arrival_must_follow_what_adds_to_a_phase),

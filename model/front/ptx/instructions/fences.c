@@ -29,10 +29,14 @@ void ptx_fence(Translator *t) {
         t->untaken = 0;
         return;
     }
-    // These go with relaxed mbarriers, and for anything else may be taken to order nothing.
     if (PTX_TAKE_ONE(t, ".sync_restrict::shared::cta", ".sync_restrict::shared::cluster") >= 0) {
         if (ptx_take(t, ".async::generic"))
             ptx_add_sync(t, (Sync){SYNC_PROXY_FENCE, .skips_global = true});
+        else
+            ptx_add_sync(t,
+                         (Sync){SYNC_FENCE,
+                                .order = ptx_take(t, ".acquire") ? MEMORY_ACQUIRE : MEMORY_RELEASE,
+                                .scope = SCOPE_CLUSTER, .skips_global = true});
         t->untaken = 0;
         return;
     }

@@ -17,6 +17,12 @@ static const Expr *with_result(Translator *t, Sync sync) {
     return build_read(t->builder, sync.result, t->span);
 }
 
+// Even through a generic address, another block's mbarrier cannot be set up, and returns no state.
+static void require_own(Translator *t, const Expr *pointer, StateSpace space) {
+    if (space == STATE_GENERIC)
+        ptx_require_own_block(t, ptx_bits(t, pointer));
+}
+
 static void arrive(Translator *t, StateSpace space, bool drops) {
     MemoryOrder order = take_order(t, ".release");
     bool expects = ptx_take(t, ".expect_tx");
@@ -36,10 +42,12 @@ static void arrive(Translator *t, StateSpace space, bool drops) {
                      (Sync){SYNC_MBAR_ADD_BYTES, {sync.objects[0]}, .numbers = {sync.numbers[0]}});
         sync.numbers[0] = NULL;
     }
-    if (ptx_operand(t, 0)->kind == OPERAND_SINK)
+    if (ptx_operand(t, 0)->kind == OPERAND_SINK) {
         ptx_add_sync(t, sync);
-    else
-        ptx_result(t, ptx_cast(t, TYPE_U64, with_result(t, sync)));
+        return;
+    }
+    require_own(t, sync.objects[0].pointer, space);
+    ptx_result(t, ptx_cast(t, TYPE_U64, with_result(t, sync)));
 }
 
 // How long try_wait may block changes nothing that the thread can rely on.
@@ -75,11 +83,14 @@ void ptx_mbarrier(Translator *t) {
         if (t->at->operands.count != 1U + (mode != INVALIDATE))
             ptx_refuse(t, NULL);
         const Expr *number = mode == INVALIDATE ? NULL : ptx_count_operand(t, 1);
+        const Expr *pointer = ptx_pointer_operand(t, 0, space);
+        if (mode == INIT || mode == INVALIDATE)
+            require_own(t, pointer, space);
         ptx_add_sync(
             t, (Sync){mode == INIT         ? SYNC_MBAR_INIT
                       : mode == INVALIDATE ? SYNC_MBAR_INVALIDATE
                                            : SYNC_MBAR_ADD_BYTES,
-                      {{.pointer = ptx_pointer_operand(t, 0, space)}},
+                      {{.pointer = pointer}},
                       .numbers = {mode == COMPLETE ? ptx_op(t, OP_NEGATE, number, NULL) : number}});
     }
 }
