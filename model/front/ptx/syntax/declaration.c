@@ -18,7 +18,7 @@ static const DataType DATA_TYPES[] = {
 
 const DataType *ptx_data_type(const char *name) {
     for (const DataType *type = DATA_TYPES; type < DATA_TYPES + COUNT_OF(DATA_TYPES); type++)
-        if (type->name[1] == name[1] && strcmp(type->name, name) == 0)
+        if (*name && type->name[1] == name[1] && strcmp(type->name, name) == 0)
             return type;
     return NULL;
 }
