@@ -98,7 +98,7 @@ const char *instance_compare(Arena *arena, const Call *call, const Call *recorde
     // An anonymous namespace is mangled anew by each build, and the rest of the symbol is not.
     const char *entry = spec->compiled->entry;
     char *ours = image_demangle(entry), *theirs = image_demangle(symbol);
-    if (ours && theirs ? strcmp(ours, theirs) : strcmp(entry, symbol))
+    if (strcmp(ours ? ours : entry, theirs ? theirs : symbol) != 0)
         array_push(arena, differences,
                    arena_format(arena, "the instance is %s, and was %s", entry, symbol));
     free(ours);

@@ -164,19 +164,21 @@ void may_change(float *y, int n) {
 
 struct Counter {
   int count;
+  bool operator<(const Counter &other) const { return count < other.count; }
   int next() { count++; return count_devices(); }
   int after_one() { int ignored = next(); return count; }
 };
 void in_passing(float *y, int n, cudaStream_t *streams) {
   float *const same = y;
   cudaError_t code = cudaGetLastError();
-  printf("%d %d %s", n, div_up(n, 2), cudaGetErrorString(code));
+  printf("%d %d %d %s", static_cast<int>(n), (int)(n), div_up(n, 2), cudaGetErrorString(code));
   if (n == 1) twice<<<1, 1, 0, streams[n++]>>>(y, n);
   if (n == 2) printf("%d", adjusted(n));
   if (n == 3) std::cout << (n >>= 1);
   if (n == 4) puts(cudaGetErrorString(rejects(same, 9)));
   if (n == 5) n = Counter{n}.after_one();
-  if (n == 6) { static const int first = n; n = first; }
+  const Counter five{5}, given{n};
+  if (five < given) { static const int first = n; n = first; }
   twice<<<1, 1, 0, streams[n % 2]>>>(y, n);
 }
 

@@ -157,11 +157,19 @@ bool launcher_takes_only_values(const Declaration *function) {
 // Whether what stands before a `(` may be a function that assigns its arguments. CUDA's and
 // PyTorch's take their numbers by value.
 static bool may_take_references(Parser *p, const Token *callee) {
+    if (token_is(callee, ")")) // a cast ends in a type
+        return may_take_references(p, callee - 1);
+    if (token_is(callee, ">")) {
+        const Token *open = callee - 1;
+        while (open->kind == TOKEN_NAME || token_is_any(open, ":: *"))
+            open--;
+        return !token_is(open, "<") || !token_is_any(open - 1, "static_cast reinterpret_cast");
+    }
     const Token *first = callee;
     while (token_is(first - 1, "::") && first[-2].kind == TOKEN_NAME)
         first -= 2;
     if (callee->kind != TOKEN_NAME)
-        return token_is_any(callee, ") ] > }");
+        return token_is_any(callee, "] }");
     if (torch_call(first) || strncmp(callee->text, "cuda", strlen("cuda")) == 0 ||
         token_is_any(callee, "sizeof int unsigned long float double size_t int64_t min max"))
         return false;

@@ -111,7 +111,8 @@ static const Token *measure(Declaration *model) {
             }
         }
         is_past_name |= name && token_is(token, "requires");
-        if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "<"))
+        if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "<") &&
+            !token_is(token, "operator"))
             next = token_skip_angles(next);
         if (!is_past_name && token->kind == TOKEN_NAME && token_is(next, "(") &&
             !token_is_attribute(token) && !token_is(token, "decltype") &&
