@@ -45,6 +45,17 @@ tensor_maps:
 
 ON_DEVICE = DOUBLING.replace("double_blocks", "double_on_device")
 
+PIPELINED = """\
+spec: 1
+target: h100
+source: {file: KERNELS, kernel: multiply_on_device, options: {num_stages: 3}}
+buffers:
+  a: {type: half, size: [64, 256], init: i / 256}
+  b: {type: half, size: [64, 256], init: i % 256 / 64}
+  c: {type: float, size: [64, 64], write: once, expect: i / 64 * 384}
+launch: {grid: 1}
+"""
+
 IN_PLACE = f"""\
 spec: 1
 source: {{file: {KERNELS.parent}/in_place.py, kernel: center}}
@@ -88,6 +99,9 @@ class Arguments(Case):
         self.assert_holds(self.spec(ON_DEVICE))
         self.assert_breaks(self.spec(ON_DEVICE, "[rows, stride]", "[rows, cols]"), "bounds", "x[")
         self.assert_breaks(self.spec(ON_DEVICE, "cols + 4", "cols + 2"), "alignment", "stride")
+
+    def test_descriptors_made_by_one_block_feed_a_pipelined_loop(self):
+        self.assert_says(self.report("sim", self.spec(PIPELINED)), "ok")
 
     def test_a_replica_whose_value_is_not_used_races_with_nothing(self):
         self.assert_holds(self.spec(IN_PLACE))

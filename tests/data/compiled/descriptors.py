@@ -18,6 +18,17 @@ def double_on_device(y, x, rows, cols, stride, ROWS: tl.constexpr, COLS: tl.cons
 
 
 @triton.jit
+def multiply_on_device(c, a, b):
+    to = tl.make_tensor_descriptor(c, [64, 64], [64, 1], [64, 64])
+    left = tl.make_tensor_descriptor(a, [64, 256], [256, 1], [64, 64])
+    right = tl.make_tensor_descriptor(b, [64, 256], [256, 1], [64, 64])
+    total = tl.zeros([64, 64], tl.float32)
+    for k in range(0, 256, 64):
+        total = tl.dot(left.load([0, k]), right.load([0, k]).T, total)
+    to.store([0, 0], total)
+
+
+@triton.jit
 def add_rows(out, inputs, BLOCK: tl.constexpr):
     col = tl.arange(0, BLOCK)
     total = tl.zeros([BLOCK], tl.float32)

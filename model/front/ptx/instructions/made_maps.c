@@ -25,9 +25,24 @@ static const Expr *read_field(Translator *t, Type type) {
     return kept;
 }
 
+// The compiler may take a constant from a register that goes on to be a loop's counter. This looks
+// through the register's last write in the basic block, if that is a plain move.
+static const Operand *moved_operand(const Translator *t, const Operand *operand) {
+    for (const Instruction *at = t->at; operand->kind == OPERAND_SYMBOL && at != t->node->first;) {
+        const Operand *operands = (--at)->operands.items;
+        if (!at->operands.count || !ptx_mentions(operands, operand->symbol))
+            continue;
+        bool is_move = strcmp(at->name, "mov") == 0 && !at->guard.kind && at->operands.count == 2 &&
+                       operands[0].kind == OPERAND_SYMBOL && operands[1].kind == OPERAND_INTEGER;
+        return is_move ? &operands[1] : operand;
+    }
+    return operand;
+}
+
 static uint64_t read_code(Translator *t, size_t index, uint64_t limit) {
     uint64_t code;
-    if (ptx_is_constant(t, ptx_source(t, index, TYPE_U32), &code) && code < limit)
+    const Expr *value = ptx_read(t, moved_operand(t, ptx_operand(t, index)), TYPE_U32);
+    if (ptx_is_constant(t, value, &code) && code < limit)
         return code;
     ptx_refuse(t, NULL);
     return 0;
@@ -74,18 +89,24 @@ static bool is_complete(const PtxTensorMap *map) {
     return has_all;
 }
 
-// The register that an address is a copy of, if that is assigned only once; or else NO_VARIABLE.
-static VariableId register_behind(Translator *t, const Expr *address) {
-    VariableId found = NO_VARIABLE;
+// What an address is a copy of: the start of a buffer, or a register that is assigned only once.
+// NULL if it is neither.
+static const Expr *origin_of(Translator *t, const Expr *address) {
+    const Expr *found = NULL;
     for (const Expr *value;
          address->op == OP_VARIABLE || address->op == OP_ADDRESS || address->op == OP_POINTER;
          address = value) {
         value = address->op == OP_VARIABLE ? ptx_look_through(t, address) : address->operands[0];
         if (value == address)
             break;
-        found = address->op == OP_VARIABLE ? address->variable : found;
+        found = address->op == OP_VARIABLE ? address : found;
     }
-    return found;
+    return address->op == OP_BUFFER ? address : found;
+}
+
+static bool is_same_origin(const Expr *a, const Expr *b) {
+    return a && b && a->op == b->op &&
+           (a->op == OP_BUFFER ? a->buffer == b->buffer : a->variable == b->variable);
 }
 
 static void publish(Translator *t) {
@@ -93,8 +114,7 @@ static void publish(Translator *t) {
     t->untaken = 0;
     if (!is_complete(&t->staged_map))
         ptx_refuse(t, NULL);
-    array_push(t->builder->arena, &t->made_maps,
-               {t->staged_map, register_behind(t, address), t->node});
+    array_push(t->builder->arena, &t->made_maps, {t->staged_map, origin_of(t, address), t->node});
     t->staged_map = (PtxTensorMap){0};
 }
 
@@ -130,10 +150,10 @@ static const Expr *checked_extent(Translator *t, const TensorBox *box) {
 }
 
 bool ptx_find_made_map(Translator *t, const Expr *address, PtxTensorMap *map) {
-    VariableId wanted = register_behind(t, address);
-    for (size_t at = t->made_maps.count; wanted != NO_VARIABLE && at--;) {
+    const Expr *wanted = origin_of(t, address);
+    for (size_t at = t->made_maps.count; at--;) {
         const MadeMap *made = &t->made_maps.items[at];
-        if (made->address != wanted)
+        if (!is_same_origin(made->address, wanted))
             continue;
         if (t->node != made->node &&
             t->node->tree_first - made->node->tree_first >= made->node->tree_size)

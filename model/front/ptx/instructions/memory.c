@@ -125,18 +125,11 @@ static Stmt *add_access(Translator *t, StmtKind kind, StateSpace space) {
     return stmt;
 }
 
-static bool mentions(const Operand *operand, const Symbol *symbol) {
-    for (uint32_t at = 0; at < operand->count; at++)
-        if (mentions(&operand->items[at], symbol))
-            return true;
-    return operand->kind == OPERAND_SYMBOL && operand->symbol == symbol;
-}
-
 static bool is_unused(const Translator *t, const Operand *result) {
     array_each (other, &t->frame->function->instructions)
         array_each (operand, &other->operands)
             if (result->kind == OPERAND_SYMBOL && other != t->at &&
-                mentions(operand, result->symbol))
+                ptx_mentions(operand, result->symbol))
                 return false;
     return true;
 }

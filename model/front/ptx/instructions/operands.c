@@ -172,3 +172,10 @@ void ptx_assign_results(Translator *t) {
     }
     t->results.count = 0;
 }
+
+bool ptx_mentions(const Operand *operand, const Symbol *symbol) {
+    for (uint32_t at = 0; at < operand->count; at++)
+        if (ptx_mentions(&operand->items[at], symbol))
+            return true;
+    return operand->kind == OPERAND_SYMBOL && operand->symbol == symbol;
+}

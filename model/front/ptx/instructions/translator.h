@@ -77,7 +77,7 @@ typedef struct PendingResult {
 // A tensor map that the kernel has published.
 typedef struct MadeMap {
     PtxTensorMap map;
-    VariableId address; // holds where
+    const Expr *address; // the buffer or the register that says where; or NULL
     const Node *node;
 } MadeMap;
 
@@ -128,6 +128,7 @@ void ptx_refuse(Translator *t, const char *what);
 // operands.c
 
 const Operand *ptx_operand(const Translator *t, size_t index); // OPERAND_NONE past the last
+bool ptx_mentions(const Operand *operand, const Symbol *symbol);
 // The operand's bits, as a value of `type`. A wider register is cut.
 const Expr *ptx_read(Translator *t, const Operand *operand, Type type);
 const Expr *ptx_source(Translator *t, size_t index, Type type);
