@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import torch
@@ -22,6 +23,8 @@ def test_another_version_is_accepted_only_by_the_option(tmp_path):
     (tmp_path / "test_one.py").write_text(TEST)
     (tmp_path / "triton-9.0.dist-info").mkdir()
     (tmp_path / "triton-9.0.dist-info/METADATA").write_text("Name: triton\nVersion: 9.0\n")
+    backends = distribution("triton").read_text("entry_points.txt")
+    (tmp_path / "triton-9.0.dist-info/entry_points.txt").write_text(backends)
     search = [tmp_path, Path(__file__).parent, *filter(None, [os.environ.get("PYTHONPATH")])]
 
     def pytest(*options):
