@@ -32,7 +32,7 @@ class Launch:
     choices: dict[str, str]  # the values of the sizes that are lists
     config: str  # which of an autotuner's several it is, or empty
     # Each is a path and a launch on it. Among those that share one, an autotuner chooses.
-    occasions: set[tuple[int, int]] = field(default_factory=set)
+    occasions: set[tuple[int, int]]
 
 
 @dataclass

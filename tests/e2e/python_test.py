@@ -48,7 +48,9 @@ def launch(least, most, size="n", config="", **keys):
         "launch": {"grid": "n", "block": 1},
         "kernel": "y[blockIdx.x] = 1;",
     }
-    return Launch("fill", f"{__file__}:1", spec | keys, {"n": "rows"}, {"dtype": "int"}, config)
+    return Launch(
+        "fill", f"{__file__}:1", spec | keys, {"n": "rows"}, {"dtype": "int"}, config, {(0, 0)}
+    )
 
 
 @forall(rows=range(1, 10))

@@ -37,8 +37,10 @@ class RecordWithoutAGpu(Case):
         self.assertEqual(os.listdir(self.folder), ["specs"])
 
     def test_a_request_to_end_reaches_the_program(self):
-        script = "trap 'echo ended; exit 7' TERM; echo started; while :; do sleep 0.05; done"
-        command = [BINARY, "record", "-o", "saved", "--", "timeout", "20", "sh", "-c", script]
+        script = (
+            "trap 'echo ended; exit 7' TERM; echo started; for i in $(seq 400); do sleep 0.05; done"
+        )
+        command = [BINARY, "record", "-o", "saved", "--", "sh", "-c", script]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as run:
             self.assertEqual(run.stdout.readline(), "started\n")
             run.terminate()
