@@ -23,9 +23,10 @@ static void replace_in_registers(Engine *engine, ResidentTeam *team, uint32_t la
     Column *old = machine_temporary(&engine->machine), *fresh = machine_temporary(&engine->machine);
     column_open(old, &engine->machine.pool);
     column_open(fresh, &engine->machine.pool);
+    FragmentLayout layout = fragment_layout(&how->form, MATRIX_C);
     for (unsigned at = 0; at < how->d.count; at++) {
-        fragments_deal(&how->form, product->d, NULL, at, lane, old);
-        fragments_deal(&how->form, result, NULL, at, lane, fresh);
+        fragments_deal(&layout, product->d, NULL, at, lane, old);
+        fragments_deal(&layout, result, NULL, at, lane, fresh);
         size_t bytes = WARP_GROUP_THREADS * sizeof *old->lanes->bits;
         // All zeroes is too likely to be held by chance.
         if (memcmp(old->lanes->bits + lane, old->lanes->bits + lane + 1,

@@ -64,9 +64,18 @@ void matrix_release(IssuedProduct *product);
 
 // fragments.c
 
-// A matrix of the form, for the threads from `lane` on. `undefined` has a flag for each element.
-void fragments_collect(const MatrixForm *form, MatrixRole role, const Column *column,
-                       unsigned index, uint32_t lane, uint32_t *matrix, bool *undefined);
+typedef struct FragmentLayout {
+    const MatrixForm *form;
+    MatrixRole role;
+    unsigned threads;
+    uint32_t offsets[WARP_GROUP_THREADS]; // how far a thread's elements lie from those of thread 0
+} FragmentLayout;
+
+FragmentLayout fragment_layout(const MatrixForm *form, MatrixRole role);
+// Register `index` of the threads from `lane` on. `undefined` has a flag for each element of the
+// matrix, and starts clear.
+void fragments_collect(const FragmentLayout *layout, const Column *column, unsigned index,
+                       uint32_t lane, uint32_t *matrix, bool *undefined);
 // The reverse, for the accumulator. `undefined` may be NULL.
-void fragments_deal(const MatrixForm *form, const uint32_t *matrix, const bool *undefined,
+void fragments_deal(const FragmentLayout *layout, const uint32_t *matrix, const bool *undefined,
                     unsigned index, uint32_t lane, Column *column);

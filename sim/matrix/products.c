@@ -40,10 +40,14 @@ bool matrix_gather(ResidentTeam *team, unsigned threads) {
 static void collect(const Product *product, MatrixRole role, const ExprList *registers,
                     uint32_t *matrix, bool *lacks) {
     LaneFrame *frame = &product->team->simt.frame;
+    const MatrixForm *form = &product->stmt->product->form;
+    FragmentLayout layout = fragment_layout(form, role);
+    memset(lacks, 0,
+           (size_t)(role == MATRIX_B ? form->k : form->m) * (role == MATRIX_A ? form->k : form->n));
     size_t used = frame->machine->used;
     for (unsigned at = 0; at < registers->count; at++) {
         frame->machine->used = used;
-        fragments_collect(&product->stmt->product->form, role,
+        fragments_collect(&layout,
                           frame_evaluate(frame, &product->group, registers->items[at], false), at,
                           product->group.first, matrix, lacks);
     }
@@ -166,13 +170,14 @@ void run_matrix_product(Engine *engine, ResidentTeam *team, const Stmt *stmt) {
         column_open(results[at] = machine_temporary(&engine->machine), &engine->machine.pool);
     Product product = {engine, team, stmt,
                        .operands = (Matrices *)memory_scratch(&engine->memory, sizeof(Matrices))};
+    FragmentLayout layout = fragment_layout(&how->form, MATRIX_C);
     const Mask *active = &team->simt.active.mask;
     for (uint32_t lane = mask_first(active); lane < MAX_LANES;
          lane = mask_find(active, lane + threads, true)) {
         product.group = (Active){mask_of(lane, lane + threads), lane, lane + threads};
         bool has_undefined = multiply(&product);
         for (unsigned at = 0; at < how->d.count; at++)
-            fragments_deal(&how->form, product.operands->d,
+            fragments_deal(&layout, product.operands->d,
                            has_undefined ? product.operands->d_lacks : NULL, at, lane, results[at]);
     }
     for (size_t at = 0; at < how->d.count; at++)
