@@ -84,10 +84,10 @@ def beside_oclgrind(bench: Bench) -> None:
             )
 
 
-def simulate_warm(bench: Bench, spec: Path) -> Measurement:
+def simulate_warm(bench: Bench, spec: Path, **params: int) -> Measurement:
     """The first run compiles the kernel, and is not counted."""
     bench.sliceproof("sim", spec, repeats=1)
-    return simulate(bench, spec)
+    return simulate(bench, spec, **params)
 
 
 def beside_tritons_interpreter(bench: Bench) -> None:
@@ -153,6 +153,9 @@ def at_ten_times(bench: Bench) -> None:
         "group copy": lambda times: group_copy(bench, times * 100 * MIB),
         "ring pipeline": lambda times: simulate(bench, RING, items=times * 6000, stages=4),
         "chain of blocks": lambda times: simulate(bench, KERNELS / "chain.yaml", n=times * 10_000),
+        "Triton matmul": lambda times: simulate_warm(
+            bench, KERNELS / "triton_matmul.yaml", n=64 * round(8 * times ** (1 / 3))
+        ),
     }
     for name, work in works.items():
         compare(bench, f"{name} at ten times the size", work(10), work(1), 11, 11)
