@@ -27,6 +27,13 @@ static void check_phase(const Callers *callers, Mbarrier *barrier, const Mask *l
                             team_clocks_find_gap(clocks, lanes, barrier->waits, &lane) == NO_AGENT);
 }
 
+static bool check_bytes(const Callers *callers, int64_t bytes) {
+    if (bytes > MBARRIER_MOST_BYTES || bytes < -MBARRIER_MOST_BYTES)
+        report_misuse(callers->engine, callers->lanes.first,
+                      "an mbarrier can expect at most 1048575 bytes in a phase");
+    return bytes <= MBARRIER_MOST_BYTES && bytes >= -MBARRIER_MOST_BYTES;
+}
+
 // What each lane's arrival brings.
 typedef struct Arrival {
     int64_t count, bytes;
@@ -94,6 +101,7 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
         int64_t count = mask_count(&lanes);
         barrier->pending -= arrival.count * count;
         barrier->bytes += arrival.bytes * count;
+        check_bytes(callers, barrier->bytes);
         if (arrival.drops)
             barrier->expected = barrier->expected > arrival.count * count
                                     ? barrier->expected - arrival.count * count
@@ -103,13 +111,6 @@ static void arrive(const Callers *callers, Mbarrier *barrier, Arrival arrival) {
                           "this arrival has .noComplete, but completes its phase");
         mbarrier_complete_phases(engine, barrier, callers->stmt);
     }
-}
-
-static bool check_bytes(const Callers *callers, int64_t bytes) {
-    if (bytes > MBARRIER_MOST_BYTES || bytes < -MBARRIER_MOST_BYTES)
-        report_misuse(callers->engine, callers->lanes.first,
-                      "an mbarrier can expect at most 1048575 bytes in a phase");
-    return bytes <= MBARRIER_MOST_BYTES && bytes >= -MBARRIER_MOST_BYTES;
 }
 
 void run_mbarrier_arrival(const Callers *callers) {
@@ -140,6 +141,7 @@ void run_mbarrier_add_bytes(const Callers *callers) {
     if (callers->numbers[0] > 0)
         extend_phase(callers, barrier, &callers->lanes.mask);
     barrier->bytes += callers->numbers[0] * mask_count(&callers->lanes.mask);
+    check_bytes(callers, barrier->bytes);
     mbarrier_complete_phases(callers->engine, barrier, callers->stmt);
 }
 

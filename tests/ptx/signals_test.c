@@ -91,6 +91,16 @@ static void an_arrival_must_follow_what_adds_to_a_phase(void **state) {
               {EXPECT_THEN_ARRIVE(""), NULL, "race", .module = SHARED});
 }
 
+static void the_bytes_of_all_threads_must_fit_the_count(void **state) {
+    (void)state;
+#define EXPECT_AND_RETURN(bytes)                                                                   \
+    START(1)                                                                                       \
+    "mbarrier.expect_tx.shared.b64 [bar], " #bytes "; bar.sync 0;"                                 \
+    "mbarrier.complete_tx.shared.b64 [bar], " #bytes "; bar.sync 0; @%p0 " ARRIVE WAIT("") "exit;"
+    CHECK_PTX({EXPECT_AND_RETURN(1024), .module = SHARED},
+              {EXPECT_AND_RETURN(32768), NULL, "deadlock", "at most 1048575 bytes", SHARED});
+}
+
 static void the_mbarrier_of_a_copy_lies_where_it_writes(void **state) {
     (void)state;
 #define COPY_FOR_BLOCK_0(to)                                                                       \
@@ -180,6 +190,7 @@ int main(void) {
         cmocka_unit_test(an_arrival_of_any_scope_shows_that_a_load_is_over),
         cmocka_unit_test(a_relaxed_cluster_barrier_carries_only_what_a_fence_released),
         cmocka_unit_test(an_arrival_must_follow_what_adds_to_a_phase),
+        cmocka_unit_test(the_bytes_of_all_threads_must_fit_the_count),
         cmocka_unit_test(the_mbarrier_of_a_copy_lies_where_it_writes),
         cmocka_unit_test(a_block_outlives_the_registers_that_are_sent_to_it),
         cmocka_unit_test(the_completion_of_a_copy_releases_no_store),
