@@ -55,6 +55,16 @@ static void a_shuffle_is_followed_only_where_it_must_give_that(void **state) {
          "if (%s) __shfl_xor_sync(ALL, n, 1); y[__shfl_xor_sync(ALL, 0, 1)] = 0; "
          "if (t % 2 == 0 && n < 0) __shfl_xor_sync(ALL, n, 1);",
          "n > 9", "t % 2"},
+        // So it is with lane 0, where a warp's number is broadcast.
+        {"64", "if (%s) __shfl_sync(ALL, n, 0); y[__shfl_sync(ALL, t / 64, 0)] = 0;", "t < 32",
+         "t == 0"},
+        {"64", "if (x[%s]) return; y[__shfl_sync(ALL, t / 64, 0)] = 0;", "0", "t % n"},
+        {"64",
+         "for (int i = 0; i < n; i++) { y[__shfl_sync(ALL, t / 64, 0)] = 0; "
+         "if (%s == 35) __shfl_sync(ALL, n, 0); }",
+         "i", "i + t"},
+        {"64", "%s y[__shfl_sync(ALL, t / 64, 0)] = 0; if (x[t % n]) __shfl_sync(ALL, n, 0);", "",
+         "if (x[t % n]) __shfl_sync(ALL, n, 0);"},
         {"32", "for (int i = 0; i < n && (%s) % 7 != 5; i++) y[__shfl_xor_sync(ALL, 0, 1)] = 0;",
          "i / 8 * 7", "i + t"},
     };

@@ -81,6 +81,9 @@ typedef struct Shuffles {
     unsigned together;         // aligned groups of this many lanes come to each shuffle as one
     unsigned widest_followed;  // the largest segment that has been taken to do so
     ARRAY(const Nest *) nests; // around those that were taken to be converged
+    const Actor *parted;       // the latest in which some lanes of a warp may have left the others
+    const Actor *broadcasts_in_loop; // the latest that has relied, in a loop, on lanes not parting
+    bool parts_in_loop;              // after such a broadcast, and so before the next iteration's
 } Shuffles;
 
 struct Executor {
@@ -277,6 +280,8 @@ bool forward_check(Executor *ex);
 
 // To be called for each statement with an effect.
 void shuffle_note(Executor *ex, const Stmt *stmt);
+// The lanes that run this shuffle or exit are no longer in step with those that do not.
+void shuffle_note_parting(Executor *ex, const Stmt *stmt);
 // What the statement gives for this data, if it is a shuffle and something is known of that.
 Symbolic shuffle_result(Executor *ex, const Stmt *stmt, Symbolic data);
 // As forward_check(): if false, the kernel must be executed again, and only the shuffles

@@ -10,22 +10,55 @@ static bool has_plain_warps(Executor *ex) {
     return term_atom(x) && (is_first_row || term_content(width) % WARP_SIZE == 0);
 }
 
-// Whether all threads of a warp get here together, and with the same value. Kernels pass a warp's
-// number through a shuffle, to tell the compiler that it is uniform.
-static bool is_same_in_warp(Executor *ex, const Stmt *stmt, Symbolic value) {
+// ---- Broadcasts of what a warp shares
+
+// Writes threadIdx.x as a warp's first thread and `lane`.
+static Substitution *in_warp(Executor *ex, const Term **lane) {
     Logic *logic = ex->logic;
-    Substitution *in_warp = substitution_new(logic);
-    const Term *lane = term_variable(logic, "lane", (Interval){0, WARP_SIZE - 1});
-    substitution_bind(
-        in_warp, ex->actor->indices[INDEX_THREAD_X],
-        term_add(logic, term_scale(logic, term_variable(logic, "warp", ANY_NATURAL), WARP_SIZE),
-                 lane));
-    const Formula *guard = formula_substitute(in_warp, path_domain(logic, ex->state.path).guard);
-    bool is_converged = !(stmt->varies & VARIES_BY_THREAD) ||
-                        (!ex->loop_depth && havocs_are_older(ex, guard->variables, 0));
-    return is_converged && !formula_mentions(guard, lane) &&
-           havocs_are_older(ex, value.bits->variables, 0) && value.bits == value.ideal &&
-           value.cut == TYPE_VOID && !term_mentions(term_substitute(in_warp, value.bits), lane);
+    Substitution *split = substitution_new(logic);
+    const Term *warp = term_variable(logic, "warp", ANY_NATURAL);
+    *lane = term_variable(logic, "lane", (Interval){0, WARP_SIZE - 1});
+    substitution_bind(split, ex->actor->indices[INDEX_THREAD_X],
+                      term_add(logic, term_scale(logic, warp, WARP_SIZE), *lane));
+    return split;
+}
+
+// Whether the form of the path shows that all lanes of a warp get here together.
+static bool takes_whole_warps(Executor *ex, const Stmt *stmt) {
+    if (!has_plain_warps(ex))
+        return false;
+    const Term *lane;
+    const Formula *guard =
+        formula_substitute(in_warp(ex, &lane), path_domain(ex->logic, ex->state.path).guard);
+    return !formula_mentions(guard, lane) &&
+           (!(stmt->varies & VARIES_BY_THREAD) ||
+            (!ex->loop_depth && havocs_are_older(ex, guard->variables, 0)));
+}
+
+void shuffle_note_parting(Executor *ex, const Stmt *stmt) {
+    Shuffles *shuffles = &ex->shuffles;
+    if (!ex->analysis->follows_shuffles || ex->is_muted || !(stmt->varies & VARIES_BY_THREAD) ||
+        shuffles->parted == ex->actor || takes_whole_warps(ex, stmt))
+        return;
+    shuffles->parted = ex->actor;
+    shuffles->parts_in_loop |= ex->loop_depth && shuffles->broadcasts_in_loop == ex->actor;
+}
+
+// Kernels pass a warp's number through a shuffle, to tell the compiler that it is uniform. Lane 0
+// must be at the same shuffle, so it may not have ended, or run one that the others did not.
+static bool is_same_in_warp(Executor *ex, const Stmt *stmt, Symbolic value) {
+    Shuffles *shuffles = &ex->shuffles;
+    const Term *lane;
+    if (shuffles->parted == ex->actor || (ex->loop_depth && shuffles->parts_in_loop) ||
+        !takes_whole_warps(ex, stmt) || !havocs_are_older(ex, value.bits->variables, 0) ||
+        value.bits != value.ideal || value.cut != TYPE_VOID)
+        return false;
+    const Term *split = term_substitute(in_warp(ex, &lane), value.bits);
+    if (term_mentions(split, lane))
+        return false;
+    if (ex->loop_depth)
+        shuffles->broadcasts_in_loop = ex->actor;
+    return true;
 }
 
 // ---- Convergence
@@ -71,9 +104,11 @@ static bool is_converged(Executor *ex, unsigned size) {
 // Lanes may meet at different statements, so one shuffle that some lanes skip puts all in doubt.
 void shuffle_note(Executor *ex, const Stmt *stmt) {
     unsigned *together = &ex->shuffles.together;
-    if (ex->analysis->follows_shuffles && analysis_may_diverge(stmt) && !ex->is_muted)
-        while (*together > 1 && !is_converged(ex, *together))
-            *together = *together > segment_size(&stmt->warp) ? segment_size(&stmt->warp) : 1;
+    if (!ex->analysis->follows_shuffles || !analysis_may_diverge(stmt) || ex->is_muted)
+        return;
+    shuffle_note_parting(ex, stmt);
+    while (*together > 1 && !is_converged(ex, *together))
+        *together = *together > segment_size(&stmt->warp) ? segment_size(&stmt->warp) : 1;
 }
 
 bool shuffle_check(Executor *ex) {
@@ -81,8 +116,10 @@ bool shuffle_check(Executor *ex) {
     array_each (innermost, &shuffles->nests)
         for (const Nest *nest = *innermost; nest; nest = nest->outer)
             shuffles->together = nest->is_exact ? shuffles->together : 1;
-    bool holds = shuffles->widest_followed <= shuffles->together;
+    bool holds = shuffles->widest_followed <= shuffles->together &&
+                 !(shuffles->broadcasts_in_loop && shuffles->parts_in_loop);
     shuffles->widest_followed = 0;
+    shuffles->broadcasts_in_loop = NULL;
     return holds;
 }
 

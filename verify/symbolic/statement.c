@@ -43,6 +43,12 @@ static void leave(Executor *ex, uint32_t label) {
     ex->state.path = NULL;
 }
 
+static void execute_exit(Executor *ex, const Stmt *stmt) {
+    if (ex->actor && ex->actor->role)
+        shuffle_note_parting(ex, stmt);
+    leave(ex, EXIT_LABEL);
+}
+
 static void execute_require(Executor *ex, const Stmt *stmt) {
     const Require *require = &stmt->require;
     obligation_add(
@@ -83,8 +89,10 @@ void execute_stmt(Executor *ex, const Stmt *stmt) {
         execute_scope(ex, &stmt->scope);
     else if (stmt->kind == STMT_REQUIRE)
         execute_require(ex, stmt);
+    else if (stmt->kind == STMT_LEAVE)
+        leave(ex, stmt->scope.label);
     else if (stmt->effects->is_jump)
-        leave(ex, stmt->kind == STMT_LEAVE ? stmt->scope.label : EXIT_LABEL);
+        execute_exit(ex, stmt);
     else
         execute_effect(ex, stmt);
 }
