@@ -194,6 +194,7 @@ class Flags(Compiled):
         self.write("build/flags.rsp", "-I../src -isystem ../src")
         command = (
             'ccache /opt/nvcc -DNAME=\\"a\\" --options-file flags.rsp -std=c++20 -x cu -c '
+            "-Xcompiler -Werror -O1 "
             "../src/k.cu --generate-code=arch=compute_80,code=[sm_80] -MD -MF k.d -o k.o"
         )
         self.write(
@@ -218,12 +219,21 @@ class Flags(Compiled):
                 "[-isystem]",
                 f"[{folder}]",
                 "[-std=c++20]",
+                "[-Xcompiler]",
+                "[-Werror]",
+                "[-O1]",
                 "[-O2]",
             ],
         )
+        self.assertIn("[-rdc=true]", self.arguments("flags: [-dc]"))
         self.assertIn("[-I../src]", self.arguments("flags: [-optf, build/flags.rsp]"))
         self.write("build/compile_commands.json", "[]")
         self.assertIn("has no command for", self.arguments("database: build"))
+
+    def test_relocatable_code_has_its_registers_counted(self):
+        self.write("value.cu", "__global__ void put(int *y) { *y = 1; }\n")
+        spec = VALUE.replace("include: [first, second]", "flags: [-rdc=true]")
+        self.assert_says(self.report("sim", self.write("spec.yaml", spec)), "ok")
 
     def test_no_shell_runs_a_flag(self):
         self.assertIn("to a shell", self.arguments('flags: [-Xcompiler, "; touch ran"]'))

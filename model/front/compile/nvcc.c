@@ -161,7 +161,7 @@ static void prepare_assembly(Batch *batch) {
     batch_write(batch, "kernel.ptx", job->input);
     add_arguments(batch, NULL,
                   (const char *[]){"-cubin", batch_path(batch, "kernel.ptx"), "-o",
-                                   batch_path(batch, "kernel.cubin"), "--resource-usage", NULL});
+                                   batch_path(batch, "kernel.cubin"), "-Xptxas", "-v", NULL});
 }
 
 // The line is "Used 32 registers, used 1 barriers, 1024 bytes smem", after the entry's name.
