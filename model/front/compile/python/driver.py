@@ -13,6 +13,7 @@ import traceback
 from collections import namedtuple
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 HERE = Path(__file__).parent
@@ -198,7 +199,13 @@ def assemble(architecture: str) -> None:
     sys.exit(subprocess.run([ptxas, "--fmad=false", f"-arch={architecture}", *files]).returncode)
 
 
-def watch_environment(project: slicing.Project) -> set[str]:
+def is_users(frame: FrameType) -> bool:
+    """Whether the code is neither Python's, nor Triton's, nor this program's."""
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package not in sys.stdlib_module_names and package not in ("triton", "slicing", __name__)
+
+
+def watch_environment() -> set[str]:
     """Gives the set to which each variable that the user's modules read will be added, as $NAME."""
     names: set[str] = set()
     kind: Any = type(os.environ)
@@ -207,7 +214,7 @@ def watch_environment(project: slicing.Project) -> set[str]:
     def read(environment: Any, name: str) -> Any:
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         reader = next(f for f in frames if f.f_globals.get("__name__") not in passers)
-        if Path(reader.f_code.co_filename) in project.modules:
+        if is_users(reader):
             names.add(f"${name}")
         return plain(environment, name)
 
@@ -215,7 +222,7 @@ def watch_environment(project: slicing.Project) -> set[str]:
     return names
 
 
-def watch_files(project: slicing.Project) -> set[str]:
+def watch_files() -> set[str]:
     """Gives the set to which each file that the user's modules read as data will be added."""
     paths: set[str] = set()
 
@@ -223,9 +230,13 @@ def watch_files(project: slicing.Project) -> set[str]:
         if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_ACCMODE:
             return
         path = os.path.abspath(os.fsdecode(arguments[0]))
-        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
-        reader = next((f for f in files if "importlib" in f or Path(f) in project.modules), "")
-        if Path(reader) in project.modules and (os.path.isfile(path) or not os.path.exists(path)):
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        reader = next(
+            (f for f in frames if "importlib" in f.f_code.co_filename or is_users(f)), None
+        )
+        if path.startswith(("/proc/", "/sys/")):  # these differ at each reading
+            return
+        if reader and is_users(reader) and (os.path.isfile(path) or not os.path.exists(path)):
             paths.add(path)
 
     sys.addaudithook(note)
@@ -235,7 +246,7 @@ def watch_files(project: slicing.Project) -> set[str]:
 def list_inputs(project: slicing.Project) -> list[str]:
     """Of an installed package, the first file and its kernels stand for the rest."""
     installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    paths = {str(path) for path in project.modules}
+    paths = {str(path) for path in project.modules.keys() | project.searched}
     for name, module in list(sys.modules.items()):
         names = getattr(module, "__dict__", {})
         path = names.get("__file__") or ""
@@ -268,7 +279,7 @@ def main() -> None:
         assemble(sys.argv[1])
     request = json.loads((HERE / "request.json").read_bytes())
     project = slicing.Project()
-    variables, data = watch_environment(project), watch_files(project)
+    variables, data = watch_environment(), watch_files()
     try:
         module = project.module(Path(request["file"]))
         kernel = find_kernel(module, request["function"])

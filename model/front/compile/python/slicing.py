@@ -8,9 +8,9 @@ from __future__ import annotations
 import __future__
 
 import ast
-import builtins
 import copy
 import importlib
+import re
 import sys
 import types
 from collections import Counter
@@ -25,6 +25,9 @@ import triton.language
 AS_WITH_A_GPU = {"triton": triton, "tl": triton.language, "HAS_TRITON": True}
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+# Stands for the search path and the environment, on which any import may depend.
+PROCESS = "<process>"
 
 
 def alias_name(alias: ast.alias) -> str:
@@ -43,20 +46,66 @@ def bound_names(node: ast.AST) -> set[str]:
     return {name for child in ast.iter_child_nodes(node) for name in bound_names(child)}
 
 
-def changed_names(node: ast.AST, containers: set[str]) -> set[str]:
-    """What code changes in place: as `a[0] = 1` does, or a container's `a.update(b)`."""
+def root_names(node: ast.AST) -> set[str]:
+    """The `a` of `a.b[c]`, or nothing for another kind of expression."""
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
+
+
+def changed_names(node: ast.AST, containers: set[str], changers: set[str]) -> set[str]:
+    """What code changes in place: as `a[0] = 1` does, or a container's `a.update(b)`, or `f(a)`
+    where `f` is among the functions that change their arguments."""
     if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
         return set()
-    target = node
+    if isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load):
+        return root_names(node)
+    touched: list[ast.expr] = []
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        target = node.value.func
-    is_store = isinstance(getattr(node, "ctx", None), ast.Store)
-    if not is_store and not (target is not node and isinstance(target, ast.Attribute)):
-        return {n for child in ast.iter_child_nodes(node) for n in changed_names(child, containers)}
-    while isinstance(target, (ast.Attribute, ast.Subscript)):
-        target = target.value
-    names = {target.id} if isinstance(target, ast.Name) else set()
-    return names if is_store else names & containers
+        touched = [node.value.func] if isinstance(node.value.func, ast.Attribute) else []
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) in changers:
+        touched = [*node.args, *(keyword.value for keyword in node.keywords)]
+    names = {name for one in touched for name in root_names(one)} & containers
+    return names.union(
+        *(changed_names(c, containers, changers) for c in ast.iter_child_nodes(node))
+    )
+
+
+def parameter_names(node: ast.AST) -> set[str]:
+    return {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg)}
+
+
+def body_of(function: ast.AST) -> ast.Module:
+    return ast.Module([node for node in ast.walk(function) if isinstance(node, ast.stmt)], [])
+
+
+def changers_among(statements: list[ast.stmt]) -> set[str]:
+    """The functions that change an argument in place."""
+    found = {"setattr"}
+    functions = [s for s in statements if isinstance(s, FUNCTIONS)]
+    while more := {
+        function.name
+        for function in functions
+        if function.name not in found and (own := parameter_names(function))
+        if changed_names(body_of(function), own, found) & own
+    }:
+        found |= more
+    return found
+
+
+def with_aliases(names: set[str], statements: list[ast.stmt]) -> set[str]:
+    """After `b = a` or `b = a[0]`, what changes `b` in place changes `a`."""
+    for statement in reversed(statements if names else []):
+        if isinstance(statement, ast.Assign) and bound_names(statement) & names:
+            names = names | root_names(statement.value)
+    return names
+
+
+def changes_process(statement: ast.stmt) -> bool:
+    """Triton's own variables are left alone, since they choose its interpreter and its cache."""
+    is_simple = isinstance(statement, (ast.Expr, ast.Assign, ast.AugAssign))
+    text = ast.unparse(statement) if is_simple else ""
+    return bool(re.match(r"(sys\.path|os\.environ)\b", text)) and "TRITON_" not in text
 
 
 def called_names(node: ast.AST) -> set[str]:
@@ -67,18 +116,18 @@ def called_names(node: ast.AST) -> set[str]:
     return own | {name for child in ast.iter_child_nodes(node) for name in called_names(child)}
 
 
-def written_names(statements: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
+def written_names(statements: list[ast.stmt], imported: set[str]) -> dict[ast.stmt, set[str]]:
     """What each statement binds or changes, by itself or through the file's own functions."""
-    holders = (ast.Assign, ast.AnnAssign, ast.ClassDef)
-    containers = {"os"}.union(*(bound_names(s) for s in statements if isinstance(s, holders)))
+    holders = [s for s in statements if isinstance(s, (ast.Assign, ast.AnnAssign, ast.ClassDef))]
+    containers = {"os"}.union(imported, *map(bound_names, holders))
+    changers = changers_among(statements)
     effects: dict[str, set[str]] = {}
     calls: dict[str, set[str]] = {}
     for function in (s for s in statements if isinstance(s, FUNCTIONS)):
-        inner = list(ast.walk(function))
-        body = ast.Module([n for n in inner if isinstance(n, ast.stmt)], [])
-        local = bound_names(body) | {n.arg for n in inner if isinstance(n, ast.arg)}
-        declared = {name for n in inner if isinstance(n, ast.Global) for name in n.names}
-        effects[function.name] = changed_names(body, containers) - local | declared
+        body = body_of(function)
+        local = bound_names(body) | parameter_names(function)
+        declared = {name for n in body.body if isinstance(n, ast.Global) for name in n.names}
+        effects[function.name] = changed_names(body, containers, changers) - local | declared
         calls[function.name] = called_names(body)
     writes = {}
     for statement in statements:
@@ -87,8 +136,11 @@ def written_names(statements: list[ast.stmt]) -> dict[ast.stmt, set[str]]:
         while more := (wanted & calls.keys()) - reached:
             reached |= more
             wanted = set().union(*(calls[name] for name in more))
-        own = bound_names(statement) | changed_names(statement, containers)
-        writes[statement] = own.union(*(effects[name] for name in reached))
+        changed = changed_names(statement, containers, changers)
+        changed = changed.union(*(effects[name] for name in reached))
+        writes[statement] = bound_names(statement) | with_aliases(changed, statements)
+        if changes_process(statement):
+            writes[statement].add(PROCESS)
     return writes
 
 
@@ -98,7 +150,7 @@ def used_names(node: ast.AST) -> set[str]:
     if not isinstance(node, FUNCTIONS):
         return {name for child in ast.iter_child_nodes(node) for name in used_names(child)}
     body = ast.Module(node.body, [])
-    local = bound_names(body) | {a.arg for a in ast.walk(node.args) if isinstance(a, ast.arg)}
+    local = bound_names(body) | parameter_names(node.args)
     header = [node.args, *node.decorator_list]
     return used_names(body) - local | {name for part in header for name in used_names(part)}
 
@@ -149,17 +201,18 @@ class Project:
         self.modules: dict[Path, Module] = {}
         self.guesses: list[str] = []
         self.failures: dict[str, str] = {}
+        self.searched: set[Path] = set()  # a file that appears here would be imported
 
     def module(self, path: Path) -> Module:
         if path not in self.modules:
             self.modules[path] = Module(self, path)
         return self.modules[path]
 
-    def module_at(self, stem: Path) -> Module | None:
-        for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
-            if path.is_file():
-                return self.module(path)
-        return self.module(stem / "__init__.py") if stem.is_dir() else None
+    def file_at(self, stem: Path) -> Path | None:
+        """The file of a module, which for a folder need not exist."""
+        paths = (stem / "__init__.py", stem.parent / f"{stem.name}.py")
+        self.searched.update(paths)
+        return next(filter(Path.is_file, paths), paths[0] if stem.is_dir() else None)
 
 
 class Module:
@@ -173,7 +226,7 @@ class Module:
         self.names.update(__file__=str(path), __getattr__=self.attribute)
         sys.modules[self.object.__name__] = self.object
         statements = list(leaves(self.tree.body))
-        self.writes = written_names(statements)
+        self.writes = written_names(statements, set().union(*map(self.own_imports, statements)))
         writers = Counter(name for names in self.writes.values() for name in names)
         self.changing = {name for name, count in writers.items() if count > 1}
         imports = [s for s in statements if isinstance(s, ast.ImportFrom)]
@@ -181,9 +234,22 @@ class Module:
         is_lazy = any(s.module == "__future__" and "annotations" in self.writes[s] for s in imports)
         self.flags = __future__.annotations.compiler_flag if is_lazy else 0
         self.asked: set[str] = set()
+        for node in statements:
+            if called_names(node) & {"globals", "exec"}:
+                project.guesses.append(
+                    f"{self.place(node)} may set any name, which is not followed"
+                )
+
+    def own_imports(self, node: ast.stmt) -> set[str]:
+        """The names that a statement takes from the user's own modules."""
+        if isinstance(node, ast.Import):
+            return {alias_name(alias) for alias in node.names if self.own_file(alias.name, 0)}
+        if isinstance(node, ast.ImportFrom) and self.own_file(node.module or "", node.level):
+            return bound_names(node) - AS_WITH_A_GPU.keys()
+        return set()
 
     def attribute(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") and name != "__all__":
             raise AttributeError(name)
         if name in AS_WITH_A_GPU:
             return AS_WITH_A_GPU[name]
@@ -191,9 +257,9 @@ class Module:
         if name in self.names:
             return self.names[name]
         if self.path.stem == "__init__" and (
-            inner := self.project.module_at(self.path.parent / name)
+            inner := self.project.file_at(self.path.parent / name)
         ):
-            return inner.object
+            return self.project.module(inner).object
         raise AttributeError(self.project.failures.get(name, f"{self.path} defines no '{name}'"))
 
     def evaluate(self, text: str) -> Any:
@@ -204,14 +270,14 @@ class Module:
     def need(self, wanted: set[str]) -> None:
         """Runs, in the file's order, the statements that these names depend on."""
         names: set[str] = set()
-        wanted = wanted - self.asked
+        wanted = (wanted | {PROCESS}) - self.asked
         # A name that changes is run again, for the statements that read it on its way.
         while more := wanted - names - (self.asked - self.changing):
             names |= more
+            self.asked |= more
+            for node in self.stars:
+                self.writes[node] |= self.exported(node, more - {PROCESS})
             wanted = self.reads(self.tree.body, more)
-        self.asked |= names
-        for name in names - set(dir(builtins)) - set().union(*self.writes.values()):
-            self.take_from_stars(name)
         self.run(self.tree.body, names, is_tried=False)
 
     def affects(self, node: ast.stmt, names: set[str]) -> bool:
@@ -226,12 +292,14 @@ class Module:
                 found |= self.reads(branch, names)
         return found
 
-    def take_from_stars(self, name: str) -> None:
-        for node in self.stars:
-            try:
-                self.names[name] = getattr(self.import_module(node.module or "", node.level), name)
-            except (ImportError, AttributeError):
-                continue
+    def exported(self, star: ast.ImportFrom, names: set[str]) -> set[str]:
+        """Those of the names that `from module import *` binds."""
+        try:
+            module = self.import_module(star.module or "", star.level)
+        except ImportError:
+            return set()
+        public = getattr(module, "__all__", [name for name in names if not name.startswith("_")])
+        return {name for name in names.intersection(public) if hasattr(module, name)}
 
     def place(self, node: ast.stmt) -> str:
         return f"{self.path.name}:{node.lineno}"
@@ -276,6 +344,8 @@ class Module:
         try:
             self.execute(node, names)
         except Exception as error:
+            if PROCESS in self.writes[node]:
+                self.guess(node, error, "it was left out")
             for name in self.writes[node] & names:
                 self.names.pop(name, None)
                 self.project.failures[name] = f"{self.place(node)}: {self.root_cause(error)}"
@@ -286,7 +356,8 @@ class Module:
 
     def execute(self, node: ast.stmt, names: set[str]) -> None:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
-            for alias in (alias for alias in node.names if alias_name(alias) in names):
+            aliases = map(ast.alias, self.writes[node]) if node in self.stars else node.names
+            for alias in (alias for alias in aliases if alias_name(alias) in names):
                 self.names[alias_name(alias)] = self.import_alias(node, alias)
             return
         code = ast.Module([copy.deepcopy(node)], [])
@@ -303,17 +374,24 @@ class Module:
             return getattr(module, alias.name)
         return importlib.import_module(f"{module.__name__}.{alias.name}")
 
-    def import_module(self, name: str, level: int) -> types.ModuleType:
+    def own_file(self, name: str, level: int) -> Path | None:
         """The user's own modules lie beside this file, or in a package that holds it."""
         parts = name.split(".") if name else []
         if level:
-            roots = [self.path.parents[level - 1]]
+            roots = list(self.path.parents)[level - 1 : level]
         elif parts[0] == "triton" or parts[0] in sys.stdlib_module_names:
             roots = []
         else:
             roots = [folder.parent for folder in self.path.parents if folder.name == parts[0]]
             roots.append(self.path.parent)
-        for root in roots:
-            if own := self.project.module_at(root.joinpath(*parts)):
-                return own.object
-        return importlib.import_module(name)
+        return next(filter(None, (self.project.file_at(r.joinpath(*parts)) for r in roots)), None)
+
+    def import_module(self, name: str, level: int) -> types.ModuleType:
+        if own := self.own_file(name, level):
+            return self.project.module(own).object
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            for folder in sys.path:
+                self.project.file_at(Path(folder, *name.split(".")).absolute())
+            raise
