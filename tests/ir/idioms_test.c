@@ -147,6 +147,17 @@ static void a_hash_may_wrap_and_an_index_may_not(void **state) {
     }
 }
 
+static void a_product_that_goes_whole_into_an_address_is_no_hash(void **state) {
+    (void)state;
+    Arena *arena = arena_new();
+#define VOLUME OPERANDS "x = x * 69426531u + t; " // 411 cubed
+    const Spec *index = kernel_load_as_compiled(arena, VOLUME "if (x < y) out[x] = 1;");
+    const Spec *hash = kernel_load_as_compiled(arena, VOLUME "out[x - x / 61 * 61] = 1;");
+    assert_null(strstr(kernel_text(arena, index), "wrapping"));
+    assert_non_null(strstr(kernel_text(arena, hash), "wrapping"));
+    arena_free(arena);
+}
+
 static void a_definition_is_not_used_once_its_operands_change(void **state) {
     (void)state;
     Arena *arena = arena_new();
@@ -166,6 +177,7 @@ int main(void) {
         cmocka_unit_test(idioms_get_their_source_forms),
         cmocka_unit_test(only_the_sources_own_wraps_remain),
         cmocka_unit_test(a_hash_may_wrap_and_an_index_may_not),
+        cmocka_unit_test(a_product_that_goes_whole_into_an_address_is_no_hash),
         cmocka_unit_test(a_definition_is_not_used_once_its_operands_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,8 @@
 //
 // Each value has a growth: by how many bits the odd factors on its way have scaled what it was made
 // from. Once that fills the word, the least change at the start wraps the result, which is so of no
-// index. A loop that multiplies again and again gets there too.
+// index. A loop that multiplies again and again gets there too. But a hash is masked or divided
+// before it serves as an index, so what only ever goes whole into an address is none.
 #include "model/ir/effects.h"
 #include "model/passes/idioms/rewriter.h"
 
@@ -96,12 +97,52 @@ void hashes_follow(Rewriter *rewriter, Stmt *stmt) {
     grow(stmt, &sweep);
 }
 
+Fate fate_of_input(const Fate *fates, const Stmt *stmt) {
+    return stmt->kind == STMT_ASSIGN ? fates[stmt->assign.variable] : FATE_OTHER;
+}
+
+Fate fate_of_operand(const Expr *expr, unsigned index, Fate fate) {
+    switch (expr->op) {
+    case OP_OFFSET: return index ? FATE_ADDRESS : FATE_OTHER;
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_MULTIPLY:
+    case OP_CONVERT: return type_is_integer(expr->type) ? fate : FATE_OTHER;
+    case OP_SHIFT_LEFT: return index ? FATE_OTHER : fate;
+    default: return op_compares(expr->op) ? FATE_COMPARED : FATE_OTHER;
+    }
+}
+
+// Returns whether any variable's fate has changed.
+static bool spread_fate(Fate *fates, const Expr *expr, Fate fate) {
+    bool has_changed = expr->op == OP_VARIABLE && fate > fates[expr->variable];
+    if (has_changed)
+        fates[expr->variable] = fate;
+    for (unsigned at = 0; at < expr_operand_count(expr); at++)
+        has_changed |= spread_fate(fates, expr->operands[at], fate_of_operand(expr, at, fate));
+    return has_changed;
+}
+
+Fate *hashes_find_fates(Arena *arena, const Spec *spec) {
+    Fate *fates = arena_array(arena, Fate, spec->variables.count);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t at = spec->statements.count; at--;) {
+            const Stmt *stmt = spec->statements.items[at];
+            array_each (input, &stmt->effects->inputs)
+                has_changed |= spread_fate(fates, *input->value, fate_of_input(fates, stmt));
+        }
+    }
+    return fates;
+}
+
 const Expr *mark_hash(Rewriter *rewriter, const Expr *expr) {
     bool may_wrap =
         expr->op == OP_ADD || expr->op == OP_SUBTRACT || expr->op == OP_MULTIPLY ||
         expr->op == OP_NEGATE || expr->op == OP_SHIFT_LEFT ||
         (expr->op == OP_CONVERT && type_size(expr->type) < type_size(expr->operands[0]->type));
-    return may_wrap && growth_of(rewriter->growths, expr) == type_bits(expr->type)
+    return may_wrap && rewriter->fate != FATE_ADDRESS &&
+                   growth_of(rewriter->growths, expr) == type_bits(expr->type)
                ? make_wrapping(rewriter, expr)
                : NULL;
 }

@@ -8,12 +8,17 @@
 #include "model/passes/definitions.h"
 #include "model/passes/known_bits.h"
 
+// Where a value ends up, past sums and products. Of two fates, the later one here counts.
+typedef enum Fate { FATE_COMPARED, FATE_ADDRESS, FATE_OTHER } Fate;
+
 typedef struct Rewriter {
     Builder builder;
     KnownBits known;
     uint8_t *growths; // by variable, the most so far; see hashes.c
+    Fate *fates;      // by variable
     const Definitions *definitions;
     Span span; // of the expression that is being replaced
+    Fate fate; // likewise
     bool has_changed;
 } Rewriter;
 
@@ -63,6 +68,9 @@ Rule mark_intended_wrap;
 
 // ---- hashes.c
 
+Fate *hashes_find_fates(Arena *arena, const Spec *spec);
+Fate fate_of_input(const Fate *fates, const Stmt *stmt);
+Fate fate_of_operand(const Expr *expr, unsigned index, Fate fate);
 // Takes in what a statement assigns, or all that a loop will.
 void hashes_follow(Rewriter *rewriter, Stmt *stmt);
 Rule mark_hash;
