@@ -10,6 +10,7 @@ static const struct {
     {"defining null", pass_define_null, false},
     {"finding the targets of local accesses", pass_find_targets, false},
     {"replacing scalars", pass_replace_scalars, false},
+    {"forwarding tables", pass_forward_tables, true},
     {"finding loop exits", pass_find_loop_exits, true},
     {"undoing idioms", pass_undo_idioms, true},
     {"rewriting latches", pass_rewrite_latches, true},

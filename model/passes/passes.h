@@ -27,6 +27,8 @@ Pass pass_check_spaces;
 Pass pass_count_reads;
 // Holds local buffers in variables where it can.
 Pass pass_replace_scalars;
+// Follows the integers in local buffers that stay in memory, where it can.
+Pass pass_forward_tables;
 // Sets Variable.varies and Stmt.varies.
 Pass pass_find_uniformity;
 // Lists Spec.claims.

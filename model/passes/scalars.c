@@ -5,11 +5,11 @@
 // The buffer stays listed, since pointers to it may still be worked out and compared.
 #include "model/passes/scalars.h"
 
-#include "model/eval/eval.h"
 #include "model/ir/effects.h"
+#include "model/passes/constants.h"
 #include "model/passes/passes.h"
 
-enum { MAX_OBJECT_BYTES = 4096, MAX_DEFINITION_DEPTH = 64 };
+enum { MAX_OBJECT_BYTES = 4096 };
 
 // A block of code. What it has stored is surely there until it ends.
 typedef struct Region {
@@ -33,51 +33,17 @@ typedef struct Object {
 
 typedef struct Replacer {
     Builder builder;
-    Object *objects;          // by BufferId
-    const Expr **definitions; // by VariableId: its value, if it is assigned in just one place
+    Object *objects; // by BufferId
+    Constants constants;
     const Role *role;
     Block *prelude; // comes before the role's outermost statement that is being rewritten
 } Replacer;
-
-static void find_definitions(Replacer *replacer) {
-    const Spec *spec = replacer->builder.spec;
-    bool *is_assigned = arena_array(replacer->builder.arena, bool, spec->variables.count);
-    array_each (item, &spec->statements)
-        array_each (output, &(*item)->effects->outputs) {
-            bool is_only = (*item)->kind == STMT_ASSIGN && !is_assigned[**output];
-            replacer->definitions[**output] = is_only ? (*item)->assign.value : NULL;
-            is_assigned[**output] = true;
-        }
-}
-
-// The value of an int64_t, or the byte offset of a pointer, if that is always the same.
-static bool constant_of(const Replacer *replacer, const Expr *expr, unsigned depth,
-                        int64_t *number) {
-    int64_t base = 0, steps = 0;
-    Value value;
-    if (!expr || depth > MAX_DEFINITION_DEPTH)
-        return false;
-    if (expr->op == OP_VARIABLE)
-        return constant_of(replacer, replacer->definitions[expr->variable], depth + 1, number);
-    if (expr->op == OP_OFFSET)
-        return constant_of(replacer, expr->operands[0], depth + 1, &base) &&
-               constant_of(replacer, expr->operands[1], depth + 1, &steps) &&
-               !__builtin_mul_overflow(steps, (int64_t)expr->stride, &steps) &&
-               !__builtin_add_overflow(base, steps, number);
-    *number = 0;
-    if (expr->type == TYPE_POINTER)
-        return expr->op == OP_BUFFER;
-    if (!expr_constant(expr, &value) || value.is_undefined || value_is_wrapped(TYPE_I64, value))
-        return false;
-    *number = (int64_t)value.bits;
-    return true;
-}
 
 // Whether the access always takes the same bytes, and those without a fault.
 static bool is_fixed(const Replacer *replacer, const Object *object, const Access *access,
                      int64_t *offset) {
     int64_t bytes = (int64_t)access->width * type_size(access->type);
-    return constant_of(replacer, access->address.pointer, 0, offset) && *offset >= 0 &&
+    return constants_know(&replacer->constants, access->address.pointer, offset) && *offset >= 0 &&
            *offset <= object->bytes - bytes && *offset % bytes == 0;
 }
 
@@ -269,14 +235,14 @@ bool pass_replace_scalars(Arena *arena, Spec *spec, Error *error) {
     (void)error;
     Replacer replacer = {{arena, spec, NULL, STORAGE_THREAD},
                          arena_array(arena, Object, spec->buffers.count),
-                         .definitions = arena_array(arena, const Expr *, spec->variables.count)};
-    find_definitions(&replacer);
+                         .constants = constants_find(arena, spec)};
     for (BufferId id = 0; id < spec->buffers.count; id++) {
         const Buffer *buffer = &spec->buffers.items[id];
         int64_t count, size = type_size(buffer->type);
         if (buffer->space == SPACE_LOCAL &&
-            constant_of(&replacer, replacer.definitions[buffer->count], 0, &count) && count > 0 &&
-            count <= MAX_OBJECT_BYTES / size)
+            constants_know(&replacer.constants, replacer.constants.definitions[buffer->count],
+                           &count) &&
+            count > 0 && count <= MAX_OBJECT_BYTES / size)
             replacer.objects[id] =
                 (Object){count * size, .slots = arena_array(arena, Slot *, (size_t)(count * size))};
     }
