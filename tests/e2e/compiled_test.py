@@ -80,6 +80,7 @@ import triton
 import triton.language as tl
 @triton.jit
 def clear(y, stride):
+    tl.assume(stride > 1)
     tl.store(y + tl.multiple_of(tl.program_id(0) * stride, 16), 0)
 """
 ROWS = """\
@@ -88,6 +89,30 @@ source: {file: rows.py, kernel: clear}
 params: {stride: {type: int64_t, min: 1, max: 99}}
 buffers: {y: {type: int, size: 2 * stride}}
 launch: {grid: 2}
+"""
+WAVE_KERNEL = """\
+import triton
+import triton.language as tl
+@triton.jit
+def wave(x, y):
+    tl.store(y, tl.sin(tl.load(x)))
+"""
+WAVE = """\
+spec: 1
+source: {file: wave.py, kernel: wave}
+buffers: {x: {type: float, size: 1, init: random}, y: {type: float, size: 1}}
+launch: {grid: 1}
+"""
+VIEW_KERNEL = """\
+struct View { int *data; long rank; int steps[3]; };
+__global__ void mark(View view) { view.data[view.steps[threadIdx.x]] = 1; }
+"""
+VIEW = """\
+spec: 1
+source: {file: view.cu, compile: true, kernel: mark, arguments: [[y, 3, [n, 0, n - 1]]]}
+params: {n: {min: 2, max: 1000}}
+buffers: {y: {type: int, size: n + 1}}
+launch: {grid: 1, block: 3}
 """
 VALUE = """\
 spec: 1
@@ -129,6 +154,12 @@ class Cuda(Compiled):
         ]:
             with self.subTest(new):
                 self.assert_refused(self.spec(UNPACK, old, new), words)
+
+    def test_a_proof_knows_what_an_indexed_struct_holds(self):
+        self.write("view.cu", VIEW_KERNEL)
+        self.assert_says(self.report("verify", self.write("spec.yaml", VIEW)), "ok")
+        longer = self.write("spec.yaml", VIEW.replace("n - 1]", "1 + n * (n == 777)]"))
+        self.assert_says(self.report("verify", longer), "bounds")
 
     def test_every_instance_is_proved_and_each_case_runs_its_own(self):
         report = self.report("check", self.spec(FILL))
@@ -389,6 +420,11 @@ class Triton(Compiled):
         notes = " ".join(self.report("verify", self.write("spec.yaml", ROWS))["notes"])
         self.assertIn("takes none of stride for a multiple of 16", notes)
         self.assertIn("'stride' was compiled with 64 bits", notes)
+        self.assertIn("does not check tl.assume", notes)
+
+    def test_a_sine_is_proved_with_its_range_reduction(self):
+        self.write("wave.py", WAVE_KERNEL)
+        self.assert_says(self.report("verify", self.write("spec.yaml", WAVE)), "ok")
 
     def test_mistakes_are_named(self):
         self.assert_refused(self.spec(SCALE, '"}', '", block: 64}'), "is Triton's to choose")

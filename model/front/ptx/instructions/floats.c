@@ -1,6 +1,8 @@
 // Float arithmetic. A packed operand is worked on one element at a time.
-#include "model/numerics/floats.h"
+#include <float.h>
+
 #include "model/front/ptx/instructions/translator.h"
+#include "model/numerics/floats.h"
 
 uint8_t ptx_take_float_flags(Translator *t) {
     unsigned flags = ptx_take(t, ".ftz") ? FLOAT_FTZ : 0;
@@ -31,9 +33,20 @@ static Op plain_form(IntrinsicKind kind) {
     }
 }
 
+// A proof follows a magnitude in this form, as the range reduction of a sine needs.
+static const Expr *flushed_magnitude(Translator *t, const Expr *value) {
+    Type type = value->type;
+    const Expr *magnitude = ptx_keep(t, ptx_op(t, OP_ABS, value, NULL));
+    return ptx_select(
+        t, ptx_op(t, OP_LESS, magnitude, ptx_number(t, type, float_encode(type, FLT_MIN))),
+        ptx_number(t, type, 0), magnitude);
+}
+
 static const Expr *apply(Translator *t, Intrinsic how, const Expr *a, const Expr *b,
                          const Expr *c) {
     Op op = plain_form(how.kind);
+    if (op == OP_ABS && how.flags == FLOAT_FTZ && a->type == TYPE_F32)
+        return flushed_magnitude(t, a);
     if (op == OP_INTRINSIC || how.rounding != ROUND_NEAREST_EVEN || how.flags)
         return ptx_intrinsic(t, how, a->type, a, b, c);
     return build_op(t->builder, op, a->type, t->span, a, b, c);

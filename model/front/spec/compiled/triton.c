@@ -247,8 +247,13 @@ void note_triton_hints(const Kernel *kernel, const uint64_t *selected) {
         if (slot->is_aligned != NO_SELECTOR && !selected[slot->is_aligned] &&
             loader->selectors.items[slot->is_aligned].value->op != OP_CONSTANT)
             text_add(&names, "%s%s", names.length ? ", " : "", slot->binding.name);
-    const Source *file = names.length ? read_named_file(loader) : NULL;
-    if (file && (strstr(file->text, "multiple_of(") || strstr(file->text, "max_contiguous(")))
+    const Source *file = read_named_file(loader);
+    if (file && strstr(file->text, ".assume("))
+        loader_note(loader,
+                    "a proof does not check tl.assume; where one is false, the variant that "
+                    "a launch picks may do anything");
+    if (file && names.length &&
+        (strstr(file->text, "multiple_of(") || strstr(file->text, "max_contiguous(")))
         loader_note(loader,
                     "the proof is of the variant that takes none of %s for a multiple of 16; a "
                     "false tl.multiple_of or tl.max_contiguous may show only in another, which a "
