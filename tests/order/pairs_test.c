@@ -115,6 +115,28 @@ static void draws_differ_only_while_their_counter_rises(void **state) {
     }
 }
 
+static void a_local_array_starts_anew_at_its_declaration(void **state) {
+    static const char SPEC[] =
+        "spec: 1\nparams: {n: {min: 1, max: 5000}}\nbuffers:\n  y: {type: int, size: 1}\n"
+        "launch: {grid: 1, block: 1}\nkernel: |\n  for (int r = 0; r < %s; r++) {\n"
+        "    float a[4];\n    for (int j = 0; j < 4; j++) if (%s) a[j] = r;\n    *y = a[n %% 4];\n "
+        " "
+        "}\n";
+    static const struct {
+        const char *rows, *is_written;
+        bool is_proved;
+    } kernels[] = {{"n", "true", true},    {"2", "true", true},    {"n", "r < 1237", false},
+                   {"n", "r == 0", false}, {"2", "r == 0", false}, {"n", "j < 3", false}};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        const char *text = arena_format(*state, SPEC, kernels[i].rows, kernels[i].is_written);
+        Report report = {.arena = *state};
+        verify_symbolically(spec_of(*state, text), &(VerifyOptions){.required = 1U << CHECK_RACE},
+                            &report);
+        assert_int_equal(all_are(&report, CHECK_UNINITIALIZED, STATUS_PROVED),
+                         kernels[i].is_proved);
+    }
+}
+
 static const char TWO_BUFFERS[] =
     "spec: 1\nparams: {n: {min: 1, max: 5000}}\nbuffers:\n  x: {type: int, size: 1, init: 0}\n"
     "  y: {type: int, size: 2}\n  z: {type: int, size: 2}\nlaunch: {grid: 1, block: 2}\n"
@@ -145,6 +167,7 @@ int main(void) {
         cmocka_unit_test(ping_pong_needs_a_multiple_of_eight_stages),
         cmocka_unit_test(undecided_is_skipped_unless_required),
         cmocka_unit_test(draws_differ_only_while_their_counter_rises),
+        cmocka_unit_test(a_local_array_starts_anew_at_its_declaration),
         cmocka_unit_test(a_host_loop_must_end),
         cmocka_unit_test(an_accepted_race_hides_no_other),
         cmocka_unit_test(a_safe_range_names_the_race_that_it_leaves_out),

@@ -13,6 +13,7 @@ typedef struct Lister {
     const Step *step;
     size_t segment;
     const Step *arrival; // at the cluster's barrier, if its wait is still to come
+    bool is_discarding;  // the latest access was
 } Lister;
 
 static bool has_shape(const Step *step, size_t accesses, size_t other_inputs) {
@@ -176,10 +177,26 @@ static bool list_sync(Lister *lister) {
     return list_barrier(lister, first, step_input(step, &sync->numbers[1]));
 }
 
+bool stmt_discards(const Spec *spec, const Stmt *stmt) {
+    if (stmt->kind != STMT_STORE)
+        return false;
+    array_each (id, &stmt->access.address.targets)
+        if (spec->buffers.items[*id].space != SPACE_LOCAL)
+            return false;
+    for (unsigned lane = 0; lane < stmt->access.width; lane++)
+        if (stmt->access.values[lane]->op != OP_UNDEFINED)
+            return false;
+    return true;
+}
+
 // Each must be of the agent that `like` says: the copy unit or another, or else the thread or team.
 static bool add_accesses(Lister *lister, DataAccess like) {
     Proof *proof = lister->proof;
     like.step = lister->step;
+    like.discards = stmt_discards(proof->spec, like.step->stmt);
+    // No bundle may reach across a loss of values.
+    lister->segment += like.discards != lister->is_discarding;
+    lister->is_discarding = like.discards;
     like.segment = lister->segment;
     array_each (operand, &like.step->operands) {
         const MemoryAccess *shape = operand->shape;

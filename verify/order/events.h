@@ -11,6 +11,7 @@ struct DataAccess {
     bool is_grouped;    // or else a unit makes it, and a wait for the unit's group ends it
     AsyncUnit unit;
     bool needs_fence; // it sees a thread's store only behind a proxy fence
+    bool discards;    // see stmt_discards()
 
     // A bundle stands for several accesses of one segment. Its step is that of the first.
     const Step *last;   // NULL unless it is a bundle
@@ -119,6 +120,8 @@ static inline bool signal_has_ticket(const Signal *signal) {
 
 // ---- events.c
 
+// Whether it only takes the values out of a local array, as a declaration does that runs again.
+bool stmt_discards(const Spec *spec, const Stmt *stmt);
 // Sorts the trace into the proof's lists. A step that fits none of them leaves a doubt.
 void events_list(Proof *proof);
 

@@ -7,6 +7,7 @@
 typedef bool *Unassigned; // by variable
 
 typedef struct Flow {
+    const Spec *spec;
     Arena *arena;
     size_t count;   // of the variables
     Map at_label;   // an Unassigned: at the end of the scope with that label
@@ -37,8 +38,10 @@ static bool reads_unassigned(const Flow *flow, const Expr *expr) {
 }
 
 static void flow_inputs(Flow *flow, const Stmt *stmt) {
+    bool discards = stmt_discards(flow->spec, stmt);
     array_each (input, &stmt->effects->inputs)
-        if (!flow->use && reads_unassigned(flow, *input->value))
+        if (!flow->use && !(discards && input->use == USE_DATA) &&
+            reads_unassigned(flow, *input->value))
             flow->use = stmt;
 }
 
@@ -108,7 +111,8 @@ static void flow_code(Block *block, const Expr **value, void *context) {
 const Stmt *spec_unassigned_use(const Spec *spec) {
     Arena *arena = arena_new();
     size_t count = spec->variables.count;
-    Flow flow = {arena,
+    Flow flow = {spec,
+                 arena,
                  count,
                  {.arena = arena},
                  arena_array(arena, bool, count),

@@ -7,6 +7,21 @@ static bool starts_filled(const Buffer *buffer) {
     return buffer->init != INIT_NONE;
 }
 
+// Whether the array is not declared anew between the two instances of one thread.
+static bool is_kept(Proof *proof, const Formula *premise, const Conflict *flow) {
+    array_each (loss, &proof->bundles) {
+        if (!(*loss)->discards || (*loss)->operand->buffer != flow->second->operand->buffer ||
+            (*loss)->step->actor != flow->b->step->actor)
+            continue;
+        const Instance *c = instance_by(proof, (*loss)->step, flow->b->thread, SIDE_THIRD);
+        if (!proof_shows(proof,
+                         ALL(proof, premise, c->runs, instance_is_earlier(proof, c, flow->b)),
+                         instance_is_earlier(proof, c, flow->a)))
+            return false;
+    }
+    return true;
+}
+
 // Where one of the guessed writes comes before the reading. `premise` gains their facts.
 static const Formula *find_writes(Proof *proof, const Reading *reading, const Formula **premise) {
     const DataAccess *read = reading->access;
@@ -14,15 +29,16 @@ static const Formula *find_writes(Proof *proof, const Reading *reading, const Fo
     unsigned guesses = nest_depth(read->step->nest) + FREE_GUESSES + 1;
     for (unsigned guess = 0; guess < guesses; guess++)
         array_each (write, &proof->bundles) {
-            if ((*write)->operand->buffer != read->operand->buffer ||
+            if ((*write)->operand->buffer != read->operand->buffer || (*write)->discards ||
                 guess >= writing_guess_count(reading, *write) || solver_should_stop(proof->solver))
                 continue;
             Writing writing = writing_guess(proof, reading, *write, guess, NULL);
             Conflict conflict = {*write, writing.instance, read, reading->instance};
-            if (formula_is_false(writing.exists) ||
-                !conflicts_prove_order(proof,
-                                       ALL(proof, reading->premise, writing.given, writing.exists),
-                                       &conflict, 1, &refuted))
+            if (formula_is_false(writing.exists))
+                continue;
+            const Formula *both = ALL(proof, reading->premise, writing.given, writing.exists);
+            if (!conflicts_prove_order(proof, both, &conflict, 1, &refuted) ||
+                !is_kept(proof, both, &conflict))
                 continue;
             *premise = ALL(proof, *premise, writing.facts);
             is_written = formula_or(proof->logic, is_written, writing.exists);
