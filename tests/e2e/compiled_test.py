@@ -317,6 +317,13 @@ class Cache(Compiled):
         self.assertTrue(self.compiles("ok"))
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
 
+    def test_a_new_header_in_a_subfolder_hides_the_old(self):
+        self.write("value.cu", self.read("value.cu").replace("value.h", "made/value.h"))
+        self.write("second/made/value.h", "#define VALUE 1\n")
+        self.assertTrue(self.compiles("ok"))
+        self.write("first/made/value.h", "#define VALUE 2\n")
+        self.assertTrue(self.compiles("result"))
+
     def test_a_timeout_or_an_interrupt_ends_the_compiler(self):
         slow = self.program("nvcc", f"echo $$ >> {self.folder}/log; exec sleep 600")
         env = self.env | {"SLICEPROOF_NVCC": slow}

@@ -84,36 +84,59 @@ static void prepare_run(Batch *batch) {
     prepare(batch, NULL, "-lineinfo");
 }
 
-static void add_input(Batch *batch, const char *name) {
-    Session *session = batch->session;
-    if (strncmp(name, batch->process.scratch, strlen(batch->process.scratch)) != 0)
-        array_push(session->arena, &batch->inputs,
-                   *name == '/'
-                       ? name
-                       : arena_format(session->arena, "%s/%s", session->compilation->folder, name));
+static const char *input_path(const Session *session, const char *name) {
+    return *name == '/' ? name
+                        : arena_format(session->arena, "%s/%s", session->compilation->folder, name);
+}
+
+static Strings search_folders(const Session *session) {
+    const Compilation *compilation = session->compilation;
+    const char *file = compilation->file;
+    Strings folders = {0};
+    array_push(session->arena, &folders,
+               arena_string(session->arena, file, (size_t)(strrchr(file, '/') - file)));
+    for (size_t at = 0; at < compilation->flags.count; at++) {
+        const char *folder = flag_value(&compilation->flags, &at, "-I");
+        folder = folder ? folder : flag_value(&compilation->flags, &at, "-isystem");
+        if (folder)
+            array_push(session->arena, &folders, input_path(session, folder));
+    }
+    return folders;
+}
+
+// A header that was found as a/b.h in one folder would be hidden by a new a/b.h in another.
+static void add_header(Batch *batch, const Strings *folders, const char *path) {
+    Arena *arena = batch->session->arena;
+    array_push(arena, &batch->inputs, path);
+    array_each (home, folders) {
+        if (strncmp(path, *home, strlen(*home)) != 0)
+            continue;
+        const char *inner = path + strlen(*home), *end = strrchr(inner, '/');
+        for (size_t i = 0; end && i < folders->count; i++)
+            array_push(
+                arena, &batch->inputs,
+                arena_format(arena, "%s/%.*s", folders->items[i], (int)(end - inner), inner));
+    }
 }
 
 // The rule that -MD writes for make has one file on each line.
 static void list_inputs(Batch *batch) {
     Session *session = batch->session;
-    Compilation *compilation = session->compilation;
+    Strings folders = search_folders(session);
     const Source *rule =
-        source_read(compilation->arena, batch_path(batch, "inputs"), session->error);
+        source_read(session->compilation->arena, batch_path(batch, "inputs"), session->error);
     for (const char *at = rule ? strchrnul(rule->text, '\n') : ""; *(at += strspn(at, " \\\n"));) {
         Text name = {.arena = session->arena};
         for (; *at && *at != '\n' && strncmp(at, " \\\n", 3) != 0; at++) {
             at += *at == '\\' && at[1] == ' ';
             text_add_bytes(&name, at, 1);
         }
-        add_input(batch, text_string(&name));
+        const char *path = input_path(session, text_string(&name));
+        if (strncmp(path, batch->process.scratch, strlen(batch->process.scratch)) != 0)
+            add_header(batch, &folders, path);
     }
-    add_input(batch, path_beside(session->arena, compilation->file, "."));
-    for (size_t at = 0; at < compilation->flags.count; at++) {
-        const char *folder = flag_value(&compilation->flags, &at, "-I");
-        folder = folder ? folder : flag_value(&compilation->flags, &at, "-isystem");
-        if (folder)
-            add_input(batch, folder);
-    }
+    array_each (folder, &folders)
+        array_push(session->arena, &batch->inputs, *folder);
 }
 
 // With a space before it, from the comment "Cuda compilation tools, release 13.0, V13.0.88".
