@@ -2,6 +2,8 @@
 // outside every branch and loop. A compiler makes one of a struct argument whose arrays it indexes.
 // Its fields differ in size, so it stays in memory. Each load is followed by a choice among the
 // values that were stored, which gives what the load gave.
+#include <assert.h>
+
 #include "model/ir/build.h"
 #include "model/ir/effects.h"
 #include "model/passes/constants.h"
@@ -44,6 +46,7 @@ static bool is_forwarded(const Forwarder *forwarder, const Table *table) {
 }
 
 static void survey(Forwarder *forwarder, const Spec *spec) {
+    assert(forwarder->tables);
     int64_t offset;
     array_each (stmt, &spec->statements) {
         array_each (access, &(*stmt)->effects->accesses)

@@ -261,6 +261,19 @@ class Flags(Compiled):
         self.write("build/compile_commands.json", "[]")
         self.assertIn("has no command for", self.arguments("database: build"))
 
+    def test_a_file_that_is_built_in_two_ways_is_noted(self):
+        self.write("value.cu", "__global__ void put(int *y) { *y = VALUE; }\n")
+        spec = self.write("spec.yaml", VALUE.replace("include: [first, second]", "database: ."))
+        for second, is_noted in (("-DVALUE=1 -arch=sm_80", False), ("-DVALUE=2", True)):
+            entries = [
+                {"directory": ".", "file": "value.cu", "command": f"nvcc {flags} -c value.cu"}
+                for flags in ("-DVALUE=1", second)
+            ]
+            self.write("compile_commands.json", json.dumps(entries))
+            report = self.report("sim", spec)
+            self.assert_says(report, "ok")
+            self.assertEqual("in several ways" in json.dumps(report), is_noted)
+
     def test_relocatable_code_has_its_registers_counted(self):
         self.write("value.cu", "__global__ void put(int *y) { *y = 1; }\n")
         spec = VALUE.replace("include: [first, second]", "flags: [-rdc=true]")

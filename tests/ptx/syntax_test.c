@@ -148,6 +148,7 @@ static void finds_the_names_in_symbols(void **state) {
         {"_ZN12_GLOBAL__N_14fillEPf", "fill"},
         {"_ZZ9transposeILi32EEvPfE4tile", "tile"},
         {"_ZZN3ops4scanEvE7scratch_0", "scratch"},
+        {"_ZTVN3ops5ShapeE", "ops::Shape::vtable"},
         {"_Z99short", "_Z99short"},
     };
     Arena *arena = arena_new();

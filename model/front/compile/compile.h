@@ -108,6 +108,7 @@ typedef struct BuildSettings {
     ARRAY(Define) macros;
     Strings folders;
     const char *unsafe; // the first flag that nvcc's own shell would take for a command, or NULL
+    bool has_rival;     // the database builds the file with other flags too
 } BuildSettings;
 
 #define UNSAFE_FLAG_MESSAGE "nvcc would hand '%s' to a shell, which might run a part of it"

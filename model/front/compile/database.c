@@ -44,6 +44,7 @@ typedef struct Command {
     bool keeps_all; // only files of options are replaced
     Strings flags;
     Error *error;
+    bool has_rival;
 } Command;
 
 // Splits as a shell does, and expands nothing.
@@ -156,16 +157,25 @@ static Strings words_of(Arena *arena, const json_t *entry) {
 
 // A launcher, such as ccache, may come before the compiler.
 static size_t first_flag(const Strings *words) {
-    for (size_t at = 0; at < words->count && *words->items[at] != '-'; at++)
+    for (size_t at = 0; at + 1 < words->count && *words->items[at] != '-'; at++)
         if (strstr(basename(words->items[at]), "nvcc"))
             return at + 1;
     return 0;
 }
 
+static bool are_same(const Strings *a, const Strings *b) {
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+// It takes the file's first command, and notes whether another has other flags.
 static void read_entry(Command *command, const json_t *entries, const char *path,
                        const char *file) {
     Arena *arena = command->arena;
     const char *other_compiler = NULL;
+    Command taken = {0};
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         command->directory =
@@ -174,11 +184,20 @@ static void read_entry(Command *command, const json_t *entries, const char *path
             continue;
         Strings words = words_of(arena, entry);
         size_t first = first_flag(&words);
-        if (first) {
-            add_words(command, &words, first, 0);
-            return;
+        if (!first) {
+            other_compiler = words.count ? words.items[0] : "an empty command";
+        } else if (!taken.directory) {
+            taken = *command;
+            add_words(&taken, &words, first, 0);
+        } else {
+            Command other = {arena, command->directory, command->file, .error = &(Error){0}};
+            add_words(&other, &words, first, 0);
+            taken.has_rival |= !are_same(&taken.flags, &other.flags);
         }
-        other_compiler = words.count ? words.items[0] : "an empty command";
+    }
+    if (taken.directory) {
+        *command = taken;
+        return;
     }
     if (other_compiler)
         error_set(command->error, arena, (Span){0}, "%s builds %s with %s, not with nvcc", path,
@@ -208,6 +227,7 @@ bool database_read(BuildSettings *settings, const char *database, const char *fi
     json_decref(entries);
     if (cause.message)
         return error_set(error, arena, span, "%s", cause.message);
+    settings->has_rival = command.has_rival;
     settings_add_flags(settings, &command.flags, command.directory);
     return true;
 }

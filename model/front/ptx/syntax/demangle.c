@@ -63,6 +63,11 @@ const char *ptx_source_name(Arena *arena, const char *mangled) {
         return own + strlen("const_");
     if (strncmp(mangled, "_ZZ", 3) == 0)
         return local_name(arena, mangled);
+    if (strncmp(mangled, "_ZTV", 4) == 0)
+        return arena_format(
+            arena, "%s::vtable",
+            ptx_source_name(arena,
+                            arena_format(arena, "_Z%s", mangled + 4 + strspn(mangled + 4, "TV"))));
     if (strncmp(mangled, "_Z", 2) != 0)
         return mangled;
     bool is_nested = mangled[2] == 'N';

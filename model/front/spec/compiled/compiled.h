@@ -70,7 +70,6 @@ bool names_a_host_value(const Loader *loader, const char *name);
 const Expr *argument_as(Loader *loader, const Argument *argument, Type type);
 // A selector's value as a literal of C++ or of Python.
 const char *selector_text(Loader *loader, const uint64_t *selected, size_t index);
-void loader_note(Loader *loader, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // facts.c: each is a bool.
 const Expr *fact_is_equal_to(Parser *p, const Expr *number, int64_t value);

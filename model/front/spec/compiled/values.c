@@ -151,14 +151,3 @@ const char *selector_text(Loader *loader, const uint64_t *selected, size_t index
     return arena_format(loader->arena, number < 0 ? "(%s)" : "%s",
                         wide_string(loader->arena, number));
 }
-
-void loader_note(Loader *loader, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *note = arena_vformat(loader->arena, format, arguments);
-    va_end(arguments);
-    array_each (known, &loader->spec->notes)
-        if (strcmp(*known, note) == 0)
-            return;
-    array_push(loader->arena, &loader->spec->notes, note);
-}
