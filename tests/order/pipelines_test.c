@@ -81,9 +81,23 @@ static void faults_of_one_statement_are_not_proved_away(void **state) {
     }
 }
 
+static void only_those_at_one_barrier_share_its_vote(void **state) {
+    static const char *const bodies[] = {
+        WARP_GROUP "setp.lt.u32 %p, %t, 64; selp.u32 %k, 1, 2, %p;"
+                   "bar.red.or.pred %p, %k, 64, %first; @%p bar.sync 0; bar.sync 0;",
+        WARP_GROUP "vote.sync.any.pred %p, %first, -1; @%p bar.sync 0; bar.sync 0;"};
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        const Spec *spec = pipeline_spec(*state, bodies[i], MOST_ROWS);
+        Report proof = prove(*state, spec), seen = run(*state, spec);
+        expect_finding(spec, &seen, CHECK_DEADLOCK, STATUS_VIOLATED);
+        assert_false(all_are(&proof, CHECK_DEADLOCK, STATUS_PROVED));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(right_pipelines_are_proved),
+        cmocka_unit_test(only_those_at_one_barrier_share_its_vote),
         cmocka_unit_test(faults_of_one_statement_are_not_proved_away)};
     return cmocka_run_group_tests(tests, arena_setup, arena_teardown);
 }

@@ -1,9 +1,10 @@
 // What the threads of a block agree on, though the execution does not know it: a value that they
-// load from one place, and the iterations of a loop that ends by such a value.
+// load from one place, the vote at a barrier, and the iterations of a loop that ends by those.
 //
 // Without signals, order leads only forward in the code. So where nothing races, threads that run
 // the same instance of a load see the same last write. The proof of no race may itself use that:
 // the first load to see another write would follow a run that kept to the proof, and so could not.
+// Likewise, whether a barrier is reached evenly depends only on the votes at earlier ones.
 #include "verify/order/events.h"
 
 static bool varies_by_thread(const Proof *proof, const Step *step, const Term *term) {
@@ -13,25 +14,41 @@ static bool varies_by_thread(const Proof *proof, const Step *step, const Term *t
     return variables_have_havocs(proof, term->variables);
 }
 
-static void agree_on_loads(Proof *proof, const Path *path) {
-    VariableSet variables = path->whole->variables;
-    for (uint32_t i = 0; i < variables.count; i++) {
-        const Havoc *havoc = execution_havoc(proof->execution, variables.items[i]);
-        const Step *load = havoc ? havoc->maker : NULL;
-        if (!load || !load->actor || load->stmt->kind != STMT_LOAD || load->operands.count != 1)
-            continue;
-        const Operand *source = load->operands.items;
-        if (proof_buffer(proof, source->buffer)->space == SPACE_LOCAL ||
-            !proof->analysis->is_written[source->buffer] ||
-            varies_by_thread(proof, load, source->offset) ||
-            varies_by_thread(proof, load, source->rank))
-            continue;
-        map_put(&proof->agreed, (uintptr_t)havoc, havoc);
-        bool is_known = false;
-        array_each (buffer, &proof->steering)
-            is_known |= *buffer == source->buffer;
-        if (!is_known)
-            array_push(proof->arena, &proof->steering, source->buffer);
+static void agree_on_load(Proof *proof, const Havoc *havoc) {
+    const Step *load = havoc->maker;
+    if (proof->signals.count || load->stmt->kind != STMT_LOAD || load->operands.count != 1)
+        return;
+    const Operand *source = load->operands.items;
+    if (proof_buffer(proof, source->buffer)->space == SPACE_LOCAL ||
+        !proof->analysis->is_written[source->buffer] ||
+        varies_by_thread(proof, load, source->offset) ||
+        varies_by_thread(proof, load, source->rank))
+        return;
+    map_put(&proof->agreed, (uintptr_t)havoc, havoc);
+    array_each (buffer, &proof->steering)
+        if (*buffer == source->buffer)
+            return;
+    array_push(proof->arena, &proof->steering, source->buffer);
+}
+
+static void agree_on_vote(Proof *proof, const Havoc *havoc) {
+    array_each (meeting, &proof->meetings)
+        if ((*meeting)->step == havoc->maker && (*meeting)->kind == MEETING_BLOCK) {
+            map_put(&proof->agreed, (uintptr_t)havoc, havoc);
+            proof->is_steered_by_votes = true;
+        }
+}
+
+static void agree_on_guards(Proof *proof, const Trace *steps) {
+    array_each (step, steps) {
+        VariableSet variables = (*step)->path->whole->variables;
+        for (uint32_t i = 0; i < variables.count; i++) {
+            const Havoc *havoc = execution_havoc(proof->execution, variables.items[i]);
+            if (!havoc || !havoc->maker || !havoc->maker->actor)
+                continue;
+            agree_on_load(proof, havoc);
+            agree_on_vote(proof, havoc);
+        }
     }
 }
 
@@ -66,12 +83,8 @@ void agreement_find(Proof *proof) {
         if (step->stmt->kind == STMT_LOOP && !step->nest->is_exact && has_wait(proof, step->nest))
             array_push(proof->arena, &loops, step);
     }
-    if (!proof->signals.count) {
-        array_each (wait, &proof->waits)
-            agree_on_loads(proof, (*wait)->path);
-        array_each (loop, &loops)
-            agree_on_loads(proof, (*loop)->path);
-    }
+    agree_on_guards(proof, &proof->waits);
+    agree_on_guards(proof, &loops);
     array_each (loop, &loops)
         if (is_even(proof, *loop))
             map_put(&proof->agreed, (uintptr_t)(*loop)->nest, *loop);

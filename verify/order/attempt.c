@@ -112,7 +112,8 @@ static bool is_sync_object(const Proof *proof, BufferId id) {
 static Doubt prove_race(Stages *stages, BufferId id, Doubt deadlock) {
     Proof *proof = stages->proof;
     const Buffer *buffer = proof_buffer(proof, id);
-    if (deadlock.reason && (is_sync_object(proof, id) || proof->steering.count))
+    if (deadlock.reason && (is_sync_object(proof, id) || proof->steering.count ||
+                            (proof->is_steered_by_votes && !proof->meetings_hold)))
         return deadlock;
     start(stages, CHECK_RACE);
     if (deadlock.reason && leads_smallest(stages->results) < proof->spec->claims.count)

@@ -127,7 +127,7 @@ void events_list(Proof *proof);
 
 // ---- agreement.c
 
-// Fills in Proof.agreed and Proof.steering. No instance may have been made yet.
+// Fills in Proof.agreed, and what that rests on. No instance may have been made yet.
 void agreement_find(Proof *proof);
 
 // ---- bundles.c

@@ -40,6 +40,7 @@ struct Proof {
     Map keys, variables, threads, instances; // of instance.c
     Map agreed;                              // by address: the Havocs and Nests of agreement.c
     BufferList steering;                     // those values are loaded from, if they do not race
+    bool is_steered_by_votes;                // which agree only if the meetings hold
     Map layouts;                             // by the address of a bundle
     uint32_t sides;                          // that are in use
     const Term *any_natural;                 // a counter for side_variable() that is no loop's
