@@ -136,7 +136,9 @@ static bool resolve_sizes(Engine *engine, const CopyArguments *arguments, uint32
     }
     if (copy->bytes % stmt->effects->accesses.items[1].size_multiple)
         report_ragged_size(engine, lane, written, size, copy->bytes);
-    return !stmt->copy.box || box_resolve(engine, stmt->copy.box, lane, &copy->shape);
+    if (stmt->copy.box)
+        box_resolve(engine, stmt->copy.box, lane, &copy->shape);
+    return true;
 }
 
 static const Column *argument(ResidentTeam *team, const Expr *expr) {

@@ -25,8 +25,8 @@ typedef struct ResolvedCopy {
     BoxShape shape; // only with a TensorBox
 } ResolvedCopy;
 
-// False, with a finding, if a coordinate is undefined.
-bool box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *shape);
+// Reports a coordinate that is undefined.
+void box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *shape);
 // Checks the address of the tensor, and that its elements in the box lie in their buffer.
 CopyEnd box_locate(Engine *engine, const MemoryAccess *access, Value pointer, uint32_t lane,
                    const BoxShape *shape);

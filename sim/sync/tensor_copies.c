@@ -9,15 +9,16 @@ typedef struct BoxRow {
     Range bytes;    // counted from the tensor's first element
 } BoxRow;
 
-bool box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *shape) {
+void box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *shape) {
     ResidentTeam *team = engine->now.team;
     *shape = (BoxShape){box->dimensions, box->swizzle, .strides = {type_size(box->type)}};
     for (unsigned at = 0; at < box->dimensions; at++) {
         Value coordinate = lane_argument(team, box->coordinates[at], lane);
-        if (!check_number(engine, box->coordinates[at], coordinate, lane))
-            return false;
-        shape->coordinates[at] = (int64_t)coordinate.bits;
         shape->sizes[at] = (int64_t)lane_argument(team, box->sizes[at], lane).bits;
+        // Wherever a box lies, its bytes count. One that lies nowhere is put outside the tensor.
+        shape->coordinates[at] = check_number(engine, box->coordinates[at], coordinate, lane)
+                                     ? (int64_t)coordinate.bits
+                                     : shape->sizes[at];
         shape->box[at] = (int64_t)lane_argument(team, box->box[at], lane).bits;
         if (at)
             shape->strides[at] = (int64_t)lane_argument(team, box->strides[at], lane).bits;
@@ -26,7 +27,6 @@ bool box_resolve(Engine *engine, const TensorBox *box, uint32_t lane, BoxShape *
         engine_note_dependence(engine, engine->now.instruction->stmt->span,
                                "a row of this box is shorter than its swizzle, and the simulator "
                                "does not know which bytes of shared memory such a copy touches");
-    return true;
 }
 
 // The indices of the tensor that the box covers in one dimension.

@@ -81,6 +81,11 @@ static void a_box_is_clipped_and_swizzled(void **state) {
          "init: -1, expect: \"i % 32 >= 8 && i >= 448 ? i - 456 : -1\"", ""});
 }
 
+static void a_box_at_an_undefined_place_is_no_deadlock(void **state) {
+    (void)state;
+    CHECK_COPIES({LOAD("0, %r") WAIT OWN_TO_Y, "write: once", "uninitialized"});
+}
+
 static void a_store_needs_a_proxy_fence_and_a_wait(void **state) {
     (void)state;
     CHECK_COPIES(
@@ -192,6 +197,7 @@ static void a_test_is_decided_only_if_a_wait_follows(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_box_is_clipped_and_swizzled),
+        cmocka_unit_test(a_box_at_an_undefined_place_is_no_deadlock),
         cmocka_unit_test(a_store_needs_a_proxy_fence_and_a_wait),
         cmocka_unit_test(a_cp_async_needs_one_too),
         cmocka_unit_test(reductions_do_not_race_with_each_other),
