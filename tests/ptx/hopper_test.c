@@ -165,6 +165,11 @@ static void a_loop_that_polls_is_a_wait(void **state) {
         "DONE:",
         "L:" TRY "@%p1 bra DONE; mov.u64 %d1, %clock64; setp.lt.u64 %p2, %d1, 99999; @%p2 bra L; "
         "trap; DONE:",
+        "mov.u32 %r2, 0; mov.u64 %d1, %globaltimer;"
+        "mbarrier.try_wait.parity.shared.b64 %p2, [landed], 0; @%p2 bra DONE;"
+        "L: setp.lt.s32 %p3, %r2, 16; @%p3 bra COUNT; mov.u64 %d2, %globaltimer;"
+        "sub.s64 %d3, %d2, %d1; setp.lt.s64 %p4, %d3, 4000; @%p4 bra AGAIN; nanosleep.u32 100;"
+        "bra AGAIN; COUNT: add.s32 %r2, %r2, 1; AGAIN:" TRY "@!%p1 bra L; DONE:",
     };
     for (size_t at = 0; at < COUNT_OF(LOOPS); at++) {
         Arena *arena = arena_new();

@@ -62,7 +62,8 @@ void ptx_settle_elections(Draft *draft, const PtxEntry *entry);
 Block ptx_list_loads_in_place(Draft *draft, const BufferId *homes);
 // Sets Access.used for each of these loads whose value some threads never use.
 void ptx_mark_replicas(Draft *draft, const PtxEntry *entry, const Block *loads);
-// Drops the assignments that nothing reads, and moves a value that is read once to where it is.
+void ptx_remove_dead_code(Draft *draft);
+// Removes dead code, and moves a value that is read once to where it is.
 void ptx_fold_values(Draft *draft);
 // Names the warps that run code of their own, and writes the rules of the `registers` check.
 void ptx_find_roles(Draft *draft, const PtxEntry *entry, Builder *builder, PtxKernel *kernel);

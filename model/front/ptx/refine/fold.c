@@ -4,7 +4,6 @@
 enum { LARGEST_FOLDED_SIZE = 48 };
 
 typedef struct Life {
-    bool is_needed;
     uint32_t reads, writes;
     uint32_t written_at, mentioned_at; // the latest statement so far, by its id plus 1
     Stmt *writer;                      // likewise
@@ -20,25 +19,6 @@ typedef struct Folder {
     uint32_t now, straight_since; // no branch or scope starts or ends after the second
 } Folder;
 
-static void need(Folder *folder, const Expr *expr) {
-    if (draft_owns(folder->draft, expr) && !folder->lives[expr->variable].is_needed) {
-        folder->lives[expr->variable].is_needed = true;
-        ptx_facts_changed(&folder->solver, expr->variable);
-    }
-    for (unsigned at = 0; at < expr_operand_count(expr); at++)
-        need(folder, expr->operands[at]);
-}
-
-static bool is_dead(const Folder *folder, const Stmt *stmt) {
-    return stmt->kind == STMT_ASSIGN && !folder->lives[stmt->assign.variable].is_needed;
-}
-
-static void find_needed(Stmt *stmt, void *context) {
-    array_each (input, &stmt->effects->inputs)
-        if (!is_dead(context, stmt))
-            need(context, *input->value);
-}
-
 static void sweep(Folder *folder, Block *block) {
     size_t kept = 0;
     array_each (item, block) {
@@ -46,13 +26,8 @@ static void sweep(Folder *folder, Block *block) {
         Block *inner[MAX_INNER_BLOCKS];
         for (unsigned at = 0, count = stmt_blocks(stmt, inner); at < count; at++)
             sweep(folder, inner[at]);
-        if (stmt->kind == STMT_ATOMIC && stmt->atomic.result != NO_VARIABLE &&
-            !folder->lives[stmt->atomic.result].is_needed) {
-            stmt->atomic.result = NO_VARIABLE;
-            stmt_update_effects(folder->draft->builder.arena, stmt);
-        }
         bool is_empty = stmt->kind == STMT_IF && !inner[0]->count && !inner[1]->count;
-        if (!is_empty && !is_dead(folder, stmt) && !folder->is_dropped[stmt->id])
+        if (!is_empty && !folder->is_dropped[stmt->id])
             block->items[kept++] = stmt;
     }
     block->count = kept;
@@ -203,11 +178,10 @@ static void fold_block(Folder *folder, const Block *block) {
 }
 
 void ptx_fold_values(Draft *draft) {
+    ptx_remove_dead_code(draft);
     Folder folder = {draft, .lives = draft_table(draft, Life)};
     ptx_start_solver(&folder.solver, draft);
     folder.is_dropped = arena_array(draft->builder.arena, bool, folder.solver.statements.count);
-    ptx_solve(&folder.solver, true, find_needed, &folder);
-    sweep(&folder, &draft->code);
     block_walk(&draft->code, count_mentions, &folder);
     fold_block(&folder, &draft->code);
     sweep(&folder, &draft->code);

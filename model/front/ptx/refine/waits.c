@@ -81,14 +81,27 @@ static size_t past_assignments(Poll *poll, size_t first) {
     return first;
 }
 
-// Appends what stands for the loop, if it has the form: assignments, the test, assignments, and a
-// branch that leaves if it passed.
-static bool write_wait(Poll *poll) {
+// A compiler may rotate the loop, so that it backs off before the test. That code stays, to run
+// once, and so it must always come to the test.
+static bool leads_to_test(Poll *poll, size_t test_at) {
+    Poll before = *poll;
+    before.continue_label = 0;
+    for (size_t at = past_assignments(poll, 0); at < test_at; at = past_assignments(poll, at + 1)) {
+        Block one = {.items = &poll->body->items[at], .count = 1};
+        if (!only_passes_time(&before, &one, 0, &(Block){0}))
+            return false;
+        block_walk(&one, mark_changed, poll);
+    }
+    return true;
+}
+
+// Appends what stands for the loop, if the test is followed by assignments and a branch that leaves
+// if it passed.
+static bool write_wait(Poll *poll, size_t test_at) {
     Builder *builder = &poll->draft->builder;
     const Block *body = poll->body;
-    size_t test_at = past_assignments(poll, 0);
-    Stmt *test = test_at < body->count ? body->items[test_at] : NULL;
-    if (!test || test->kind != STMT_SYNC || test->sync.kind != SYNC_MBAR_TEST)
+    Stmt *test = body->items[test_at];
+    if (!leads_to_test(poll, test_at))
         return false;
     array_each (input, &test->effects->inputs)
         if (varies(poll, *input->value))
@@ -115,11 +128,8 @@ static bool write_wait(Poll *poll) {
     return true;
 }
 
-static bool has_test(const Block *body) {
-    array_each (stmt, body)
-        if ((*stmt)->kind != STMT_ASSIGN)
-            return (*stmt)->kind == STMT_SYNC && (*stmt)->sync.kind == SYNC_MBAR_TEST;
-    return false;
+static bool is_test(const Stmt *stmt) {
+    return stmt->kind == STMT_SYNC && stmt->sync.kind == SYNC_MBAR_TEST;
 }
 
 static bool replace_loop(Poll poll, const Stmt *loop) {
@@ -129,10 +139,13 @@ static bool replace_loop(Poll poll, const Stmt *loop) {
         poll.continue_label = poll.body->items[0]->scope.label;
         poll.body = &poll.body->items[0]->scope.body;
     }
-    if (!has_test(poll.body))
+    size_t test_at = 0;
+    while (test_at < poll.body->count && !is_test(poll.body->items[test_at]))
+        test_at++;
+    if (test_at == poll.body->count)
         return false;
     block_walk(poll.body, mark_changed, &poll);
-    return write_wait(&poll);
+    return write_wait(&poll, test_at);
 }
 
 static void count_leaves(Stmt *stmt, void *context) {
