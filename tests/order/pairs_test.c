@@ -67,6 +67,37 @@ static void undecided_is_skipped_unless_required(void **state) {
     assert_true(all_are(&report, CHECK_RACE, STATUS_SKIPPED));
 }
 
+// As in Triton's reductions, all lanes add up the warps' sums, and only some have loaded one.
+static void lanes_without_a_value_may_take_part_in_a_butterfly(void **state) {
+    static const char SPEC[] =
+        "spec: 1\nbuffers: {y: {type: int, size: 128}}\nlaunch: {grid: 1, block: %s}\nkernel: |\n"
+        "  int t = threadIdx.x, v;\n  if (%s) v = t;\n  for (int k = 0; k < 2; k++) {\n"
+        "    v += __shfl_xor_sync(~0u, v, 1);\n    v += __shfl_xor_sync(~0u, v, %d);\n  }\n"
+        "  if (%s) y[t + threadIdx.y * blockDim.x] = v;\n";
+    static const struct {
+        const char *block, *loads, *stores;
+        int flip;
+        bool is_right;
+    } kernels[] = {{"128", "t < 4", "t == 0", 2, true},
+                   {"[32, 2]", "(t & 7) < 4", "t % 8 == 3", 2, true},
+                   {"128", "t < 4", "t == 0", 4, false},
+                   {"128", "t < 3", "t == 0", 2, false},
+                   {"128", "t < 4", "t == 4", 2, false},
+                   {"128", "t < 4", "t++ == 4", 2, false},
+                   {"128", "t < 4 && blockIdx.x", "t == 0", 2, false},
+                   {"[6, 16]", "t < 4", "t == 0", 2, false}};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        const Spec *spec =
+            spec_of(*state, arena_format(*state, SPEC, kernels[i].block, kernels[i].loads,
+                                         kernels[i].flip, kernels[i].stores));
+        Report proof = report_of(*state, spec, (VerifyOptions){.required = 1U << CHECK_RACE}),
+               run = {.arena = *state};
+        simulate_case(NULL, spec, &(Case){0}, &(Control){0}, 0, &run);
+        assert_int_equal(all_are(&run, CHECK_UNINITIALIZED, STATUS_PASSED), kernels[i].is_right);
+        assert_int_equal(all_are(&proof, CHECK_UNINITIALIZED, STATUS_PROVED), kernels[i].is_right);
+    }
+}
+
 static void a_host_loop_must_end(void **state) {
     Report report = prove(*state, "spec: 1\nparams: {n: {min: 1, max: 5000}}\n"
                                   "host: int k = 0; while (n == 1237) k = 1 - k;\n"
@@ -168,6 +199,7 @@ int main(void) {
         cmocka_unit_test(undecided_is_skipped_unless_required),
         cmocka_unit_test(draws_differ_only_while_their_counter_rises),
         cmocka_unit_test(a_local_array_starts_anew_at_its_declaration),
+        cmocka_unit_test(lanes_without_a_value_may_take_part_in_a_butterfly),
         cmocka_unit_test(a_host_loop_must_end),
         cmocka_unit_test(an_accepted_race_hides_no_other),
         cmocka_unit_test(a_safe_range_names_the_race_that_it_leaves_out),

@@ -64,8 +64,8 @@ const Step *value_load(const Proof *proof, const Term *value, Wide *offset);
 
 // ---- assigned.c, tiles.c, written.c and origin.c
 
-// A statement that may read a variable which has no value, or NULL.
-const Stmt *spec_unassigned_use(const Spec *spec);
+// A statement that may use what comes from a variable with no value, or NULL.
+const Stmt *proof_unassigned_use(const Proof *proof);
 // Whether the layouts show that each byte which a bundle reads has been written.
 bool tile_is_written(Proof *proof, const DataAccess *read);
 void written_prove(Proof *proof);

@@ -120,7 +120,7 @@ static void check_key(Stmt *stmt, void *context) {
 }
 
 void written_prove(Proof *proof) {
-    const Stmt *use = spec_unassigned_use(proof->spec);
+    const Stmt *use = proof_unassigned_use(proof);
     if (use && use->effects)
         proof_refuse(proof, &(Step){.stmt = use}, "may read a variable that has no value");
     else if (use)
