@@ -195,6 +195,23 @@ static void a_loop_that_may_give_up_is_no_wait(void **state) {
     arena_free(arena);
 }
 
+static void a_loop_whose_tries_matter_is_no_wait(void **state) {
+    (void)state;
+    static const char *const LOOPS[] = {
+        "L:" TRY "@%p1 bra DONE; add.s32 %v, %v, 1; bra L; DONE:",
+        "L: add.s32 %v, %v, 1;" TRY "@!%p1 bra L;",
+        "L: setp.lt.s32 %p2, %v, 16; @%p2 add.s32 %v, %v, 1;" TRY "@!%p1 bra L;",
+    };
+    for (size_t at = 0; at < COUNT_OF(LOOPS); at++) {
+        Arena *arena = arena_new();
+        const PtxSample sample = {
+            arena_format(arena, "%smov.u32 %%v, 0;%s", START_BULK_COPY, LOOPS[at]),
+            .module = SHARED};
+        assert_null(strstr(sample_ir(arena, &sample), "mbar_wait"));
+        arena_free(arena);
+    }
+}
+
 static void a_try_before_a_wait_stays_a_try(void **state) {
     (void)state;
     CHECK_PTX(
@@ -278,6 +295,7 @@ int main(void) {
         cmocka_unit_test(a_stored_box_has_rules_for_its_start_and_its_rows),
         cmocka_unit_test(a_loop_that_polls_is_a_wait),
         cmocka_unit_test(a_loop_that_may_give_up_is_no_wait),
+        cmocka_unit_test(a_loop_whose_tries_matter_is_no_wait),
         cmocka_unit_test(a_try_before_a_wait_stays_a_try),
         cmocka_unit_test(an_arrival_gives_the_state_to_wait_on),
         cmocka_unit_test(blocks_of_a_cluster_read_each_other),

@@ -7,6 +7,7 @@ typedef struct Poll {
     Draft *draft;
     const Stmt *loop;
     const Stmt **changed_by; // by variable: the loop whose iterations may see different values
+    int *reads;              // by variable
     const Block *body;
     uint32_t continue_label; // or 0
 } Poll;
@@ -95,6 +96,40 @@ static bool leads_to_test(Poll *poll, size_t test_at) {
     return true;
 }
 
+typedef struct Tally {
+    const Poll *poll;
+    int step;
+    bool is_read; // some variable that varies
+} Tally;
+
+static void tally_expr(const Tally *tally, const Expr *expr) {
+    if (expr->op == OP_VARIABLE)
+        tally->poll->reads[expr->variable] += tally->step;
+    for (unsigned at = 0; at < expr_operand_count(expr); at++)
+        tally_expr(tally, expr->operands[at]);
+}
+
+static void tally_reads(Stmt *stmt, void *context) {
+    array_each (input, &stmt->effects->inputs)
+        tally_expr(context, *input->value);
+}
+
+static void find_read_output(Stmt *stmt, void *context) {
+    Tally *tally = context;
+    const Poll *poll = tally->poll;
+    array_each (output, &stmt->effects->outputs)
+        tally->is_read |= poll->changed_by[**output] == poll->loop && poll->reads[**output];
+}
+
+// Whether code outside the loop reads a value that depends on the number of tries.
+static bool tries_matter(const Poll *poll) {
+    Tally tally = {poll, .step = -1};
+    block_walk(poll->body, tally_reads, &tally);
+    block_walk(poll->body, find_read_output, &tally);
+    block_walk(poll->body, tally_reads, &(Tally){poll, .step = 1});
+    return tally.is_read;
+}
+
 // Appends what stands for the loop, if the test is followed by assignments and a branch that leaves
 // if it passed.
 static bool write_wait(Poll *poll, size_t test_at) {
@@ -106,6 +141,7 @@ static bool write_wait(Poll *poll, size_t test_at) {
     array_each (input, &test->effects->inputs)
         if (varies(poll, *input->value))
             return false;
+    poll->changed_by[test->sync.result] = NULL; // the last try has passed
     size_t exit_at = past_assignments(poll, test_at + 1);
     const Stmt *exit = exit_at < body->count ? body->items[exit_at] : NULL;
     if (!exit || exit->kind != STMT_IF || exit->branch.otherwise.count ||
@@ -114,7 +150,7 @@ static bool write_wait(Poll *poll, size_t test_at) {
     Stmt *leave = exit->branch.then.items[0];
     if (leave->kind != STMT_LEAVE || leave->scope.label == poll->continue_label ||
         is_taken(poll, test, exit, true) != 1 || is_taken(poll, test, exit, false) != 0 ||
-        !only_passes_time(poll, body, exit_at + 1, &(Block){0}))
+        !only_passes_time(poll, body, exit_at + 1, &(Block){0}) || tries_matter(poll))
         return false;
     for (size_t at = 0; at < exit_at; at++) {
         array_push(builder->arena, builder->block, body->items[at]);
@@ -185,5 +221,8 @@ static void rewrite_block(const Poll *poll, Block *block) {
 }
 
 void ptx_find_waits(Draft *draft) {
-    rewrite_block(&(Poll){draft, .changed_by = draft_table(draft, const Stmt *)}, &draft->code);
+    Poll poll = {draft, .changed_by = draft_table(draft, const Stmt *),
+                 .reads = draft_table(draft, int)};
+    block_walk(&draft->code, tally_reads, &(Tally){&poll, .step = 1});
+    rewrite_block(&poll, &draft->code);
 }
