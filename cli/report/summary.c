@@ -25,13 +25,6 @@ static bool is_on_line(Arena *arena, const Outcome *outcome, const Answer *answe
                0;
 }
 
-static bool has_word(const Words *words, const char *word) {
-    array_each (other, words)
-        if (strcmp(*other, word) == 0)
-            return true;
-    return false;
-}
-
 // Adds "bounds", or "bounds (x, y)" where the check went wrong or has answers on other lines too.
 static void add_check(Text *line, const Outcome *outcome, const Answer *head, Check check) {
     bool is_present = false, names_subjects = is_complaint(head->finding);
@@ -43,7 +36,7 @@ static void add_check(Text *line, const Outcome *outcome, const Answer *head, Ch
         bool is_here = is_on_line(line->arena, outcome, answer, head);
         is_present |= is_here;
         names_subjects |= !is_here;
-        if (is_here && subject && !has_word(&subjects, subject))
+        if (is_here && subject && !string_is_among(subject, subjects.items, subjects.count))
             array_push(line->arena, &subjects, subject);
     }
     if (!is_present)
@@ -59,7 +52,7 @@ static void add_status_lines(Screen *screen, const Outcome *outcome, Status stat
     Words done = {0};
     array_each (head, &outcome->answers) {
         const char *said = qualifier_text(arena, outcome, head);
-        if (answer_status(head) != status || has_word(&done, said))
+        if (answer_status(head) != status || string_is_among(said, done.items, done.count))
             continue;
         array_push(arena, &done, said);
         Text line = {.arena = arena};

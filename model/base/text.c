@@ -34,6 +34,13 @@ const char *text_string(const Text *text) {
     return text->bytes ? text->bytes : "";
 }
 
+bool string_is_among(const char *string, const char *const strings[], size_t count) {
+    for (size_t at = 0; at < count; at++)
+        if (strcmp(string, strings[at]) == 0)
+            return true;
+    return false;
+}
+
 const char *wide_string(Arena *arena, Wide value) {
     char digits[48];
     size_t first = sizeof digits;

@@ -17,6 +17,8 @@ void text_add(Text *text, const char *format, ...) __attribute__((format(printf,
 void text_add_bytes(Text *text, const char *bytes, size_t length);
 const char *text_string(const Text *text);
 
+bool string_is_among(const char *string, const char *const strings[], size_t count);
+
 const char *wide_string(Arena *arena, Wide value);
 
 // Finds the candidate that `word` most likely stands for. Starts as `{.word = word}`.

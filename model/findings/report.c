@@ -74,10 +74,8 @@ void report_note(Report *report, const char *format, ...) {
     va_start(arguments, format);
     const char *note = arena_vformat(report->arena, format, arguments);
     va_end(arguments);
-    array_each (earlier, &report->notes)
-        if (strcmp(*earlier, note) == 0)
-            return;
-    array_push(report->arena, &report->notes, note);
+    if (!string_is_among(note, report->notes.items, report->notes.count))
+        array_push(report->arena, &report->notes, note);
 }
 
 static bool has_finding(const Report *report, const Claim *claim) {

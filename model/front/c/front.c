@@ -144,11 +144,10 @@ static void note_unknown_macros(Parser *p) {
     array_each (name, &p->file_macros.unknown)
         text_add(&names, "%s%s", names.length ? ", " : "", *name);
     if (names.length)
-        array_push(p->arena, &p->builder.spec->notes,
-                   arena_format(p->arena,
-                                "the launcher is read without nvcc, so in its file's conditions "
-                                "these count as 0: %s",
-                                text_string(&names)));
+        c_note(
+            p,
+            "the launcher is read without nvcc, so in its file's conditions these count as 0: %s",
+            text_string(&names));
 }
 
 void front_finish(Parser *p) {

@@ -212,6 +212,8 @@ void c_unnest(Parser *p);
 Operand c_fail(Parser *p, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 Operand c_fail_with(Parser *p, Error error);
 Operand c_unsupported(Parser *p, Span span, const char *construct);
+// Adds a note to the spec, once. Unlike the notes on a file's headers, none of these is left out.
+void c_note(Parser *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline bool c_failed(const Parser *p) {
     return p->error->message != NULL;

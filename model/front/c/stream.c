@@ -138,6 +138,16 @@ void c_unnest(Parser *p) {
     p->nesting--;
 }
 
+void c_note(Parser *p, const char *format, ...) {
+    Spec *spec = p->builder.spec;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *note = arena_vformat(p->arena, format, arguments);
+    va_end(arguments);
+    if (!string_is_among(note, spec->notes.items, spec->notes.count))
+        array_push(p->arena, &spec->notes, note);
+}
+
 Operand c_fail(Parser *p, Span span, const char *format, ...) {
     if (!c_failed(p)) {
         va_list arguments;

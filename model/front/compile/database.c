@@ -76,15 +76,8 @@ static bool names_the_file(const Command *command, const char *name) {
            file.st_ino == command->file.st_ino;
 }
 
-static bool is_among(const char *word, const char *const names[], size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(word, names[i]) == 0)
-            return true;
-    return false;
-}
-
 static bool is_dropped(const Command *command, const Strings *words, size_t *at) {
-    if (is_among(words->items[*at], dropped_alone, COUNT_OF(dropped_alone)))
+    if (string_is_among(words->items[*at], dropped_alone, COUNT_OF(dropped_alone)))
         return true;
     for (size_t i = 0; i < COUNT_OF(dropped_with_value); i++)
         if (flag_value(words, at, dropped_with_value[i]))
@@ -124,11 +117,11 @@ static void add_words(Command *command, const Strings *words, size_t first, unsi
                 source_read(command->arena, path_in(command, name), command->error);
             Strings inner = split_words(command->arena, file ? file->text : "");
             add_words(command, &inner, 0, depth + 1);
-        } else if (is_among(words->items[at], hand_on, COUNT_OF(hand_on)) &&
+        } else if (string_is_among(words->items[at], hand_on, COUNT_OF(hand_on)) &&
                    at + 1 < words->count) {
             array_push(command->arena, &command->flags, words->items[at++]);
             array_push(command->arena, &command->flags, words->items[at]);
-        } else if (is_among(words->items[at], relocatable, COUNT_OF(relocatable))) {
+        } else if (string_is_among(words->items[at], relocatable, COUNT_OF(relocatable))) {
             array_push(command->arena, &command->flags, "-rdc=true");
         } else if (command->keeps_all ||
                    (!is_dropped(command, words, &at) && !add_path_flag(command, words, &at))) {

@@ -89,14 +89,3 @@ Wide read_number(Loader *loader, Snippet snippet) {
 const Expr *loader_settle(Loader *loader, const Expr *value) {
     return host_value(loader->p, (Code){.value = value}, NULL);
 }
-
-void loader_note(Loader *loader, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *note = arena_vformat(loader->arena, format, arguments);
-    va_end(arguments);
-    array_each (known, &loader->spec->notes)
-        if (strcmp(*known, note) == 0)
-            return;
-    array_push(loader->arena, &loader->spec->notes, note);
-}

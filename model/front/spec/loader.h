@@ -80,7 +80,6 @@ const Expr *read_meant_value(Loader *loader, const Node *node, Type type);
 const Expr *read_if_constant(Loader *loader, Snippet snippet, Dialect dialect); // or NULL
 // A constant expression, worked out in 64 bits.
 Wide read_number(Loader *loader, Snippet snippet);
-void loader_note(Loader *loader, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const Expr *loader_int(Loader *loader, int64_t value, Span span);
 const Expr *loader_settle(Loader *loader, const Expr *value); // as a constant or a host variable
 

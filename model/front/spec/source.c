@@ -64,8 +64,8 @@ static BuildSettings read_settings(Loader *loader, const Node *node, Arena *aren
         database_read(&settings, path_of(loader, database), path_of(loader, node_get(node, "file")),
                       database->span, loader->p->error);
     if (settings.has_rival)
-        loader_note(loader,
-                    "the database builds this file in several ways, and only the first is checked");
+        c_note(loader->p,
+               "the database builds this file in several ways, and only the first is checked");
     read_folders(loader, node_get(node, "include"), &settings);
     read_defines(loader, node_get(node, "defines"), &settings);
     read_flags(loader, node_get(node, "flags"), &settings);

@@ -33,17 +33,6 @@ Span launcher_place(const Parser *p, Span span) {
                : span;
 }
 
-void launcher_note(Parser *p, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *note = arena_vformat(p->arena, format, arguments);
-    va_end(arguments);
-    array_each (known, &p->builder.spec->notes)
-        if (strcmp(*known, note) == 0)
-            return;
-    array_push(p->arena, &p->builder.spec->notes, note);
-}
-
 void launcher_refuse(Parser *p, Error refusal) {
     Launcher *launcher = p->launcher;
     Span span = refusal.span = launcher_place(p, refusal.span);

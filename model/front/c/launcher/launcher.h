@@ -96,8 +96,6 @@ const Expr *launcher_variable(Parser *p, const Expr *preset);
 const Expr *launcher_keep(Parser *p, const Expr *value);
 // The span, unless it is in the library's text: then that of the user's statement.
 Span launcher_place(const Parser *p, Span span);
-// Says what was assumed. Unlike the notes on a file's headers, none of these is left out.
-void launcher_note(Parser *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // Ends the launcher at a site that is an error if the params reach it.
 void launcher_refuse(Parser *p, Error refusal);
 // Ends it as a failed check does, unless the condition holds.

@@ -69,7 +69,7 @@ static Operand read_occupancy(Parser *p, Span span) {
             p, span,
             "the launcher asks how many blocks fit on an SM" STAND_IN_ADVICE NUMBER_STAND_IN
             " 'blocks_per_sm'");
-    launcher_note(p, "the launcher's occupancy is taken to be `blocks_per_sm`");
+    c_note(p, "the launcher's occupancy is taken to be `blocks_per_sm`");
     return c_read_symbol(p, given, span);
 }
 
@@ -140,9 +140,8 @@ static bool parse_runtime_call(Parser *p, Name name, Operand *result) {
     else
         return false;
     if (token_is_any(&word, buffer_calls))
-        launcher_note(p,
-                      "the %s of line %u is not run; `init` says what a buffer holds at the launch",
-                      name.text, span_locate(name.span).line);
+        c_note(p, "the %s of line %u is not run; `init` says what a buffer holds at the launch",
+               name.text, span_locate(name.span).line);
     *result = success(p, c_span_since(p, name.span));
     return true;
 }
@@ -203,7 +202,7 @@ bool parse_accessor_call(Parser *p, Found found, Name name, Operand *result) {
         *result = runtime_stream(p, span);
         return true;
     }
-    launcher_note(p, "'%s' is taken to give the properties of the target", name.text);
+    c_note(p, "'%s' is taken to give the properties of the target", name.text);
     *result = record_default(p, library_type(p, "", "cudaDeviceProp"), true, span);
     *result = is_pointer ? c_address_of(p, *result, span) : *result;
     return true;

@@ -260,8 +260,8 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
         } else if (type->shape == SHAPE_POINTER && !ctype_is_open(type))
             value = front_pass_buffer(p, value, type, name);
         c_bind_name(p, name, type, &value);
-        launcher_note(p, "the launcher's '%s' is taken from the spec, since line %u cannot be read",
-                      name->text, line);
+        c_note(p, "the launcher's '%s' is taken from the spec, since line %u cannot be read",
+               name->text, line);
     } else if (type &&
                (runtime_is_stream(type) || (ctype_is_open(type) && mentions_stream(statement)))) {
         Operand stream = runtime_stream(p, name->span);
@@ -270,9 +270,8 @@ static void declare_in_place_of(Parser *p, TokenRange statement, const Token *na
         launcher_declare_unknown(p, name,
                                  arena_format(p->arena, "%s%s", launcher_cause(p, problem),
                                               advice_on(p, type, name, problem)));
-        launcher_note(p,
-                      "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
-                      name->text, line);
+        c_note(p, "the launcher's '%s' of line %u cannot be read, and no launch depends on it",
+               name->text, line);
     }
 }
 

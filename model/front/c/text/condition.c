@@ -1,4 +1,5 @@
 // The condition of an #if or one of its kin.
+#include "model/base/text.h"
 #include "model/front/c/text/directives.h"
 
 static const char attribute_tests[] = "__has_attribute __has_cpp_attribute __has_builtin";
@@ -9,10 +10,8 @@ static const char known_attributes[] =
 
 static void note_undefined(Preprocessor *preprocessor, const Token *token, const char *what) {
     if (preprocessor->lists_unknown) {
-        array_each (known, &preprocessor->unknown)
-            if (strcmp(*known, what) == 0)
-                return;
-        array_push(preprocessor->arena, &preprocessor->unknown, what);
+        if (!string_is_among(what, preprocessor->unknown.items, preprocessor->unknown.count))
+            array_push(preprocessor->arena, &preprocessor->unknown, what);
         return;
     }
     Location place = span_locate(token->span);

@@ -42,9 +42,8 @@ void preprocessor_note(Preprocessor *preprocessor, const char *format, ...) {
     va_start(arguments, format);
     const char *note = arena_vformat(preprocessor->arena, format, arguments);
     va_end(arguments);
-    array_each (known, &preprocessor->notes)
-        if (strcmp(*known, note) == 0)
-            return;
+    if (string_is_among(note, preprocessor->notes.items, preprocessor->notes.count))
+        return;
     array_push(preprocessor->arena, &preprocessor->notes,
                preprocessor->notes.count < MAX_NOTES ? note
                                                      : "more of the file was not found or known");

@@ -47,13 +47,9 @@ typedef struct Fuser {
     size_t fused_count;
 } Fuser;
 
-static bool is_one_of(const char *word, const char *const words[]) {
-    while (*words && strcmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
-#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_ONE_OF(word, ...)                                                                       \
+    string_is_among(word, (const char *const[]){__VA_ARGS__},                                      \
+                    COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
 static bool has(const Instruction *at, const char *qualifier) {
     for (unsigned i = 0; i < at->qualifier_count; i++)

@@ -31,8 +31,8 @@ static void note_other_element(Loader *loader, const Argument *argument, const L
         taken->type != held->scalar &&
         (taken->size != type_size(held->scalar) || type_is_float(taken->type) ||
          type_is_float(held->scalar)))
-        loader_note(loader, "the kernel takes '%s' as a pointer to %s, and is given one to %s",
-                    path, type_name(taken->type), type_name(held->scalar));
+        c_note(loader->p, "the kernel takes '%s' as a pointer to %s, and is given one to %s", path,
+               type_name(taken->type), type_name(held->scalar));
 }
 
 static void fit(const Binder *binder, const Argument *argument, const Layout *layout,

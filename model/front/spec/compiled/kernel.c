@@ -128,7 +128,7 @@ static Block lower_instance(Kernel *kernel, const Instance *instance) {
     array_each (variable, &lowered.variables)
         variables_bind(loader, instance, variable);
     array_each (note, &lowered.notes)
-        loader_note(loader, "%s", *note);
+        c_note(loader->p, "%s", *note);
     if (instance->build->static_shared < 0)
         instance->build->static_shared = lowered.static_shared_bytes;
     return code;
@@ -155,12 +155,12 @@ static void describe_builds(Loader *loader, const Build builds[], size_t count) 
             text_add(&text, "%s%s", i ? "; " : "", builds[i].compiler);
     loader->spec->compiler = count ? text_string(&text) : NULL;
     if (count && builds->registers < 0)
-        loader_note(loader,
-                    "nvcc was not found, so the kernel's registers are not known to `limits`");
+        c_note(loader->p,
+               "nvcc was not found, so the kernel's registers are not known to `limits`");
     if (compilation->cache_trouble)
-        loader_note(loader,
-                    "the compiled kernel was not cached: %s; SLICEPROOF_CACHE names another folder",
-                    compilation->cache_trouble);
+        c_note(loader->p,
+               "the compiled kernel was not cached: %s; SLICEPROOF_CACHE names another folder",
+               compilation->cache_trouble);
 }
 
 static Block compile_and_lower(Kernel *kernel) {

@@ -57,11 +57,10 @@ static void pass_number(Loader *loader, const TritonParameter *parameter, Triton
     if (!type_is_integer(type) || type == TYPE_BOOL)
         return;
     if (!parameter->type && type_size(type) == 8 && may_fit_int(loader->spec, value))
-        loader_note(
-            loader,
-            "'%s' was compiled with 64 bits, but Triton's launcher gives a value below 2^31 "
-            "only 32, with which a product may overflow; to check that, make it an `int`",
-            parameter->name);
+        c_note(loader->p,
+               "'%s' was compiled with 64 bits, but Triton's launcher gives a value below 2^31 "
+               "only 32, with which a product may overflow; to check that, make it an `int`",
+               parameter->name);
     if (parameter->specializes_on_one)
         slot->is_one = add_fact(
             loader,
@@ -119,11 +118,10 @@ static bool is_made_variable(Kernel *kernel, const TritonParameter *parameter) {
     const Node *const *items = node_items(&list, &count);
     for (size_t i = 0; i < count; i++)
         if (strcmp(node_text(kernel->loader, items[i]), parameter->name) == 0) {
-            loader_note(
-                kernel->loader,
-                "the constexpr '%s' was compiled as an argument, so that one build covers all "
-                "its values",
-                parameter->name);
+            c_note(kernel->loader->p,
+                   "the constexpr '%s' was compiled as an argument, so that one build covers all "
+                   "its values",
+                   parameter->name);
             return true;
         }
     return false;
@@ -144,8 +142,8 @@ static TritonSlot read_parameter(Kernel *kernel, const TritonParameter *paramete
         argument = &list->items.items[(*listed)++];
     const char *fallback = parameter->default_value;
     if (!argument && fallback && parameter->is_tuned)
-        loader_note(loader, "'%s' takes its default of %s, though the kernel's tuner may choose it",
-                    parameter->name, fallback);
+        c_note(loader->p, "'%s' takes its default of %s, though the kernel's tuner may choose it",
+               parameter->name, fallback);
     if (argument && parameter->is_constexpr && argument->value &&
         !is_made_variable(kernel, parameter)) {
         slot.constant = selector_add(loader, (Selector){.value = argument->value});
@@ -213,7 +211,7 @@ void read_triton_slots(Kernel *kernel) {
         triton_describe(recipe->compilation, recipe->triton, loader->p->control, loader->p->error);
     }
     array_each (note, &recipe->triton->notes)
-        loader_note(loader, "%s", *note);
+        c_note(loader->p, "%s", *note);
     check_constants(kernel, recipe->triton);
     check_cache_key(kernel, recipe->triton);
     size_t listed = 0;
@@ -249,16 +247,15 @@ void note_triton_hints(const Kernel *kernel, const uint64_t *selected) {
             text_add(&names, "%s%s", names.length ? ", " : "", slot->binding.name);
     const Source *file = read_named_file(loader);
     if (file && strstr(file->text, ".assume("))
-        loader_note(loader,
-                    "a proof does not check tl.assume; where one is false, the variant that "
-                    "a launch picks may do anything");
+        c_note(loader->p, "a proof does not check tl.assume; where one is false, the variant that "
+                          "a launch picks may do anything");
     if (file && names.length &&
         (strstr(file->text, "multiple_of(") || strstr(file->text, "max_contiguous(")))
-        loader_note(loader,
-                    "the proof is of the variant that takes none of %s for a multiple of 16; a "
-                    "false tl.multiple_of or tl.max_contiguous may show only in another, which a "
-                    "case or `multiple_of: 16` selects",
-                    text_string(&names));
+        c_note(loader->p,
+               "the proof is of the variant that takes none of %s for a multiple of 16; a "
+               "false tl.multiple_of or tl.max_contiguous may show only in another, which a "
+               "case or `multiple_of: 16` selects",
+               text_string(&names));
 }
 
 // Such as "tensordesc<fp16[128, 64]>", with the outermost side first.
