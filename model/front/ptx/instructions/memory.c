@@ -80,17 +80,10 @@ const Expr *ptx_generic_address(Translator *t, const Operand *operand, StateSpac
     return ptx_to_generic(t, STATE_LOCAL, address);
 }
 
-static bool names_cluster(const Instruction *instruction) {
-    for (unsigned at = 0; at < instruction->qualifier_count; at++)
-        if (strcmp(instruction->qualifiers[at], ".shared::cluster") == 0)
-            return true;
-    return false;
-}
-
 // Plain .shared is .shared::cta.
 static const Expr *accessed_address(Translator *t, const Operand *operand, StateSpace space) {
     const Expr *address = ptx_generic_address(t, operand, space);
-    if (space == STATE_SHARED && !names_cluster(t->at))
+    if (space == STATE_SHARED && !instruction_has(t->at, ".shared::cluster"))
         ptx_require_own_block(t, address);
     return address;
 }
@@ -285,7 +278,7 @@ void ptx_test_space(Translator *t) {
     const Expr *window = ptx_keep(t, ptx_op_by(t, OP_SHIFT_RIGHT, ptx_source(t, 1, TYPE_U64), 32));
     const Expr *is_shared = ptx_op_by(t, OP_EQUAL, window, SHARED_WINDOW >> 32);
     const Expr *is_local = ptx_op_by(t, OP_EQUAL, window, LOCAL_WINDOW >> 32);
-    if (space == STATE_SHARED && !names_cluster(t->at))
+    if (space == STATE_SHARED && !instruction_has(t->at, ".shared::cluster"))
         is_shared = ptx_select(t, ptx_is_in_own_block(t, ptx_source(t, 1, TYPE_U64)), is_shared,
                                ptx_number(t, TYPE_BOOL, false));
     if (space == STATE_GLOBAL)

@@ -51,13 +51,6 @@ typedef struct Fuser {
     string_is_among(word, (const char *const[]){__VA_ARGS__},                                      \
                     COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
-static bool has(const Instruction *at, const char *qualifier) {
-    for (unsigned i = 0; i < at->qualifier_count; i++)
-        if (strcmp(at->qualifiers[i], qualifier) == 0)
-            return true;
-    return false;
-}
-
 static const char *type_of(const Instruction *at) {
     return at->qualifier_count ? at->qualifiers[at->qualifier_count - 1] : "";
 }
@@ -120,7 +113,7 @@ static void note_sum(Fuser *fuser, const Instruction *at, size_t block) {
         Product *product = sides[side] ? sides[side]->product : NULL;
         if (product && (!sides[3 - side] || sides[3 - side]->product != product) &&
             strcmp(type_of(at), type_of(product->at)) == 0 &&
-            has(at, ".ftz") == has(product->at, ".ftz"))
+            instruction_has(at, ".ftz") == instruction_has(product->at, ".ftz"))
             array_push(fuser->arena, &product->sums, {at, side, sides[side]->is_negated});
     }
 }
@@ -141,7 +134,7 @@ static void find_products(Fuser *fuser) {
         } else if (IS_ONE_OF(at->name, "add", "sub") && is_loose(fuser, at)) {
             note_sum(fuser, at, block);
         } else if (result && IS_ONE_OF(at->name, "mul", "div") && is_loose(fuser, at) &&
-                   !has(at, ".sat")) {
+                   !instruction_has(at, ".sat")) {
             result->product = arena_make(fuser->arena, Product);
             *result->product = (Product){at, block, .reads = result->reads - 1};
             array_push(fuser->arena, &fuser->products, result->product);
@@ -191,7 +184,8 @@ static unsigned width_of(const Instruction *at) {
 static void keep_quotient(Arena *arena, Text *text, const Product *product) {
     const Instruction *at = product->at;
     const char *a = spelled(arena, &at->operands.items[1]),
-               *b = spelled(arena, &at->operands.items[2]), *ftz = has(at, ".ftz") ? ".ftz" : "";
+               *b = spelled(arena, &at->operands.items[2]),
+               *ftz = instruction_has(at, ".ftz") ? ".ftz" : "";
     size_t number = product->number;
     text_add(text,
              "{ .reg .f32 %%size, %%scale; .reg .pred %%huge, %%tiny; abs.f32 %%size, %s; "
@@ -200,8 +194,9 @@ static void keep_quotient(Arena *arena, Text *text, const Product *product) {
              "%%scale, %%tiny; "
              "mul.rn%s.f32 %%left%zu, %s, %%scale; rcp.rn.f32 %%scale, %%scale; div%s%s.f32 "
              "%%right%zu, %%scale, %s; } ",
-             b, has(at, ".full") ? "0f7E800000" : "0f7F800000", *ftz ? "0f00000000" : "0f00800000",
-             ftz, number, a, has(at, ".full") ? ".full" : ".approx", ftz, number, b);
+             b, instruction_has(at, ".full") ? "0f7E800000" : "0f7F800000",
+             *ftz ? "0f00000000" : "0f00800000", ftz, number, a,
+             instruction_has(at, ".full") ? ".full" : ".approx", ftz, number, b);
 }
 
 static void keep_factors(Arena *arena, Text *text, const Product *product) {
@@ -233,9 +228,9 @@ static void write_sum(Arena *arena, Text *text, const Product *product, const Su
     }
     if (at->guard.kind)
         text_add(text, "@%s%s ", at->guard.is_negated ? "!" : "", at->guard.symbol->name);
-    text_add(text, "fma.rn%s%s%s %s, %s, %%right%zu, %s; }", has(at, ".ftz") ? ".ftz" : "",
-             has(at, ".sat") ? ".sat" : "", type, spelled(arena, at->operands.items), left,
-             product->number, addend);
+    text_add(text, "fma.rn%s%s%s %s, %s, %%right%zu, %s; }",
+             instruction_has(at, ".ftz") ? ".ftz" : "", instruction_has(at, ".sat") ? ".sat" : "",
+             type, spelled(arena, at->operands.items), left, product->number, addend);
 }
 
 static const char *write_module(const Fuser *fuser, const Source *source, const Symbol *entry) {
@@ -265,7 +260,8 @@ static const char *write_module(const Fuser *fuser, const Source *source, const 
 static bool adds_floats_atomically(const Function *function) {
     array_each (at, &function->instructions) {
         const DataType *type = ptx_data_type(type_of(at));
-        if ((IS_ONE_OF(at->name, "atom", "red") || has(at, ".reduce")) && has(at, ".add") &&
+        if ((IS_ONE_OF(at->name, "atom", "red") || instruction_has(at, ".reduce")) &&
+            instruction_has(at, ".add") &&
             (!type || type_is_float(type->element))) // a tensor map has the type of a tensor copy
             return true;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/base/names.h"
+#include "model/base/text.h"
 #include "model/front/ptx/ptx.h"
 #include "model/front/ptx/syntax/lexer.h"
 #include "model/front/ptx/syntax/limits.h"
@@ -105,6 +106,10 @@ typedef struct Instruction {
     Span place;       // in the source, if a .loc names a file that can be read; or else `text`
     bool is_labelled; // a branch may lead here
 } Instruction;
+
+static inline bool instruction_has(const Instruction *instruction, const char *qualifier) {
+    return string_is_among(qualifier, instruction->qualifiers, instruction->qualifier_count);
+}
 
 typedef ARRAY(Symbol *) SymbolList;
 
