@@ -18,3 +18,4 @@
 #include "model/numerics/tensor_core.h"
 #include "model/numerics/tolerance.h"
 #include "model/numerics/vectorized.h"
+#include "model/passes/constants.h"

@@ -5,8 +5,8 @@
 
 enum { MAX_DEFINITION_DEPTH = 64 };
 
-Constants constants_find(Arena *arena, const Spec *spec) {
-    Constants constants = {arena_array(arena, const Expr *, spec->variables.count)};
+KnownConstants constants_find(Arena *arena, const Spec *spec) {
+    KnownConstants constants = {arena_array(arena, const Expr *, spec->variables.count)};
     bool *is_assigned = arena_array(arena, bool, spec->variables.count);
     array_each (item, &spec->statements)
         array_each (output, &(*item)->effects->outputs) {
@@ -17,7 +17,7 @@ Constants constants_find(Arena *arena, const Spec *spec) {
     return constants;
 }
 
-static bool constant_of(const Constants *constants, const Expr *expr, unsigned depth,
+static bool constant_of(const KnownConstants *constants, const Expr *expr, unsigned depth,
                         int64_t *number) {
     int64_t base = 0, steps = 0;
     Value value;
@@ -39,6 +39,6 @@ static bool constant_of(const Constants *constants, const Expr *expr, unsigned d
     return true;
 }
 
-bool constants_know(const Constants *constants, const Expr *expr, int64_t *number) {
+bool constants_know(const KnownConstants *constants, const Expr *expr, int64_t *number) {
     return constant_of(constants, expr, 0, number);
 }

@@ -3,10 +3,10 @@
 
 #include "model/ir/spec.h"
 
-typedef struct Constants {
+typedef struct KnownConstants {
     const Expr **definitions; // by VariableId: its value, if it is assigned in just one place
-} Constants;
+} KnownConstants;
 
-Constants constants_find(Arena *arena, const Spec *spec);
+KnownConstants constants_find(Arena *arena, const Spec *spec);
 // The value of an int64_t, or the byte offset of a pointer, if that is always the same.
-bool constants_know(const Constants *constants, const Expr *expr, int64_t *number);
+bool constants_know(const KnownConstants *constants, const Expr *expr, int64_t *number);

@@ -34,7 +34,7 @@ typedef struct Object {
 typedef struct Replacer {
     Builder builder;
     Object *objects; // by BufferId
-    Constants constants;
+    KnownConstants constants;
     const Role *role;
     Block *prelude; // comes before the role's outermost statement that is being rewritten
 } Replacer;

@@ -24,7 +24,7 @@ typedef struct Table {
 
 typedef struct Forwarder {
     Builder builder;
-    Constants constants;
+    KnownConstants constants;
     Table *tables; // by BufferId
 } Forwarder;
 

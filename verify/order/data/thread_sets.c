@@ -9,11 +9,6 @@ struct ThreadSet {
     uint64_t words[WORDS];
 };
 
-typedef struct Definition {
-    unsigned count;    // of the statements that assign the variable
-    const Expr *value; // that of the last, if it is a plain assignment
-} Definition;
-
 static bool has(const ThreadSet *set, unsigned thread) {
     return set->words[thread / WORD_BITS] >> thread % WORD_BITS & 1;
 }
@@ -64,9 +59,10 @@ static bool value_in(const ThreadSets *sets, const Expr *expr, unsigned thread, 
     if (--*nodes_left < 0 || expr->type == TYPE_POINTER || expr->op == OP_UNDEFINED)
         return false;
     if (expr->op == OP_VARIABLE) {
-        const Definition *definition = &sets->definitions[expr->variable];
-        return definition->count == 1 && definition->value &&
-               value_in(sets, definition->value, thread, nodes_left, value);
+        const Expr *definition = sets->constants.definitions[expr->variable];
+        return definition &&
+               sets->spec->variables.items[expr->variable].storage == STORAGE_THREAD &&
+               value_in(sets, definition, thread, nodes_left, value);
     }
     if (expr->op == OP_INDEX) {
         *value = value_from_bits(expr->type, thread);
@@ -99,14 +95,5 @@ ThreadSets thread_sets_open(Arena *arena, const Spec *spec, unsigned width) {
     ThreadSet *all = arena_array(arena, ThreadSet, 1);
     for (unsigned thread = 0; thread < width; thread++)
         put(all, thread);
-    Definition *definitions = arena_array(arena, Definition, spec->variables.count);
-    array_each (item, &spec->statements) {
-        const Stmt *stmt = *item;
-        array_each (output, &stmt->effects->outputs)
-            if (spec->variables.items[**output].storage == STORAGE_THREAD)
-                definitions[**output] =
-                    (Definition){definitions[**output].count + 1,
-                                 stmt->kind == STMT_ASSIGN ? stmt->assign.value : NULL};
-    }
-    return (ThreadSets){arena, width, all, definitions};
+    return (ThreadSets){arena, spec, width, all, constants_find(arena, spec)};
 }

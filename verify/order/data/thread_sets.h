@@ -8,9 +8,10 @@ typedef struct ThreadSet ThreadSet;
 
 typedef struct ThreadSets {
     Arena *arena;
+    const Spec *spec;
     unsigned width; // no threadIdx.x is as large
     const ThreadSet *all;
-    struct Definition *definitions; // by variable
+    KnownConstants constants;
 } ThreadSets;
 
 ThreadSets thread_sets_open(Arena *arena, const Spec *spec, unsigned width);
