@@ -13,9 +13,8 @@ class Request:
     module: str
     file: str
     function: str  # its qualified name
-    ranges: dict[
-        str, range
-    ]  # as the test's own process saw them; a list is the range of its places
+    # As the test's own process saw them. A list is the range of its places.
+    ranges: dict[str, range]
     fixtures: bytes  # its other arguments, pickled apart since they may need its module
     target: dict[str, Any]  # a row of `sliceproof targets --json`
     patience: float  # seconds, for a path that never ends; 0 for no limit

@@ -150,9 +150,8 @@ static void a_local_array_starts_anew_at_its_declaration(void **state) {
     static const char SPEC[] =
         "spec: 1\nparams: {n: {min: 1, max: 5000}}\nbuffers:\n  y: {type: int, size: 1}\n"
         "launch: {grid: 1, block: 1}\nkernel: |\n  for (int r = 0; r < %s; r++) {\n"
-        "    float a[4];\n    for (int j = 0; j < 4; j++) if (%s) a[j] = r;\n    *y = a[n %% 4];\n "
-        " "
-        "}\n";
+        "    float a[4];\n    for (int j = 0; j < 4; j++) if (%s) a[j] = r;\n"
+        "    *y = a[n %% 4];\n  }\n";
     static const struct {
         const char *rows, *is_written;
         bool is_proved;

@@ -82,9 +82,9 @@ static void size_buffer(Exporter *exporter, Buffer *buffer, const Object *object
         // It follows the static arrays, and the driver's own kilobyte.
         if (!static_shared_bytes(exporter->draft) && buffer->align < DRIVER_SHARED_BYTES)
             buffer->align = DRIVER_SHARED_BYTES;
-    } else if (buffer->space == SPACE_SHARED &&
-               buffer->align < packed_align(exporter->draft, object)) {
-        buffer->align = packed_align(exporter->draft, object);
+    } else if (buffer->space == SPACE_SHARED) {
+        uint32_t packed = packed_align(exporter->draft, object);
+        buffer->align = buffer->align < packed ? packed : buffer->align;
     }
     buffer->count = host_variable(exporter, count);
     array_push(builder->arena, &buffer->extents, buffer->count);

@@ -78,8 +78,8 @@ static Span locate(PtxModule *module, Position position) {
         return (Span){0};
     const char *extension = strrchr(source->path, '.');
     bool is_python = extension && strcmp(extension, ".py") == 0;
-    Span span = source_line(source, position.line, position.column);
-    return is_python || is_inside_word(span) ? source_line(source, position.line, 0) : span;
+    Span span = source_line(source, position.line, is_python ? 0 : position.column);
+    return is_inside_word(span) ? source_line(source, position.line, 0) : span;
 }
 
 static Position parse_position(PtxModule *module, Lexer *lexer, const char **key) {
